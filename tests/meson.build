@@ -1,0 +1,19 @@
+doctest = dependency('doctest', include_type: 'system')
+
+# What every test program shares: doctest's main(), scratch folders and the outside test data.
+test_main = declare_dependency(
+  link_with: static_library(
+    'test-main',
+    'support/main.cpp',
+    'support/files.cpp',
+    dependencies: [doctest, json],
+    include_directories: private_headers,
+    override_options: ['unity=off'],
+  ),
+  compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
+  dependencies: [doctest, fmt, json, threads],
+  include_directories: private_headers,
+)
+
+# Test bodies gain nothing from optimisation, and compile several times faster without it.
+test_options = ['optimization=0']

@@ -1,0 +1,4 @@
+# Tools include each other's headers by their path from here, as in "ocr/backend.hpp".
+tool_headers = include_directories('.')
+
+subdir('ocr')
