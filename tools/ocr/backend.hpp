@@ -35,7 +35,7 @@ struct Step {
   float momentum = 0.5F;
   float weight_decay = 0;  ///< Decoupled: w is first multiplied by 1 - learning_rate weight_decay.
   float clip_norm = 0;     ///< The longest whole gradient allowed, or 0 for no limit.
-  float dropout = 0;       ///< The share of each layer's outputs to drop; see dropout.hpp.
+  float dropout = 0;       ///< The share of each layer's outputs to drop; see gpu/dropout.hpp.
   std::uint64_t dropout_key = 0;
 };
 
