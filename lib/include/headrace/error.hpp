@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/export.hpp>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace headrace {
+
+/// Where a row was read. Parts that do not apply are empty or -1.
+struct Origin {
+  std::string_view file{};
+  std::int64_t record = -1;  ///< Counted from 0 within the file.
+  std::int64_t offset = -1;  ///< Of the record's first byte, after any decompression.
+};
+
+/// Every failure of the library. what() reads "op: file: record N at byte B: reason", without the
+/// parts that do not apply. An exception from a user's function is nested in it, for
+/// std::rethrow_if_nested.
+class HEADRACE_API Error : public std::runtime_error {
+ public:
+  explicit Error(std::string_view reason);
+  Error(std::string_view op, std::string_view reason, const Origin& origin = {});
+
+  const std::string& op() const;
+  const std::string& reason() const;
+  Origin origin() const;  ///< Its file name lasts as long as this error.
+
+ private:
+  struct Parts;
+  std::shared_ptr<const Parts> parts_;
+};
+
+/// One row is bad, and those after it may be good. Dataset::ignore_errors() skips these alone.
+class HEADRACE_API DataError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A pipeline was cancelled, or a coordinator stopped, while this call needed it.
+class HEADRACE_API Cancelled : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace headrace

@@ -1,0 +1,222 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <headrace/element.hpp>
+#include <headrace/export.hpp>
+#include <headrace/feature.hpp>
+#include <headrace/image.hpp>
+#include <headrace/options.hpp>
+#include <headrace/pipeline.hpp>
+#include <headrace/random.hpp>
+#include <headrace/schema.hpp>
+#include <initializer_list>
+#include <iosfwd>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace headrace {
+
+struct Op;
+struct Node;
+
+/// A recipe for a sequence of elements. It is immutable, cheap to copy, and safe to share between
+/// threads. Each op returns a new Dataset, and throws Error at once for what it can see is wrong.
+///
+/// Functions given to ops run on background threads, and may see a row again after a resume. They
+/// should depend on their arguments alone.
+class HEADRACE_API Dataset {
+ public:
+  /// Cardinalities that are not counts.
+  static constexpr std::int64_t infinite = -1;
+  static constexpr std::int64_t unknown = -2;
+
+  /// Your own source or op; see <headrace/op.hpp>. The built-in sources are in sources.hpp.
+  explicit Dataset(Op op);
+
+  // A moved-from Dataset stays usable, because moving copies the handle.
+  Dataset(const Dataset&) = default;
+  Dataset& operator=(const Dataset&) = default;
+  ~Dataset() = default;
+
+  // Reading
+
+  Pipeline iterate(const IterateOptions& options = {}) const;
+
+  /// Each loop is a new pipeline with a fresh seed.
+  Pipeline::iterator begin() const { return iterate().begin(); }
+  static std::default_sentinel_t end() { return {}; }
+
+  const Schema& schema() const;
+
+  /// The number of elements, `infinite` or `unknown`, without reading anything.
+  std::int64_t cardinality() const;
+
+  // Random access, for range, from_tensor_slices and uncompressed tfrecord files
+
+  /// The number of elements. For files, the first call reads their indexes, or builds them.
+  std::int64_t count() const;
+
+  Element at(std::int64_t index) const;
+
+  /// All elements in a uniformly random order, with no buffer, and nothing to replay on resuming.
+  Dataset global_shuffle(const ShuffleOptions& options = {}) const;
+
+  // Order and number
+
+  /// Draws each row at random from a buffer of the next `buffer_size`. Shuffle before decoding:
+  /// the buffer is smaller, and resuming replays about ln(buffer_size) + 2 buffers of the input.
+  Dataset shuffle(std::int64_t buffer_size, const ShuffleOptions& options = {}) const;
+
+  /// `count` passes, or endless ones for -1. An endless repeat of nothing is an error.
+  Dataset repeat(std::int64_t count = -1) const;
+
+  /// The first `count` rows, or those after them. -1 means all.
+  Dataset take(std::int64_t count) const;
+  Dataset skip(std::int64_t count) const;
+
+  /// Rows index, index + num_shards, and so on. After a random order it needs a given seed, since
+  /// the shards would otherwise overlap.
+  Dataset shard(std::int64_t num_shards, std::int64_t index) const;
+
+  Dataset filter(std::function<bool(const Element&)> keep) const;
+
+  /// The rest, and about `fraction` of the rows: `auto [train, valid] = rows.split(0.1)`. A hash of
+  /// a row's content decides its side, so no order, seed, epoch or added row changes it.
+  std::pair<Dataset, Dataset> split(double fraction, const SplitOptions& options = {}) const;
+
+  Dataset concatenate(const Dataset& other) const;
+
+  /// Skips rows that fail with a DataError, and reports each.
+  Dataset ignore_errors(const IgnoreErrorsOptions& options = {}) const;
+
+  // Changing rows
+
+  /// Calls `change(Element&)` or `change(Element&, Random&)` on each row, in parallel, and keeps
+  /// the order. The generator is the row's own: it depends on the seed, the epoch and the row's
+  /// number.
+  Dataset map(std::function<void(Element&)> change, const MapOptions& options = {}) const;
+  Dataset map(std::function<void(Element&, Random&)> change, const MapOptions& options = {}) const;
+
+  /// The same for a function that returns the new row.
+  template <class Function>
+    requires(std::convertible_to<std::invoke_result_t<Function, Element&>, Element>)
+  Dataset map(Function change, const MapOptions& options = {}) const {
+    return map([change](Element& row) mutable { row = change(row); }, options);
+  }
+  template <class Function>
+    requires(std::convertible_to<std::invoke_result_t<Function, Element&, Random&>, Element>)
+  Dataset map(Function change, const MapOptions& options = {}) const {
+    return map([change](Element& row, Random& random) mutable { row = change(row, random); },
+               options);
+  }
+
+  /// Keeps these fields, in this order.
+  Dataset select(const std::vector<std::string>& fields) const;
+  Dataset select(std::initializer_list<std::string> fields) const {
+    return select(std::vector<std::string>(fields));
+  }
+
+  Dataset rename(std::string_view field, std::string_view new_name) const;
+
+  /// Puts the int64 field "index" first, counting from `start`.
+  Dataset enumerate(std::int64_t start = 0) const;
+
+  /// Converts numbers. Fractions are cut towards zero, and a value that an integer type cannot
+  /// hold is an error.
+  Dataset cast(std::string_view field, DType dtype) const;
+
+  // Records and text
+
+  /// Replaces the field "record", or the only field, with features of the Example in it. On a batch
+  /// of records it gives what padded_batch would.
+  Dataset parse_example(const Features& features) const;
+
+  /// The same for a SequenceExample. Each of `sequence` describes one step, and its field has the
+  /// steps as a new first dimension.
+  Dataset parse_sequence_example(const Features& context, const Features& sequence) const;
+
+  /// Reads each string as little-endian values, along a new last dimension.
+  Dataset decode_raw(std::string_view field, DType dtype) const;
+
+  /// Turns a UTF-8 string into its int32 code points.
+  Dataset unicode_decode(std::string_view field, const UnicodeDecodeOptions& options = {}) const;
+
+  /// Replaces each string or integer with its int64 position in `vocabulary`.
+  Dataset lookup(std::string_view field, const Tensor& vocabulary,
+                 const LookupOptions& options = {}) const;
+
+  // Images
+
+  /// Turns PNG or JPEG bytes into uint8 [height, width, channels].
+  Dataset decode_image(std::string_view field, const DecodeImageOptions& options = {}) const;
+
+  /// Scales a uint8 or float32 image, and keeps its type.
+  Dataset resize(std::string_view field, const ResizeOptions& options) const;
+
+  // Batches
+
+  /// Stacks rows along a new first dimension. Their shapes must be equal.
+  Dataset batch(std::int64_t batch_size, const BatchOptions& options = {}) const;
+
+  /// The same, padding each dimension at its end.
+  Dataset padded_batch(std::int64_t batch_size, const PaddedBatchOptions& options = {}) const;
+
+  /// Padded batches of rows with similar lengths, a length being the first dimension of `field`.
+  /// Bucket i takes lengths from boundaries[i - 1] to below boundaries[i], so there is one more
+  /// batch size than boundaries.
+  Dataset bucket_by_sequence_length(std::string_view field,
+                                    const std::vector<std::int64_t>& bucket_boundaries,
+                                    const std::vector<std::int64_t>& bucket_batch_sizes,
+                                    const BucketOptions& options = {}) const;
+
+  /// Splits each element along its first dimension.
+  Dataset unbatch() const;
+
+  /// Runs of `size` rows, stacked as by batch(). They overlap if the shift is smaller.
+  Dataset window(std::int64_t size, const WindowOptions& options = {}) const;
+
+  // Datasets of datasets
+
+  /// Collects rows of equal key into windows, and yields what `reduce` makes of each, as in
+  /// `[](std::int64_t, const Dataset& window) { return window.batch(8); }`.
+  Dataset group_by_window(std::function<std::int64_t(const Element&)> key,
+                          std::function<Dataset(std::int64_t key, const Dataset& window)> reduce,
+                          std::int64_t window_size, const FlatMapOptions& options = {}) const;
+
+  /// The datasets that `expand` makes of the rows, one after another.
+  Dataset flat_map(std::function<Dataset(const Element&)> expand,
+                   const FlatMapOptions& options = {}) const;
+
+  /// The same, but with `cycle_length` of them open, taking turns.
+  Dataset interleave(std::function<Dataset(const Element&)> expand, std::int64_t cycle_length,
+                     const InterleaveOptions& options = {}) const;
+
+  // Speed. These never change the output of a single pass.
+
+  /// Computes elements ahead on a background thread: up to `buffer_size`, or as many as prove
+  /// useful.
+  Dataset prefetch() const;
+  Dataset prefetch(std::int64_t buffer_size) const;
+
+  /// Keeps the first whole pass in memory for the later passes of the same pipeline. What is random
+  /// before it is the same in every pass.
+  Dataset cache(const CacheOptions& options = {}) const;
+
+ private:
+  friend struct Node;
+  explicit Dataset(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
+
+  std::shared_ptr<const Node> node_;
+};
+
+/// Prints the ops from the source on, the schema and the cardinality. It reads nothing.
+HEADRACE_API std::ostream& operator<<(std::ostream& out, const Dataset& dataset);
+
+}  // namespace headrace

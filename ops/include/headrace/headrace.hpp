@@ -1,0 +1,9 @@
+#pragma once
+
+// Everything but <headrace/op.hpp>, for writing your own ops, and <headrace/gpu.hpp>.
+
+#include <headrace/coordinator.hpp>
+#include <headrace/dataset.hpp>
+#include <headrace/pipeline.hpp>
+#include <headrace/record.hpp>
+#include <headrace/sources.hpp>

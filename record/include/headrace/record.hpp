@@ -1,0 +1,77 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <headrace/export.hpp>
+#include <headrace/tensor.hpp>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace headrace {
+
+/// Builds a tf.train.Example.
+class HEADRACE_API Example {
+ public:
+  /// Sets a feature from a number, a string, a container of either, or a Tensor. Values are stored
+  /// flat, as Example has no shapes: integers as int64, and floating-point numbers as float32.
+  template <class Values>
+    requires std::constructible_from<Tensor, Values>
+  Example& set(std::string_view name, Values&& values) {
+    return set_tensor(name, Tensor(std::forward<Values>(values)));
+  }
+
+  /// For the integer types that no tensor has, such as std::size_t. Throws Error past int64.
+  template <std::integral Integer>
+    requires(!Value<Integer>)
+  Example& set(std::string_view name, Integer value) {
+    if (std::cmp_greater(+value, INT64_MAX)) throw_too_large(name);
+    return set_tensor(name, static_cast<std::int64_t>(value));
+  }
+
+  /// The protobuf encoding, with features in name order, so equal examples give equal bytes.
+  std::string serialize() const;
+
+ private:
+  Example& set_tensor(std::string_view name, Tensor values);
+  [[noreturn]] static void throw_too_large(std::string_view name);
+
+  std::map<std::string, Tensor> features_;
+};
+
+enum class Compression { none, gzip, zlib };
+
+struct RecordWriterOptions {
+  Compression compression = Compression::none;
+  bool overwrite = false;  ///< Whether a file of that name may be replaced.
+  bool index = false;      ///< Also write PATH.idx, for random access. Not for compressed files.
+};
+
+/// Writes a TFRecord file. It appears under its name only when close() succeeds, so a kill or a
+/// full disk never leaves a part that passes for the whole. One thread at a time may call it.
+class HEADRACE_API RecordWriter {
+ public:
+  /// Throws Error if the file exists and may not be replaced, or cannot be created.
+  explicit RecordWriter(const std::string& path, const RecordWriterOptions& options = {});
+  RecordWriter(RecordWriter&& other) noexcept;
+  RecordWriter& operator=(RecordWriter&& other) noexcept;
+
+  /// Closes the file if nobody has, and prints to standard error if that fails. While an exception
+  /// is unwinding the stack, or after a failed write, it discards the file instead.
+  ~RecordWriter();
+
+  void write(std::string_view payload);
+  void write(const Example& example) { write(example.serialize()); }
+
+  /// Flushes to the disk, and gives the file its name. A second call does nothing.
+  void close();
+
+ private:
+  class Output;
+  std::unique_ptr<Output> output_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/error.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "record/stream.hpp"
+
+namespace headrace {
+
+enum class FaultKind {
+  truncated_header,
+  truncated_payload,
+  truncated_footer,
+  length_crc,
+  payload_crc,
+  truncated_stream,
+  corrupt_stream,
+  too_large,
+  missing_records,  ///< The file ends between records, but its index lists more.
+};
+
+/// The enumerator's own spelling.
+std::string_view name_of(FaultKind kind);
+
+/// A damaged place in a TFRecord file.
+class RecordFault : public DataError {
+ public:
+  RecordFault(FaultKind kind, const Origin& origin, std::string_view detail = {});
+
+  FaultKind kind() const { return kind_; }
+
+ private:
+  FaultKind kind_;
+};
+
+/// Reads one TFRecord file in order, whatever its compression, verifying both checksums.
+class RecordReader {
+ public:
+  /// Starts at a record whose number and offset an earlier reader gave.
+  explicit RecordReader(const std::string& path, std::int64_t record = 0, std::int64_t offset = 0);
+
+  /// The next payload, valid until the next call, or nothing at the end. Throws RecordFault at
+  /// damage, which counts as one record. The call after that finds the next intact record.
+  std::optional<std::string_view> next();
+
+  /// Of the record that next() last returned. The file's name lasts as long as the process.
+  const Origin& origin() const { return last_; }
+
+  /// Where a new reader would continue after a good record.
+  std::int64_t next_record() const { return next_record_; }
+  std::int64_t next_offset() const { return stream_.offset(); }
+
+ private:
+  std::optional<std::string_view> read_record();
+  std::optional<std::string_view> reach_end();
+  [[noreturn]] void fail(FaultKind kind, std::string_view detail = {});
+  [[noreturn]] void fail_short(FaultKind kind);
+  void step_over_bad_record(std::size_t frame_size);
+  void find_next_header();
+
+  ByteStream stream_;
+  Origin last_;
+  std::int64_t next_record_;
+  bool searching_ = false;  // The stream is somewhere in damaged bytes.
+  bool damaged_ = false;
+  bool finished_ = false;
+  std::int64_t bytes_rechecked_ = 0;
+};
+
+}  // namespace headrace
