@@ -17,3 +17,5 @@ test_main = declare_dependency(
 
 # Test bodies gain nothing from optimisation, and compile several times faster without it.
 test_options = ['optimization=0']
+
+subdir('ocr')
