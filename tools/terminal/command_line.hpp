@@ -1,0 +1,98 @@
+#pragma once
+
+// The frame of a tool with subcommands. CLI11 is slow to compile, so only the file that holds a
+// tool's main() includes this. Its commands take plain option structs.
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "terminal/console.hpp"
+
+namespace headrace::terminal {
+
+/// As in:
+///
+///     int main(int argc, char** argv) {
+///       return terminal::CommandLine::run("tool", "What it is.", argc, argv, [](auto& line) {
+///         auto [flags, options] = line.add("count", "What it does.", "tool count data/", count);
+///         flags.add_option("RECORDS", options.records, "What to count")->required();
+///       });
+///     }
+class CommandLine {
+ public:
+  /// Lets `define` add commands, runs the one that was asked for, and returns the exit status.
+  static int run(const std::string& name, const std::string& description, int argc, char** argv,
+                 const std::function<void(CommandLine&)>& define) {
+    return run_tool(name, [&] {
+      CommandLine line(name, description);
+      define(line);
+      return line.dispatch(argc, argv);
+    });
+  }
+
+  /// Adds a command, which returns its exit status. The caller binds flags to the options.
+  template <class Options>
+  std::pair<CLI::App&, Options&> add(const std::string& name, const std::string& description,
+                                     const std::string& example, int (*command)(const Options&)) {
+    const auto options = std::make_shared<Options>();
+    CLI::App& flags = *app_.add_subcommand(name, description);
+    flags.footer("Example:\n  " + example);
+    flags.callback([this, options, command] { chosen_ = [=] { return command(*options); }; });
+    return {flags, *options};
+  }
+
+ private:
+  CommandLine(const std::string& name, const std::string& description) : app_(description, name) {
+    app_.set_version_flag("--version", fmt::format("{} {}", name, version()));
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    app_.footer(fmt::format("`{} COMMAND --help` has a command's flags and an example.", name));
+  }
+
+  int dispatch(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      std::string command = app_.get_name();
+      for (const CLI::App* chosen : app_.get_subcommands()) command += " " + chosen->get_name();
+      throw UsageError(fmt::format("{}\nSee `{} --help`.", error.what(), command));
+    }
+    if (chosen_) return chosen_();
+    std::cerr << app_.help();
+    return exit_usage;
+  }
+
+  CLI::App app_;
+  std::function<int()> chosen_;
+};
+
+/// For `->transform(...)`: a decimal number from `lowest` to `highest`. Alone, CLI11 would read 010
+/// as octal, wrap -1 around in an unsigned type and let NaN through a range.
+template <class Number>
+CLI::Validator number_in(Number lowest, Number highest = std::numeric_limits<Number>::max()) {
+  const auto check = [=](std::string& text) {
+    Number value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, failure] = std::from_chars(text.data(), end, value);
+    if (failure == std::errc() && stop == end && value >= lowest && value <= highest) {
+      text = fmt::format("{}", value);
+      return std::string();
+    }
+    const char* kind = std::is_integral_v<Number> ? "a whole number" : "a number";
+    return highest == std::numeric_limits<Number>::max()
+               ? fmt::format("\"{}\" is not {} of at least {}", text, kind, lowest)
+               : fmt::format("\"{}\" is not {} from {} to {}", text, kind, lowest, highest);
+  };
+  return {check, ""};
+}
+
+}  // namespace headrace::terminal
