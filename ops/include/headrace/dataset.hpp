@@ -152,13 +152,50 @@ class HEADRACE_API Dataset {
   Dataset lookup(std::string_view field, const Tensor& vocabulary,
                  const LookupOptions& options = {}) const;
 
-  // Images
+  // Images, of shape [height, width, channels]
 
-  /// Turns PNG or JPEG bytes into uint8 [height, width, channels].
+  /// Turns PNG or JPEG bytes, told apart by content, into uint8. A cut or damaged file is an error.
   Dataset decode_image(std::string_view field, const DecodeImageOptions& options = {}) const;
 
-  /// Scales a uint8 or float32 image, and keeps its type.
+  /// Scales a uint8 or float32 image bilinearly, and keeps its type.
   Dataset resize(std::string_view field, const ResizeOptions& options) const;
+
+  /// Scales a part of random area, aspect ratio and place to one size.
+  Dataset random_resized_crop(std::string_view field,
+                              const RandomResizedCropOptions& options) const;
+
+  /// Keeps a rectangle, at a given or a random place. An image too small for it is an error.
+  Dataset crop_to_bounding_box(std::string_view field, std::int64_t offset_height,
+                               std::int64_t offset_width, std::int64_t target_height,
+                               std::int64_t target_width) const;
+  Dataset random_crop(std::string_view field, std::int64_t height, std::int64_t width) const;
+
+  /// Puts the image at an offset in a larger one. An image that does not fit is an error.
+  Dataset pad_to_bounding_box(std::string_view field, std::int64_t offset_height,
+                              std::int64_t offset_width, std::int64_t target_height,
+                              std::int64_t target_width, const PadImageOptions& options = {}) const;
+
+  /// Crops or pads each dimension evenly at both ends, and scales nothing.
+  Dataset resize_with_crop_or_pad(std::string_view field, std::int64_t target_height,
+                                  std::int64_t target_width,
+                                  const PadImageOptions& options = {}) const;
+
+  /// Mirrors every image, or each with a chance of one half.
+  Dataset flip_left_right(std::string_view field) const;
+  Dataset flip_up_down(std::string_view field) const;
+  Dataset random_flip_left_right(std::string_view field) const;
+  Dataset random_flip_up_down(std::string_view field) const;
+
+  /// Turns uint8 or float32 of any rank into float32 (value - mean) / stddev. Each list has one
+  /// number, or one for each place along the last dimension.
+  Dataset normalize(std::string_view field, const std::vector<float>& mean,
+                    const std::vector<float>& stddev) const;
+
+  /// The same with each image's own mean and standard deviation, over all its channels.
+  Dataset per_image_standardization(std::string_view field) const;
+
+  /// Makes dimension perm[i] of a numeric field its dimension i: {2, 0, 1} puts channels first.
+  Dataset transpose(std::string_view field, const std::vector<int>& perm) const;
 
   // Batches
 
