@@ -3,19 +3,96 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.1',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2'],
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity_size=10'],
 )
 
 cpp = meson.get_compiler('cpp')
 add_project_arguments(cpp.get_supported_arguments('-Wshadow'), language: 'cpp')
 
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  # These misfire inside std::string and fmt when g++ 12 optimises.
+  add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
+endif
+if get_option('b_sanitize') == 'thread'
+  # Asio has a fence, which the sanitizer cannot follow. A mutex orders all that we hand over.
+  add_project_arguments(cpp.get_supported_arguments('-Wno-tsan'), language: 'cpp')
+endif
+
+# No code here is replaced at load time, so calls within the library need no indirection.
+add_project_arguments(cpp.get_supported_arguments('-fno-semantic-interposition'), language: 'cpp')
+
 threads = dependency('threads')
+boost = dependency('boost', version: '>=1.74', include_type: 'system')
+isal = dependency('libisal', include_type: 'system')
+protobuf = dependency('protobuf', include_type: 'system')
+zlib = dependency('zlib', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
 json = dependency('nlohmann_json', include_type: 'system')
 utf8proc = dependency('libutf8proc', include_type: 'system')
 
 # Private headers are included by their path from here, as in "lib/executor.hpp".
 private_headers = include_directories('.')
+
+compile_proto = {
+  'output': ['@BASENAME@.pb.cc', '@BASENAME@.pb.h'],
+  'command': [
+    find_program('protoc', native: true),
+    '--proto_path=@CURRENT_SOURCE_DIR@',
+    '--cpp_out=@OUTDIR@',
+    '@INPUT@',
+  ],
+}
+
+subdir('lib')
+subdir('record')
+subdir('ops')
+
+public_headers = [lib_headers, record_headers, ops_headers]
+library_dependencies = [boost, fmt, isal, protobuf, threads, utf8proc, zlib, text_dep]
+
+messages = static_library(
+  'headrace-messages',
+  example_proto,
+  position_proto,
+  dependencies: protobuf,
+  gnu_symbol_visibility: 'inlineshidden',
+  include_directories: private_headers,
+  override_options: ['unity=off', 'warning_level=0'],
+)
+
+# The library is built once. Tests and recordtool link this archive, and so reach private code.
+internal = static_library(
+  'headrace-internal',
+  [lib_sources, record_sources, ops_sources, example_proto[1], position_proto[1]],
+  dependencies: library_dependencies,
+  gnu_symbol_visibility: 'inlineshidden',
+  include_directories: [public_headers, private_headers],
+  link_with: messages,
+)
+headrace_internal_dep = declare_dependency(
+  dependencies: library_dependencies,
+  include_directories: [public_headers, private_headers],
+  link_with: internal,
+  sources: [example_proto[1], position_proto[1]],
+)
+
+headrace = library(
+  'headrace',
+  dependencies: library_dependencies,
+  install: true,
+  link_whole: internal,
+  version: meson.project_version(),
+)
+headrace_dep = declare_dependency(
+  dependencies: threads,
+  include_directories: public_headers,
+  link_with: headrace,
+)
+meson.override_dependency('headrace', headrace_dep)
+import('pkgconfig').generate(
+  headrace,
+  description: 'Streams training data: fast, reproducible and exactly resumable',
+)
 
 subdir('tools')
 if get_option('tests')

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -16,6 +17,7 @@ class File {
 
   /// When it was opened.
   virtual std::int64_t size() const = 0;
+  virtual std::chrono::system_clock::time_point modified() const = 0;
 
   /// Returns how many bytes it read, which is fewer than asked only at the end of the file.
   virtual std::size_t read(std::int64_t offset, std::span<char> into) const = 0;
@@ -24,11 +26,13 @@ class File {
 /// Refuses what is not a regular file, such as a pipe, which could wait for ever.
 std::unique_ptr<File> open_file(const std::string& path);
 
+bool file_exists(const std::string& path);
+
 /// Up to `size` bytes from `offset` on.
 std::string read_part(const File& file, std::int64_t offset, std::int64_t size);
 
-/// A file that takes its name only once it is whole and on the disk. Until then it has no name, or
-/// a hidden one where the file system needs that. Failures throw Error, naming the file.
+/// A file that takes its name only once it is whole and on the disk. Until then it has a hidden
+/// one. Failures throw Error, naming the file.
 class NewFile {
  public:
   NewFile(std::string path, bool overwrite);

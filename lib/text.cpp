@@ -26,6 +26,11 @@ std::string escape_byte(char byte) {
 
 }  // namespace
 
+bool is_utf8(std::string_view text) {
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                            std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
+}
+
 std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {

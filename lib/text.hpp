@@ -9,6 +9,8 @@
 
 namespace headrace {
 
+bool is_utf8(std::string_view text);
+
 /// Users' bytes made safe for a terminal or a table: control characters, direction overrides and
 /// whatever is not UTF-8 become escapes such as \t, \x1b and \u{202e}. All else stays.
 std::string printable(std::string_view text);

@@ -70,7 +70,7 @@ class HEADRACE_API Element {
   }
 
  private:
-  friend struct Recycling;
+  friend struct Internals;
 
   std::size_t position_of(std::string_view name) const;
   std::size_t checked(std::size_t position) const {

@@ -150,7 +150,7 @@ class HEADRACE_API Tensor {
   }
 
  private:
-  friend struct Recycling;
+  friend struct Internals;
 
   struct Free {
     void operator()(std::byte* buffer) const { ::operator delete(buffer); }

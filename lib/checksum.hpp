@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/tensor.hpp>
+#include <string_view>
+
+namespace headrace {
+
+/// CRC-32C, with the best instructions that this CPU has. To continue over more bytes, pass the
+/// result so far.
+std::uint32_t crc32c(std::string_view bytes, std::uint32_t so_far = 0);
+
+/// The same over a tensor's shape and values. It is fixed for all releases: splits depend on it.
+std::uint32_t checksum_of(const Tensor& tensor, std::uint32_t so_far = 0);
+
+}  // namespace headrace

@@ -1,0 +1,191 @@
+#include "lib/paths.hpp"
+
+#include <fmt/core.h>
+#include <glob.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <headrace/error.hpp>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <tuple>
+#include <unordered_set>
+
+#include "lib/file.hpp"
+#include "lib/text.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+using FileList = std::vector<std::string>;
+
+[[noreturn]] void refuse_pattern(std::string_view pattern, std::string_view reason) {
+  throw Error({}, reason, {.file = pattern});
+}
+
+bool is_sidecar(const fs::path& path, Sidecars sidecars) {
+  const fs::path extension = path.extension();
+  return extension == ".idx" ||
+         (sidecars == Sidecars::all &&
+          (extension == ".json" || extension == ".txt" || extension == ".md"));
+}
+
+/// Takes the digits at the start of `text`.
+std::optional<unsigned> take_number(std::string_view& text) {
+  unsigned number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  text.remove_prefix(end - text.data());
+  return error == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+/// The parts of STEM-00002-of-00004EXTENSION.
+struct ShardName {
+  std::string stem;
+  unsigned index;
+  unsigned count;
+  std::string extension;
+};
+
+std::optional<ShardName> parse_shard_name(std::string_view path) {
+  const std::size_t of = path.rfind("-of-");
+  if (of == std::string_view::npos || of == 0) return {};
+  const std::size_t dash = path.rfind('-', of - 1);
+  if (dash == std::string_view::npos || of - dash <= 5) return {};
+  std::string_view before = path.substr(dash + 1, of - dash - 1);
+  std::string_view after = path.substr(of + 4);
+  const auto index = take_number(before);
+  const auto count = take_number(after);
+  if (!index || !count || !before.empty() || after.find('/') != std::string_view::npos) return {};
+  return ShardName{std::string(path.substr(0, dash)), *index, *count, std::string(after)};
+}
+
+void check_no_shard_missing(const FileList& files) {
+  std::map<std::tuple<std::string, unsigned, std::string>, std::set<unsigned>> sets;
+  for (const std::string& file : files) {
+    if (const auto name = parse_shard_name(file)) {
+      sets[{name->stem, name->count, name->extension}].insert(name->index);
+    }
+  }
+  for (const auto& [key, present] : sets) {
+    const auto& [stem, count, extension] = key;
+    // Some tools number shards from 1.
+    const unsigned first = present.contains(count) && !present.contains(0) ? 1 : 0;
+    for (unsigned index = first; index - first < count; ++index) {
+      if (present.contains(index)) continue;
+      refuse_pattern(fmt::format("{}-{:05}-of-{:05}{}", stem, index, count, extension),
+                     "this shard is missing. To read the others alone, name them with a glob.");
+    }
+  }
+}
+
+FileList list_folder(const fs::path& folder, Sidecars sidecars) {
+  std::error_code error;
+  FileList files;
+  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
+    const fs::path name = entry.path().filename();
+    std::error_code unknown;  // A broken link stays in the list, and opening it says what is wrong.
+    if (name.native().starts_with('.') || entry.is_directory(unknown)) continue;
+    if (!is_sidecar(name, sidecars)) files.push_back(folder / name);
+  }
+  if (error) refuse_pattern(folder.native(), fmt::format("cannot list it: {}.", error.message()));
+  return files;
+}
+
+FileList match_folder(const std::string& folder, Sidecars sidecars) {
+  FileList files = list_folder(folder, sidecars);
+  if (files.empty()) {
+    refuse_pattern(folder,
+                   "no data file is directly in this folder. Subfolders are not searched, so name "
+                   "the one that you mean, such as its train/.");
+  }
+  check_no_shard_missing(files);
+  return files;
+}
+
+/// NAME@N, or NAME@N.EXTENSION. Returns nothing for any other pattern.
+FileList match_shards(const std::string& pattern, Sidecars sidecars) {
+  const std::size_t at = pattern.rfind('@');
+  if (at == std::string::npos) return {};
+  std::string_view extension = std::string_view(pattern).substr(at + 1);
+  const auto count = take_number(extension);
+  if (!count || extension.find_first_of("/*?[") != std::string_view::npos) return {};
+
+  const fs::path stem = pattern.substr(0, at);
+  FileList files;
+  std::set<std::string> extensions;
+  for (const std::string& file : list_folder(stem.parent_path(), sidecars)) {
+    const auto name = parse_shard_name(file);
+    if (!name || name->stem != stem || name->count != *count) continue;
+    if (!extension.empty() && name->extension != extension) continue;
+    files.push_back(file);
+    extensions.insert(name->extension);
+  }
+  if (extensions.size() > 1) {
+    refuse_pattern(pattern,
+                   fmt::format("there are shards that end in {}. Add the one that you mean.",
+                               quoted_list(FileList(extensions.begin(), extensions.end()))));
+  }
+  check_no_shard_missing(files);
+  return files;
+}
+
+FileList match_glob(const std::string& pattern, Sidecars sidecars) {
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, globfree);
+  const auto is_serious = [](const char* /*path*/, int code) {
+    return static_cast<int>(code != ENOENT && code != ENOTDIR);
+  };
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): only tilde expansion is, and it is off.
+  if (glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, is_serious, &matches) == GLOB_ABORTED) {
+    refuse_pattern(pattern, "a folder that this pattern reaches cannot be read.");
+  }
+  FileList files;
+  for (const std::string_view file : std::span(matches.gl_pathv, matches.gl_pathc)) {
+    if (file.ends_with('/')) continue;
+    if (!is_sidecar(file, sidecars) || is_sidecar(pattern, sidecars)) files.emplace_back(file);
+  }
+  return files;
+}
+
+FileList match_pattern(const std::string& pattern, Sidecars sidecars) {
+  if (pattern.empty()) throw Error("a path is empty.");
+  if (file_exists(pattern)) {
+    return fs::is_directory(pattern) ? match_folder(pattern, sidecars) : FileList{pattern};
+  }
+  FileList files = match_shards(pattern, sidecars);
+  if (files.empty()) files = match_glob(pattern, sidecars);
+  if (files.empty()) {
+    const bool is_pattern = pattern.find_first_of("*?[@") != std::string::npos;
+    refuse_pattern(pattern,
+                   is_pattern ? "no file matches this." : "there is no such file or folder.");
+  }
+  return files;
+}
+
+}  // namespace
+
+FileList find_files(std::span<const std::string> patterns, Sidecars sidecars) {
+  if (patterns.empty()) throw Error("the list of paths is empty.");
+  FileList all;
+  for (const std::string& pattern : patterns) {
+    FileList files = match_pattern(pattern, sidecars);
+    std::ranges::sort(files);
+    std::ranges::move(files, std::back_inserter(all));
+  }
+  return all;
+}
+
+std::string_view lasting_name(const std::string& path) {
+  // Never destroyed, because a pipeline in a static variable may still run while others go.
+  static auto& mutex = *new std::mutex;
+  static auto& names = *new std::unordered_set<std::string>;
+  const std::lock_guard lock(mutex);
+  return *names.insert(path).first;
+}
+
+}  // namespace headrace
