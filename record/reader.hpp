@@ -32,6 +32,9 @@ class RecordFault : public DataError {
 
   FaultKind kind() const { return kind_; }
 
+  /// The reason without the advice, as in "the payload fails its checksum".
+  std::string problem() const;
+
  private:
   FaultKind kind_;
 };
@@ -65,7 +68,6 @@ class RecordReader {
   Origin last_;
   std::int64_t next_record_;
   bool searching_ = false;  // The stream is somewhere in damaged bytes.
-  bool damaged_ = false;
   bool finished_ = false;
   std::int64_t bytes_rechecked_ = 0;
 };

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <cstddef>
+#include <headrace/tensor.hpp>
+#include <optional>
+#include <string_view>
+
+namespace headrace {
+
+/// The values of one Feature message, still encoded. Methods throw wire::Malformed.
+class ValueList {
+ public:
+  /// Adds a Feature message as protobuf merges it: more of the same type is appended, and another
+  /// type replaces all before it.
+  void merge(std::string_view feature);
+
+  /// Nothing for a Feature that holds no list.
+  std::optional<DType> dtype() const { return dtype_; }
+
+  std::size_t count() const;
+
+  /// Writes count() values to a tensor of dtype(), from the position `first` on.
+  void decode(Tensor& out, std::size_t first) const;
+
+ private:
+  template <class Visit>
+  void for_each_run(Visit visit) const;
+
+  std::optional<DType> dtype_;
+  boost::container::small_vector<std::string_view, 1> lists_;
+};
+
+}  // namespace headrace

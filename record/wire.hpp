@@ -1,0 +1,88 @@
+#pragma once
+
+// Reads the Protocol Buffers wire format in place, accepting what libprotobuf accepts.
+
+#include <cstdint>
+#include <exception>
+#include <string_view>
+
+namespace headrace::wire {
+
+enum class Type : std::uint8_t { varint, fixed64, length, group_start, group_end, fixed32 };
+
+/// A field's number and type, as they are encoded together.
+constexpr std::uint32_t tag(std::uint32_t number, Type type) {
+  return number << 3U | static_cast<std::uint32_t>(type);
+}
+
+struct Malformed : std::exception {};
+
+/// Steps through a message's fields. Throws Malformed.
+class Fields {
+ public:
+  explicit Fields(std::string_view message)
+      : at_(message.data()), end_(message.data() + message.size()) {}
+
+  /// Moves to the next field, or returns false.
+  bool next() {
+    if (at_ == end_) return false;
+    read_tag();
+    if ((tag_ & 7U) == static_cast<std::uint32_t>(Type::length)) {
+      take(read_varint(5));
+    } else {
+      read_other(0);
+    }
+    return true;
+  }
+
+  /// Moves to the next field with this number that holds a string or a message, or returns false.
+  bool next(std::uint32_t number) {
+    while (next()) {
+      if (tag_ == wire::tag(number, Type::length)) return true;
+    }
+    return false;
+  }
+
+  std::uint32_t tag() const { return tag_; }
+
+  /// The value's encoding, without its length.
+  std::string_view bytes() const { return bytes_; }
+
+ private:
+  std::uint64_t read_varint(int most_bytes) {
+    std::uint64_t value = 0;
+    for (int i = 0; i < most_bytes && at_ != end_; ++i) {
+      const auto byte = static_cast<std::uint8_t>(*at_++);
+      value |= std::uint64_t{byte & 0x7fU} << (7 * i);
+      if (byte < 0x80) return value;
+    }
+    throw Malformed();
+  }
+
+  void read_tag() {
+    tag_ = static_cast<std::uint32_t>(read_varint(5));
+    if (tag_ >> 3U == 0) throw Malformed();
+  }
+
+  void take(std::uint64_t size) {
+    if (size > static_cast<std::uint64_t>(end_ - at_)) throw Malformed();
+    bytes_ = {at_, size};
+    at_ += size;
+  }
+
+  void read_other(int depth);
+  void skip_group(int depth);
+
+  const char* at_;
+  const char* end_;
+  std::uint32_t tag_ = 0;
+  std::string_view bytes_;
+};
+
+/// The varints in a packed run. Throws Malformed if the last one is unfinished.
+std::size_t count_varints(std::string_view run);
+
+/// Decodes a run that count_varints() has accepted, and returns the end of what it wrote.
+std::int64_t* decode_varints(std::string_view run, std::int64_t* out);
+
+}  // namespace headrace::wire
