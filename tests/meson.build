@@ -18,4 +18,17 @@ test_main = declare_dependency(
 # Test bodies gain nothing from optimisation, and compile several times faster without it.
 test_options = ['optimization=0']
 
+# The harness uses the public headers alone, so it links with either form of the library.
+harness = declare_dependency(
+  link_with: static_library(
+    'harness',
+    'support/harness.cpp',
+    dependencies: test_main,
+    include_directories: public_headers,
+    override_options: ['optimization=1'],
+  ),
+  dependencies: test_main,
+)
+
+subdir('ops')
 subdir('ocr')

@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace headrace {
@@ -27,8 +28,9 @@ struct IterateOptions {
   /// is an error.
   std::optional<std::string> resume{};
 
-  /// The most that each stage may hold in rows read ahead. It always admits one row.
-  std::int64_t read_ahead_bytes = std::int64_t{64} << 20;
+  /// The most that each stage may hold in rows read ahead. It always admits one row. The default is
+  /// 64 MiB, or 1/32 of a container's memory limit if that is less.
+  std::optional<std::int64_t> read_ahead_bytes{};
 };
 
 /// What one op of a pipeline has done so far, rows read ahead and replayed included.
@@ -113,10 +115,11 @@ class HEADRACE_API Pipeline::iterator {
 
  private:
   friend class Pipeline;
-  explicit iterator(std::shared_ptr<State> state);
+  iterator(std::shared_ptr<State> state, Element* element)
+      : state_(std::move(state)), element_(element) {}
 
   std::shared_ptr<State> state_;
-  Element* element_ = nullptr;
+  Element* element_;
 };
 
 }  // namespace headrace

@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include "lib/stacker.hpp"
+#include "ops/engine/checks.hpp"
+#include "ops/engine/node.hpp"
+
+namespace headrace {
+namespace {
+
+class BatchIterator final : public Iterator {
+ public:
+  BatchIterator(const Dataset& input, Stacker stacker, std::int64_t size, bool drop_remainder,
+                const Context& context, CursorReader& from)
+      : stacker_(std::move(stacker)),
+        size_(size),
+        drop_remainder_(drop_remainder),
+        input_(input, context, from) {}
+
+  bool next(Element& out) override {
+    // If the input throws, the rows gathered so far wait for the next call.
+    for (; gathered_ < size_; ++gathered_) {
+      if (gathered_ == rows_.size()) rows_.emplace_back();
+      if (!input_.next(rows_[gathered_])) break;
+    }
+    if (gathered_ == 0 || (drop_remainder_ && gathered_ < size_)) return false;
+    stacker_.stack(std::span(rows_).first(std::exchange(gathered_, 0)), out);
+    return true;
+  }
+
+  void save(Cursor& to) const override { input_.save(to); }
+
+ private:
+  Stacker stacker_;
+  std::size_t size_;
+  bool drop_remainder_;
+  Input input_;
+  std::vector<Element> rows_;
+  std::size_t gathered_ = 0;
+};
+
+Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size,
+                  bool drop_remainder, std::optional<Padding> padding) {
+  check_argument(op, "batch_size", size, 1);
+  const Stacker stacker(op, input.schema(), std::move(padding));
+  const std::int64_t rows = input.cardinality();
+  return Dataset(
+      {.name = op,
+       .arguments = fmt::format("{}{}", size, drop_remainder ? ", drop_remainder" : ""),
+       .inputs = {input},
+       .schema = as_op(op, [&] { return stacker.schema(drop_remainder ? size : Shape::varies); }),
+       .cardinality = rows < 0 ? rows : rows / size + (rows % size > 0 && !drop_remainder ? 1 : 0),
+       .open = opens<BatchIterator>(input, stacker, size, drop_remainder)});
+}
+
+}  // namespace
+
+Dataset Dataset::batch(std::int64_t batch_size, const BatchOptions& options) const {
+  return add_batch(*this, "batch", batch_size, options.drop_remainder, std::nullopt);
+}
+
+Dataset Dataset::padded_batch(std::int64_t batch_size, const PaddedBatchOptions& options) const {
+  return add_batch(*this, "padded_batch", batch_size, options.drop_remainder,
+                   Padding{options.padded_shapes, options.padding_values, options.add_lengths});
+}
+
+}  // namespace headrace

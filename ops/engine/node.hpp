@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <headrace/op.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace {
+
+struct Step;
+
+/// A piece of a source's data, such as a file, so that resuming can tell which one changed.
+struct Content {
+  std::string name;
+  std::uint32_t checksum;
+};
+
+/// A dataset's elements by number. Safe to call from several threads.
+class RandomAccess {
+ public:
+  virtual ~RandomAccess() = default;
+  virtual std::int64_t count() const = 0;
+  virtual void read(std::int64_t index, Element& out) const = 0;
+};
+
+/// What some built-in ops can do beyond an Op.
+struct Abilities {
+  std::shared_ptr<const Step> step{};
+  std::function<std::vector<Content>()> contents{};
+  std::shared_ptr<const RandomAccess> random_access{};
+
+  bool opens_datasets = false;   ///< It makes datasets as it runs, and those may be random.
+  bool hides_inputs = false;     ///< The datasets that it opens count as itself in statistics.
+  bool arguments_matter = true;  ///< False if they cannot change the output, as a buffer's depth.
+};
+
+/// What a Dataset is a handle on: an op, and what follows from it and its inputs.
+struct Node {
+  static const Node& of(const Dataset& dataset) { return *dataset.node_; }
+  static Dataset make(Op op, Abilities abilities);
+
+  Op op;
+  Abilities abilities;
+
+  std::string description{};  ///< As in "batch(32)". Long arguments are cut short.
+
+  /// The random ops up to and including this one. Only those count, so that adding any other op
+  /// leaves every draw as it was.
+  std::uint64_t salt = 0;
+
+  bool may_be_endless = false;
+  bool changes_rows_at_random = false;
+  std::string obstacle{};  ///< The name of an op up to here that cannot replay, if there is one.
+  std::int64_t depth = 1;
+  std::int64_t op_count = 1;
+};
+
+/// An Op::open that makes `Kind(arguments..., context, from)`.
+template <class Kind, class... Arguments>
+auto opens(Arguments... arguments) {
+  return [... arguments = std::move(arguments)](const Context& context,
+                                                CursorReader& from) -> std::unique_ptr<Iterator> {
+    return std::make_unique<Kind>(arguments..., context, from);
+  };
+}
+
+/// For an op that is made of others: passes on the rows of `dataset`.
+std::function<std::unique_ptr<Iterator>(const Context&, CursorReader&)> opens_dataset(
+    Dataset dataset);
+
+/// Throws Error if the dataset has none.
+std::shared_ptr<const RandomAccess> random_access_of(const Dataset& dataset, std::string_view op);
+
+}  // namespace headrace

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/op.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ops/engine/node.hpp"
+
+namespace headrace {
+
+/// All that decides a dataset's output, but for the seed and users' functions.
+class Fingerprint {
+ public:
+  struct Entry {
+    std::string description;
+    std::uint32_t checksum = 0;
+    std::vector<Content> contents{};
+  };
+
+  /// Looks at the sources' data as it is now.
+  explicit Fingerprint(const Dataset& dataset);
+
+  const std::vector<Entry>& entries() const { return entries_; }
+
+ private:
+  void add(const Node& node);
+
+  std::vector<Entry> entries_;
+};
+
+struct Position {
+  std::uint64_t seed = 0;
+  Cursor cursor{};
+};
+
+std::string encode_position(const Position& position, const Fingerprint& fingerprint);
+
+/// Throws Error if the bytes are damaged, or if the fingerprint differs, saying where.
+Position decode_position(std::string_view bytes, const Fingerprint& fingerprint);
+
+}  // namespace headrace

@@ -1,0 +1,105 @@
+#include <fmt/core.h>
+#include <algorithm>
+
+#include "ops/engine/checks.hpp"
+#include "ops/engine/cursors.hpp"
+#include "ops/engine/replay.hpp"
+#include "ops/engine/scope.hpp"
+#include "ops/shuffle.hpp"
+
+namespace headrace {
+namespace {
+
+/// A reservoir. Row n takes the slot that a hash of n picks, and the row that was there goes out.
+/// Since no choice depends on an earlier one, replaying from the oldest resident refills every
+/// slot.
+class ShuffleIterator final : public Iterator {
+ public:
+  ShuffleIterator(const Dataset& input, std::int64_t size, const ShuffleOptions& options,
+                  const Context& context, CursorReader& from)
+      : size_(size),
+        random_(Scope::of(context).random_for_order(options)),
+        drained_(from.read(size)),
+        input_(input, std::max<std::int64_t>(size / 2, 16), context, from) {
+    input_.replay([this](std::int64_t number, Element& row) { admit(number, row); });
+    const bool is_whole = std::ssize(slots_) == std::min(size_, input_.rows_read()) &&
+                          std::ranges::count(slots_, vacant, &Slot::number) == 0;
+    if (!is_whole || drained_ > std::ssize(slots_)) throw_position_misfit();
+    Element given_out;
+    for (std::int64_t i = 0; i < drained_; ++i) drain(i, given_out);
+  }
+
+  bool next(Element& out) override {
+    while (input_.next(out)) {
+      const std::int64_t number = input_.rows_read() - 1;
+      admit(number, out);
+      if (number >= size_) return true;
+    }
+    if (slots_.empty()) return false;
+    drain(drained_++, out);
+    return true;
+  }
+
+  void save(Cursor& to) const override {
+    to.write(drained_);
+    input_.save(to);
+  }
+
+ private:
+  static constexpr std::int64_t vacant = -1;
+
+  struct Slot {
+    Element row;
+    std::int64_t number = vacant;
+  };
+
+  std::int64_t slot_of(std::int64_t number) const {
+    return number < size_ ? number : random_.child(number).below(size_);
+  }
+
+  /// Swaps `row` with the resident of its slot.
+  void admit(std::int64_t number, Element& row) {
+    const std::int64_t index = slot_of(number);
+    if (index >= std::ssize(slots_)) slots_.resize(index + 1);
+    Slot& slot = slots_[index];
+    if (slot.number != vacant) input_.release(slot.number);
+    input_.hold(number);
+    slot.number = number;
+    swap(slot.row, row);
+  }
+
+  /// Rows stay held after they go, so that a restore sees the reservoir as the input left it.
+  void drain(std::int64_t step, Element& out) {
+    Slot& slot = slots_[random_.child(input_.rows_read() + step).below(std::ssize(slots_))];
+    swap(out, slot.row);
+    swap(slot.row, slots_.back().row);
+    slots_.pop_back();
+  }
+
+  std::int64_t size_;
+  Random random_;
+  std::int64_t drained_;
+  RetainingInput input_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace
+
+std::string with_shuffle_options(std::string first, const ShuffleOptions& options) {
+  if (options.seed) first += fmt::format(", seed={}", *options.seed);
+  if (!options.reshuffle_each_iteration) first += ", reshuffle_each_iteration=false";
+  return first.starts_with(", ") ? first.substr(2) : first;
+}
+
+Dataset Dataset::shuffle(std::int64_t buffer_size, const ShuffleOptions& options) const {
+  check_argument("shuffle", "buffer_size", buffer_size, 1);
+  return Dataset({.name = "shuffle",
+                  .arguments = with_shuffle_options(std::to_string(buffer_size), options),
+                  .inputs = {*this},
+                  .schema = schema(),
+                  .cardinality = cardinality(),
+                  .random = true,
+                  .open = opens<ShuffleIterator>(*this, buffer_size, options)});
+}
+
+}  // namespace headrace

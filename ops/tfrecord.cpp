@@ -1,0 +1,93 @@
+#include <atomic>
+#include <mutex>
+
+#include "lib/internals.hpp"
+#include "lib/paths.hpp"
+#include "ops/engine/checks.hpp"
+#include "ops/files.hpp"
+#include "record/random_reader.hpp"
+#include "record/reader.hpp"
+
+namespace headrace {
+namespace {
+
+class RecordIterator final : public Iterator {
+ public:
+  RecordIterator(const std::string& path, Names names, CursorReader& from)
+      : names_(std::move(names)), reader_{path, from.read(), from.read()} {}
+
+  bool next(Element& out) override {
+    const std::optional<std::string_view> payload = reader_.next();
+    if (!payload) return false;
+    Internals::recycle(out, names_, reader_.origin());
+    refill(out[0].reset<std::string>({})[0], *payload);
+    return true;
+  }
+
+  void save(Cursor& to) const override {
+    to.write(reader_.next_record());
+    to.write(reader_.next_offset());
+  }
+
+ private:
+  Names names_;
+  RecordReader reader_;
+};
+
+/// Indexes the files on first use, so that reading in order never pays for it.
+class RecordsByNumber final : public RandomAccess {
+ public:
+  RecordsByNumber(std::vector<std::string> files, Names names)
+      : files_(std::move(files)), names_(std::move(names)) {}
+
+  std::int64_t count() const override { return reader().count(); }
+
+  void read(std::int64_t index, Element& out) const override {
+    Internals::recycle(out, names_);
+    Internals::origin(out) = reader().read(index, out[0].reset<std::string>({})[0]);
+  }
+
+ private:
+  const RandomRecordReader& reader() const {
+    if (!is_indexed_.load(std::memory_order_acquire)) {
+      const std::lock_guard lock(mutex_);
+      try {
+        if (!reader_) reader_.emplace(files_);
+      } catch (const RecordFault& fault) {
+        // No DataError: without its index, the whole file is out of reach.
+        throw Error(
+            "tfrecord",
+            fault.problem() +
+                ", so the file cannot be indexed. `recordtool repair` can save the other records.",
+            fault.origin());
+      }
+      is_indexed_.store(true, std::memory_order_release);
+    }
+    return *reader_;
+  }
+
+  std::vector<std::string> files_;
+  Names names_;
+  mutable std::mutex mutex_;
+  mutable std::atomic<bool> is_indexed_ = false;
+  mutable std::optional<RandomRecordReader> reader_;
+};
+
+}  // namespace
+
+Dataset tfrecord(const Paths& paths, const FileOptions& options) {
+  const std::vector<std::string> files =
+      as_op("tfrecord", [&] { return find_files(paths.patterns()); });
+  const Names names = make_names({"record"});
+  return add_file_source({.name = "tfrecord",
+                          .field = "record",
+                          .files = files,
+                          .options = options,
+                          .open =
+                              [names](const std::string& path, CursorReader& from) {
+                                return std::make_unique<RecordIterator>(path, names, from);
+                              },
+                          .random_access = std::make_shared<RecordsByNumber>(files, names)});
+}
+
+}  // namespace headrace
