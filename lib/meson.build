@@ -30,3 +30,5 @@ lib_sources = files(
   'tensor.cpp',
   'values.cpp',
 )
+
+subdir('image')

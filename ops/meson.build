@@ -51,3 +51,5 @@ ops_sources = files(
   'window.cpp',
   'zip.cpp',
 )
+
+subdir('image')

@@ -31,4 +31,5 @@ harness = declare_dependency(
 )
 
 subdir('ops')
+subdir('image')
 subdir('ocr')

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/tensor.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lib/image/image.hpp"
+
+namespace headrace::image {
+
+enum class Format { png, jpeg };
+
+/// By the first bytes alone.
+std::optional<Format> format_of(std::string_view bytes);
+
+/// "png" or "jpeg".
+std::string_view name_of(Format format);
+
+struct Decoding {
+  int channels = 0;  ///< From 1 to 4, or 0 for those of the file.
+  bool apply_orientation = true;
+  std::int64_t pixel_limit = max_pixels;
+};
+
+/// Decodes PNG or JPEG into uint8 [height, width, channels], in the memory that `out` has. Throws
+/// Error rather than give any pixel that the file does not hold.
+void decode(std::string_view bytes, const Decoding& decoding, Tensor& out);
+
+/// Takes uint8 with 1 to 4 channels.
+std::string encode_png(const Tensor& image);
+
+}  // namespace headrace::image

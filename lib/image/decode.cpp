@@ -1,0 +1,107 @@
+#include <fmt/core.h>
+#include <libexif/exif-data.h>
+
+#include <algorithm>
+#include <array>
+#include <headrace/error.hpp>
+#include <memory>
+#include <new>
+#include <vector>
+
+#include "lib/image/codec.hpp"
+#include "lib/image/jpeg.hpp"
+#include "lib/image/kernels.hpp"
+#include "lib/image/png.hpp"
+#include "lib/image/rearrange.hpp"
+#include "lib/text.hpp"
+
+namespace headrace::image {
+namespace {
+
+int exif_orientation(std::span<const std::uint8_t> exif) {
+  std::vector<std::uint8_t> block{'E', 'x', 'i', 'f', 0, 0};
+  std::ranges::copy(exif, std::back_inserter(block));
+  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(exif_data_new(),
+                                                                   exif_data_unref);
+  if (!data) throw std::bad_alloc();
+  exif_data_unset_option(data.get(), EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);  // It invents tags.
+  exif_data_load_data(data.get(), block.data(), static_cast<unsigned>(block.size()));
+  const ExifEntry* entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (!entry || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+}
+
+// What makes the stored pixels upright. Like viewers, it ignores a value that is not 1 to 8.
+Turn upright_turn(std::span<const std::uint8_t> exif) {
+  constexpr std::array<Turn, 8> turns{{
+      {},
+      {.left_right = true},
+      {.left_right = true, .up_down = true},
+      {.up_down = true},
+      {.transpose = true},
+      {.up_down = true, .transpose = true},
+      {.left_right = true, .up_down = true, .transpose = true},
+      {.left_right = true, .transpose = true},
+  }};
+  const int orientation = exif.empty() ? 1 : exif_orientation(exif);
+  return orientation >= 1 && orientation <= 8 ? turns[orientation - 1] : Turn();
+}
+
+template <class Decoder>
+void read_with_channels(Decoder& decoder, int channels, Tensor& out) {
+  const Header& header = decoder.header();
+  const auto [height, width] = header.size;
+  std::uint8_t* pixels = out.reset<std::uint8_t>({height, width, channels}).data();
+  if (channels == header.channels) {
+    decoder.read(pixels);
+    return;
+  }
+  thread_local Tensor stored;
+  std::uint8_t* stored_pixels = stored.reset<std::uint8_t>({height, width, header.channels}).data();
+  decoder.read(stored_pixels);
+  convert_channels(stored_pixels, header.channels, height * width, pixels, channels);
+}
+
+template <class Decoder>
+void decode_with(Decoder decoder, const Decoding& decoding, Tensor& out) {
+  const Header& header = decoder.header();
+  check_pixel_count(header.size, decoding.pixel_limit);
+  const int channels = decoding.channels == 0 ? header.channels : decoding.channels;
+  const Turn needed = decoding.apply_orientation ? upright_turn(header.exif) : Turn();
+  if (needed == Turn()) {
+    read_with_channels(decoder, channels, out);
+    return;
+  }
+  thread_local Tensor askew;
+  read_with_channels(decoder, channels, askew);
+  turn(askew, needed, out);
+}
+
+[[noreturn]] void throw_unknown_format(std::string_view bytes) {
+  if (bytes.empty()) throw Error("the image is empty: it has no bytes.");
+  throw Error(
+      fmt::format("the image is neither PNG nor JPEG: it starts with {}.", in_quotes(bytes, 12)));
+}
+
+}  // namespace
+
+std::optional<Format> format_of(std::string_view bytes) {
+  if (bytes.starts_with("\x89PNG")) return Format::png;
+  if (bytes.starts_with("\xff\xd8\xff")) return Format::jpeg;
+  return std::nullopt;
+}
+
+std::string_view name_of(Format format) { return format == Format::png ? "png" : "jpeg"; }
+
+void decode(std::string_view bytes, const Decoding& decoding, Tensor& out) {
+  const std::optional<Format> format = format_of(bytes);
+  if (!format) throw_unknown_format(bytes);
+  if (format == Format::png) {
+    decode_with(PngDecoder(bytes), decoding, out);
+  } else {
+    const bool grey = decoding.channels == 1 || decoding.channels == 2;
+    decode_with(JpegDecoder(bytes, grey), decoding, out);
+  }
+}
+
+}  // namespace headrace::image

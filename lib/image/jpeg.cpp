@@ -1,0 +1,137 @@
+#include "lib/image/jpeg.hpp"
+
+#include <fmt/core.h>
+#include <jerror.h>
+
+#include <algorithm>
+#include <headrace/error.hpp>
+
+namespace headrace::image {
+namespace {
+
+// Encoders write about ten. Each is a pass over the whole image, yet may take only a few bytes.
+constexpr int max_scans = 500;
+
+std::span<const std::uint8_t> find_exif(jpeg_saved_marker_ptr marker) {
+  constexpr std::string_view prefix("Exif\0\0", 6);
+  for (; marker; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.starts_with(prefix))
+      return {marker->data + prefix.size(), data.size() - prefix.size()};
+  }
+  return {};
+}
+
+}  // namespace
+
+// libjpeg reports errors by longjmp, so nothing that `calls` creates may have a destructor.
+template <class Calls>
+void JpegDecoder::guarded(Calls calls) {
+  if (setjmp(on_failure_) != 0) {
+    throw Error(fmt::format("cannot decode the JPEG image: {}.", failure_.data()));
+  }
+  calls();
+}
+
+void JpegDecoder::fail_with(j_common_ptr jpeg, std::string_view reason) {
+  auto& decoder = *static_cast<JpegDecoder*>(jpeg->client_data);
+  reason.copy(decoder.failure_.data(), decoder.failure_.size() - 1);
+  std::longjmp(decoder.on_failure_, 1);
+}
+
+void JpegDecoder::fail(j_common_ptr jpeg) {
+  std::array<char, JMSG_LENGTH_MAX> message{};
+  jpeg->err->format_message(jpeg, message.data());
+  fail_with(jpeg, message.data());
+}
+
+// libjpeg only warns when it makes up pixels. Its other warnings, such as of stray bytes between
+// segments, are common in real photographs and lose nothing.
+void JpegDecoder::judge_warning(j_common_ptr jpeg, int /*level*/) {
+  switch (jpeg->err->msg_code) {
+    case JWRN_JPEG_EOF:
+      fail_with(jpeg, "it is truncated");
+    case JWRN_HIT_MARKER:
+      fail_with(jpeg, "it is truncated or damaged: the pixels end early");
+#ifdef D_ARITH_CODING_SUPPORTED
+    case JWRN_ARITH_BAD_CODE:
+#endif
+    case JWRN_HUFF_BAD_CODE:
+    case JWRN_MUST_RESYNC:
+      fail(jpeg);
+    default:
+      break;
+  }
+}
+
+void JpegDecoder::limit_scans(j_common_ptr jpeg) {
+  if (static_cast<JpegDecoder*>(jpeg->client_data)->jpeg_.input_scan_number > max_scans) {
+    fail_with(jpeg, "it has more than 500 progressive scans");
+  }
+}
+
+JpegDecoder::JpegDecoder(std::string_view bytes, bool grey) {
+  jpeg_.err = jpeg_std_error(&errors_);
+  jpeg_.client_data = this;
+  errors_.error_exit = fail;
+  errors_.emit_message = judge_warning;
+  progress_.progress_monitor = limit_scans;
+  guarded([&] { read_header(bytes, grey); });
+}
+
+void JpegDecoder::read_header(std::string_view bytes, bool grey) {
+  jpeg_create_decompress(&jpeg_);
+  jpeg_.progress = &progress_;
+  jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);
+  jpeg_read_header(&jpeg_, TRUE);
+
+  if (jpeg_.out_color_space != JCS_CMYK) {
+    jpeg_.out_color_space = grey || jpeg_.num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  }
+  header_.size = {jpeg_.image_height, jpeg_.image_width};
+  header_.channels = jpeg_.out_color_space == JCS_GRAYSCALE ? 1 : 3;
+  header_.exif = find_exif(jpeg_.marker_list);
+}
+
+void JpegDecoder::read(std::uint8_t* pixels) {
+  guarded([&] {
+    jpeg_start_decompress(&jpeg_);
+    if (jpeg_.out_color_space == JCS_CMYK) {
+      read_ink_rows(pixels);
+    } else {
+      read_rows(pixels);
+    }
+    jpeg_finish_decompress(&jpeg_);
+  });
+}
+
+void JpegDecoder::read_rows(std::uint8_t* pixels) {
+  const std::int64_t row_bytes = header_.size.width * header_.channels;
+  std::array<JSAMPROW, 16> rows{};  // The most that one row of blocks usually holds.
+  while (jpeg_.output_scanline < jpeg_.output_height) {
+    const JDIMENSION first = jpeg_.output_scanline;
+    const auto count = std::min<JDIMENSION>(rows.size(), jpeg_.output_height - first);
+    for (JDIMENSION i = 0; i < count; ++i) rows[i] = pixels + (first + i) * row_bytes;
+    jpeg_read_scanlines(&jpeg_, rows.data(), count);
+  }
+}
+
+// libjpeg turns YCCK into CMYK, but CMYK into nothing else.
+void JpegDecoder::read_ink_rows(std::uint8_t* pixels) {
+  JSAMPARRAY row = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
+                                           jpeg_.output_width * 4, 1);
+  // Adobe's files hold the light that each ink leaves, and others the ink itself.
+  const unsigned invert = jpeg_.saw_Adobe_marker != 0 ? 0 : 0xff;
+  while (jpeg_.output_scanline < jpeg_.output_height) {
+    jpeg_read_scanlines(&jpeg_, row, 1);
+    for (const JSAMPLE* inks = *row; inks < *row + header_.size.width * 4; inks += 4) {
+      for (int channel = 0; channel < 3; ++channel) {
+        const unsigned light = (inks[channel] ^ invert) * (inks[3] ^ invert);
+        *pixels++ = static_cast<std::uint8_t>((light + 127) / 255);
+      }
+    }
+  }
+}
+
+}  // namespace headrace::image

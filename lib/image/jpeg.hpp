@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <csetjmp>
+#include <cstdint>
+#include <cstdio>
+#include <string_view>
+
+// jpeglib.h needs <cstdio> first.
+#include <jpeglib.h>
+
+#include "lib/image/decoder.hpp"
+
+namespace headrace::image {
+
+/// Reads one JPEG file, whose bytes must outlive it.
+class JpegDecoder {
+ public:
+  /// With `grey`, it skips the file's colour where it can, which is faster than dropping it later.
+  JpegDecoder(std::string_view bytes, bool grey);
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
+
+  const Header& header() const { return header_; }
+  void read(std::uint8_t* pixels);
+
+ private:
+  // A type of its own, so that it is freed when the constructor throws.
+  struct Decompressor : jpeg_decompress_struct {
+    Decompressor() : jpeg_decompress_struct() {}
+    Decompressor(const Decompressor&) = delete;
+    Decompressor& operator=(const Decompressor&) = delete;
+    ~Decompressor() { jpeg_destroy_decompress(this); }
+  };
+
+  [[noreturn]] static void fail(j_common_ptr jpeg);
+  [[noreturn]] static void fail_with(j_common_ptr jpeg, std::string_view reason);
+  static void judge_warning(j_common_ptr jpeg, int level);
+  static void limit_scans(j_common_ptr jpeg);
+  template <class Calls>
+  void guarded(Calls calls);
+  void read_header(std::string_view bytes, bool grey);
+  void read_rows(std::uint8_t* pixels);
+  void read_ink_rows(std::uint8_t* pixels);
+
+  std::jmp_buf on_failure_{};
+  std::array<char, JMSG_LENGTH_MAX> failure_{};
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
+  Decompressor jpeg_;
+  Header header_;
+};
+
+}  // namespace headrace::image

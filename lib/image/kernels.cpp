@@ -1,0 +1,264 @@
+#include "lib/image/kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lib/image/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace headrace::image::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Channels are held in 16-bit lanes, where the product of two of them fits.
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V on_white(D d, V value, V alpha) {
+  const V white = hn::Set(d, 255);
+  const V ink = hn::Add(hn::Mul(hn::Sub(white, value), alpha), hn::Set(d, 128));
+  return hn::Sub(white, hn::ShiftRight<8>(hn::Add(ink, hn::ShiftRight<8>(ink))));  // ink / 255
+}
+
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE V luma(D d, V red, V green, V blue) {
+  V sum = hn::Add(hn::Mul(red, hn::Set(d, 77)), hn::Set(d, 128));
+  sum = hn::Add(sum, hn::Mul(green, hn::Set(d, 150)));
+  sum = hn::Add(sum, hn::Mul(blue, hn::Set(d, 29)));
+  return hn::ShiftRight<8>(sum);
+}
+
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE void load_pixels(D d, const std::uint8_t* from, int channels, V& red, V& green, V& blue,
+                            V& alpha) {
+  const hn::Rebind<std::uint8_t, D> bytes;
+  auto r = hn::Set(bytes, 255);
+  auto g = r;
+  auto b = r;
+  auto a = r;
+  if (channels == 1) r = hn::LoadU(bytes, from);
+  if (channels == 2) hn::LoadInterleaved2(bytes, from, r, a);
+  if (channels == 3) hn::LoadInterleaved3(bytes, from, r, g, b);
+  if (channels == 4) hn::LoadInterleaved4(bytes, from, r, g, b, a);
+  red = hn::PromoteTo(d, r);
+  green = channels < 3 ? red : hn::PromoteTo(d, g);
+  blue = channels < 3 ? red : hn::PromoteTo(d, b);
+  alpha = hn::PromoteTo(d, a);
+}
+
+template <class D, class V = hn::Vec<D>>
+HWY_INLINE auto as_bytes(D /*d*/, V values) {
+  return hn::DemoteTo(hn::Rebind<std::uint8_t, D>(), hn::BitCast(hn::RebindToSigned<D>(), values));
+}
+
+template <class D>
+HWY_INLINE void convert_pixels(D d, const std::uint8_t* from, int from_channels, std::uint8_t* to,
+                               int to_channels) {
+  const hn::Rebind<std::uint8_t, D> bytes;
+  auto red = hn::Zero(d);
+  auto green = red;
+  auto blue = red;
+  auto alpha = red;
+  load_pixels(d, from, from_channels, red, green, blue, alpha);
+  if (to_channels == 1) {
+    hn::StoreU(as_bytes(d, on_white(d, luma(d, red, green, blue), alpha)), bytes, to);
+  } else if (to_channels == 2) {
+    hn::StoreInterleaved2(as_bytes(d, luma(d, red, green, blue)), as_bytes(d, alpha), bytes, to);
+  } else if (to_channels == 3) {
+    hn::StoreInterleaved3(as_bytes(d, on_white(d, red, alpha)),
+                          as_bytes(d, on_white(d, green, alpha)),
+                          as_bytes(d, on_white(d, blue, alpha)), bytes, to);
+  } else {
+    hn::StoreInterleaved4(as_bytes(d, red), as_bytes(d, green), as_bytes(d, blue),
+                          as_bytes(d, alpha), bytes, to);
+  }
+}
+
+void convert_channels_here(const std::uint8_t* from, int from_channels, std::int64_t pixels,
+                           std::uint8_t* to, int to_channels) {
+  const hn::ScalableTag<std::uint16_t> d;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  std::int64_t i = 0;
+  for (; i + lanes <= pixels; i += lanes) {
+    convert_pixels(d, from + i * from_channels, from_channels, to + i * to_channels, to_channels);
+  }
+  for (const hn::CappedTag<std::uint16_t, 1> one; i < pixels; ++i) {
+    convert_pixels(one, from + i * from_channels, from_channels, to + i * to_channels, to_channels);
+  }
+}
+
+template <class D>
+HWY_INLINE auto load_floats(D d, const float* from) {
+  return hn::LoadU(d, from);
+}
+
+template <class D>
+HWY_INLINE auto load_floats(D d, const std::uint8_t* from) {
+  const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, D>(), from);
+  return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), bytes));
+}
+
+// Two vectors at a time, which share each weight and hide each other's latency.
+template <class D, class T>
+HWY_INLINE void mix_two_vectors(D d, const T* rows, std::int64_t pitch,
+                                std::span<const float> weights, float* out) {
+  auto left = hn::Zero(d);
+  auto right = hn::Zero(d);
+  for (std::int64_t k = 0; k < std::ssize(weights); ++k) {
+    const auto weight = hn::Set(d, weights[k]);
+    left = hn::Add(left, hn::Mul(load_floats(d, rows + k * pitch), weight));
+    right = hn::Add(right, hn::Mul(load_floats(d, rows + k * pitch + hn::Lanes(d)), weight));
+  }
+  hn::StoreU(left, d, out);
+  hn::StoreU(right, d, out + hn::Lanes(d));
+}
+
+template <class T>
+HWY_INLINE void mix_rows_of(const T* rows, std::int64_t pitch, std::span<const float> weights,
+                            std::int64_t length, float* out) {
+  const hn::ScalableTag<float> d;
+  const auto step = static_cast<std::int64_t>(2 * hn::Lanes(d));
+  std::int64_t x = 0;
+  for (; x + step <= length; x += step) mix_two_vectors(d, rows + x, pitch, weights, out + x);
+  for (; x < length; ++x) {
+    float sum = 0;
+    for (std::int64_t k = 0; k < std::ssize(weights); ++k) {
+      sum += static_cast<float>(rows[k * pitch + x]) * weights[k];
+    }
+    out[x] = sum;
+  }
+}
+
+void mix_byte_rows_here(const std::uint8_t* rows, std::int64_t pitch,
+                        std::span<const float> weights, std::int64_t length, float* out) {
+  mix_rows_of(rows, pitch, weights, length, out);
+}
+
+void mix_float_rows_here(const float* rows, std::int64_t pitch, std::span<const float> weights,
+                         std::int64_t length, float* out) {
+  mix_rows_of(rows, pitch, weights, length, out);
+}
+
+// A pixel's channels fill one vector. Its spare lanes land on the next pixel, which rewrites them.
+void filter_row_here(const float* row, std::int64_t channels, Filter filter, std::int64_t width,
+                     float* out) {
+  const hn::CappedTag<float, kernel_slack> d;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  for (std::int64_t x = 0; x < width; ++x, out += channels) {
+    const auto [first, count] = filter.spans[x];
+    const float* weights = filter.weights + x * filter.stride;
+    for (std::int64_t channel = 0; channel < channels; channel += lanes) {
+      const float* input = row + first * channels + channel;
+      auto sum = hn::Zero(d);
+      for (std::int64_t k = 0; k < count; ++k, input += channels) {
+        sum = hn::Add(sum, hn::Mul(hn::LoadU(d, input), hn::Set(d, weights[k])));
+      }
+      hn::StoreU(sum, d, out + channel);
+    }
+  }
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+void filter_grey_row_here(const float* row, Filter filter, std::int64_t width, float* out) {
+  for (std::int64_t x = 0; x < width; ++x) {
+    std::array<float, 4> sums{};
+    for (std::int64_t k = 0; k < filter.stride; ++k) {
+      sums[k % 4] += row[filter.spans[x].first + k] * filter.weights[x * filter.stride + k];
+    }
+    out[x] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+  }
+}
+
+#else
+
+using Four = hn::FixedTag<float, 4>;
+
+HWY_INLINE hn::Vec<Four> partial_sums(const float* row, const Filter& filter, std::int64_t x) {
+  const Four d;
+  const float* input = row + filter.spans[x].first;
+  const float* weights = filter.weights + x * filter.stride;
+  auto sums = hn::Mul(hn::LoadU(d, input), hn::LoadU(d, weights));
+  for (std::int64_t k = 4; k < filter.stride; k += 4) {
+    sums = hn::Add(sums, hn::Mul(hn::LoadU(d, input + k), hn::LoadU(d, weights + k)));
+  }
+  return sums;
+}
+
+HWY_INLINE hn::Vec<Four> add_neighbours(hn::Vec<Four> low, hn::Vec<Four> high) {
+  return hn::Add(hn::ConcatEven(Four(), high, low), hn::ConcatOdd(Four(), high, low));
+}
+
+// An output's inputs fill the lanes, and four outputs share the work of adding across them.
+void filter_grey_row_here(const float* row, Filter filter, std::int64_t width, float* out) {
+  for (std::int64_t x = 0; x < width; x += 4) {
+    const auto low = add_neighbours(partial_sums(row, filter, x), partial_sums(row, filter, x + 1));
+    const auto high =
+        add_neighbours(partial_sums(row, filter, x + 2), partial_sums(row, filter, x + 3));
+    hn::StoreU(add_neighbours(low, high), Four(), out + x);
+  }
+}
+
+#endif
+
+void round_to_bytes_here(const float* values, std::int64_t count, std::uint8_t* out) {
+  const hn::ScalableTag<float> d;
+  const hn::RebindToSigned<decltype(d)> integers;
+  const hn::Rebind<std::uint8_t, decltype(d)> bytes;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  std::int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const auto raised = hn::Add(hn::LoadU(d, values + i), hn::Set(d, 0.5F));
+    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(integers, raised)), bytes, out + i);
+  }
+  for (; i < count; ++i) out[i] = static_cast<std::uint8_t>(std::min(values[i] + 0.5F, 255.0F));
+}
+
+}  // namespace
+}  // namespace headrace::image::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace headrace::image {
+
+HWY_EXPORT(convert_channels_here);
+HWY_EXPORT(mix_byte_rows_here);
+HWY_EXPORT(mix_float_rows_here);
+HWY_EXPORT(filter_row_here);
+HWY_EXPORT(filter_grey_row_here);
+HWY_EXPORT(round_to_bytes_here);
+
+void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t pixels,
+                      std::uint8_t* to, int to_channels) {
+  HWY_DYNAMIC_DISPATCH(convert_channels_here)(from, from_channels, pixels, to, to_channels);
+}
+
+void mix_rows(const std::uint8_t* rows, std::int64_t pitch, std::span<const float> weights,
+              std::int64_t length, float* out) {
+  HWY_DYNAMIC_DISPATCH(mix_byte_rows_here)(rows, pitch, weights, length, out);
+}
+
+void mix_rows(const float* rows, std::int64_t pitch, std::span<const float> weights,
+              std::int64_t length, float* out) {
+  HWY_DYNAMIC_DISPATCH(mix_float_rows_here)(rows, pitch, weights, length, out);
+}
+
+void filter_row(const float* row, std::int64_t channels, const Filter& filter, std::int64_t width,
+                float* out) {
+  HWY_DYNAMIC_DISPATCH(filter_row_here)(row, channels, filter, width, out);
+}
+
+void filter_grey_row(const float* row, const Filter& filter, std::int64_t width, float* out) {
+  HWY_DYNAMIC_DISPATCH(filter_grey_row_here)(row, filter, width, out);
+}
+
+void round_to_bytes(const float* values, std::int64_t count, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(round_to_bytes_here)(values, count, out);
+}
+
+}  // namespace headrace::image
+#endif

@@ -1,0 +1,109 @@
+#include "lib/image/png.hpp"
+
+#include <fmt/core.h>
+
+#include <csetjmp>
+#include <cstring>
+#include <headrace/error.hpp>
+#include <new>
+
+#include "lib/image/codec.hpp"
+#include "lib/text.hpp"
+
+namespace headrace::image {
+
+// libpng reports errors by longjmp, so nothing that `calls` creates may have a destructor.
+template <class Calls>
+void PngDecoder::guarded(Calls calls) {
+  if (setjmp(png_jmpbuf(handles_.png)) != 0) {
+    throw Error(fmt::format("cannot decode the PNG image: {}.", printable(failure_.data())));
+  }
+  calls();
+}
+
+void PngDecoder::fail(png_structp png, png_const_charp message) {
+  auto& failure = static_cast<PngDecoder*>(png_get_error_ptr(png))->failure_;
+  std::string_view(message).copy(failure.data(), failure.size() - 1);
+  png_longjmp(png, 1);
+}
+
+void PngDecoder::supply_bytes(png_structp png, png_bytep into, std::size_t count) {
+  std::string_view& unread = static_cast<PngDecoder*>(png_get_io_ptr(png))->unread_;
+  if (count > unread.size()) png_error(png, "it is truncated");
+  std::memcpy(into, unread.data(), count);
+  unread.remove_prefix(count);
+}
+
+PngDecoder::PngDecoder(std::string_view bytes) : unread_(bytes) {
+  const auto ignore_warning = [](png_structp, png_const_charp) {};
+  handles_.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, ignore_warning);
+  handles_.info = png_create_info_struct(handles_.png);
+  if (!handles_.info) throw std::bad_alloc();
+  guarded([this] { read_header(); });
+}
+
+void PngDecoder::read_header() {
+  png_structp png = handles_.png;
+  png_infop info = handles_.info;
+  png_set_read_fn(png, this, supply_bytes);
+  png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);  // The caller limits the pixels.
+
+  // Text and colour profiles take time and memory to inflate, and change no pixel.
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                              reinterpret_cast<png_const_bytep>("eXIf"), 1);
+  png_read_info(png, info);
+
+  const unsigned type = png_get_color_type(png, info);
+  const bool colour = (type & PNG_COLOR_MASK_COLOR) != 0;
+  const bool alpha =
+      (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  header_.size = {png_get_image_height(png, info), png_get_image_width(png, info)};
+  header_.channels = (colour ? 3 : 1) + (alpha ? 1 : 0);
+
+  png_uint_32 exif_size = 0;
+  png_bytep exif = nullptr;
+  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) header_.exif = {exif, exif_size};
+}
+
+void PngDecoder::read(std::uint8_t* pixels) {
+  guarded([&] { read_rows(pixels); });
+}
+
+void PngDecoder::read_rows(std::uint8_t* pixels) const {
+  png_structp png = handles_.png;
+  png_set_expand(png);
+  png_set_scale_16(png);
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, handles_.info);
+
+  const auto row_bytes = static_cast<std::size_t>(header_.size.width * header_.channels);
+  if (png_get_rowbytes(png, handles_.info) != row_bytes) png_error(png, "its rows are malformed");
+  for (int pass = 0; pass < passes; ++pass) {
+    for (std::int64_t y = 0; y < header_.size.height; ++y) {
+      png_read_row(png, pixels + y * row_bytes, nullptr);
+    }
+  }
+  png_read_end(png, nullptr);  // A file cut after its last row is still a cut file.
+}
+
+std::string encode_png(const Tensor& image) {
+  constexpr std::array<png_uint_32, 4> formats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
+                                               PNG_FORMAT_RGBA};
+  png_image png{};
+  png.version = PNG_IMAGE_VERSION;
+  png.height = static_cast<png_uint_32>(image.shape()[0]);
+  png.width = static_cast<png_uint_32>(image.shape()[1]);
+  png.format = formats.at(image.shape()[2] - 1);
+
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+  std::string bytes(size, '\0');
+  const std::uint8_t* pixels = image.values<std::uint8_t>().data();
+  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels, 0, nullptr) == 0) {
+    throw Error(fmt::format("cannot encode a PNG image: {}.", png.message));
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+}  // namespace headrace::image

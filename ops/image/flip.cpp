@@ -1,0 +1,41 @@
+#include <utility>
+
+#include "lib/image/rearrange.hpp"
+#include "ops/image/checks.hpp"
+#include "ops/step.hpp"
+
+namespace headrace {
+namespace {
+
+FieldStep flip_step(std::string name, const image::Turn& flip, bool by_chance) {
+  const auto apply = [flip, by_chance](Tensor& in, Tensor& out, Random& random) {
+    if (by_chance && random.below(2) == 0) {
+      swap(in, out);
+    } else {
+      image::turn(in, flip, out);
+    }
+  };
+  return {
+      .name = std::move(name), .random = by_chance, .infer = image::require_image, .apply = apply};
+}
+
+}  // namespace
+
+Dataset Dataset::flip_left_right(std::string_view field) const {
+  return add_field_step(*this, field, flip_step("flip_left_right", {.left_right = true}, false));
+}
+
+Dataset Dataset::flip_up_down(std::string_view field) const {
+  return add_field_step(*this, field, flip_step("flip_up_down", {.up_down = true}, false));
+}
+
+Dataset Dataset::random_flip_left_right(std::string_view field) const {
+  return add_field_step(*this, field,
+                        flip_step("random_flip_left_right", {.left_right = true}, true));
+}
+
+Dataset Dataset::random_flip_up_down(std::string_view field) const {
+  return add_field_step(*this, field, flip_step("random_flip_up_down", {.up_down = true}, true));
+}
+
+}  // namespace headrace

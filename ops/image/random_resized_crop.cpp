@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/image/resize.hpp"
+#include "ops/image/checks.hpp"
+#include "ops/step.hpp"
+
+namespace headrace {
+namespace {
+
+void check_crop_ranges(const RandomResizedCropOptions& options) {
+  const auto ordered = [](double low, double high, double limit) {
+    return low > 0 && low <= high && high <= limit;
+  };
+  if (!ordered(options.min_area, options.max_area, 1)) {
+    throw Error("random_resized_crop",
+                fmt::format("it needs 0 < min_area <= max_area <= 1, but they are {} and {}.",
+                            options.min_area, options.max_area));
+  }
+  if (!ordered(options.min_aspect_ratio, options.max_aspect_ratio, image::max_pixels)) {
+    throw Error("random_resized_crop",
+                fmt::format("it needs 0 < min_aspect_ratio <= max_aspect_ratio, but they are {} "
+                            "and {}.",
+                            options.min_aspect_ratio, options.max_aspect_ratio));
+  }
+}
+
+// The crop of Szegedy et al., "Going deeper with convolutions" (2014), as torchvision draws it. It
+// needs only the image's size, so a decoder could be told it after reading a file's header.
+image::Box draw_crop(const image::Size& whole, const RandomResizedCropOptions& options,
+                     Random& random) {
+  const auto height = static_cast<double>(whole.height);
+  const auto width = static_cast<double>(whole.width);
+  const auto rounded = [](double side) { return std::llround(std::clamp(side, 1.0, 0x1p62)); };
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    const double share = std::lerp(options.min_area, options.max_area, double{random.uniform()});
+    const double ratio =
+        std::exp(std::lerp(std::log(options.min_aspect_ratio), std::log(options.max_aspect_ratio),
+                           double{random.uniform()}));
+    const double area = share * height * width;
+    const image::Size size{rounded(std::sqrt(area / ratio)), rounded(std::sqrt(area * ratio))};
+    if (size.height > whole.height || size.width > whole.width) continue;
+    return {random.below(whole.height - size.height + 1),
+            random.below(whole.width - size.width + 1), size};
+  }
+  // The image is too narrow for most draws: take the largest central part of an allowed shape.
+  const image::Size size{
+      std::min<std::int64_t>(whole.height, rounded(width / options.min_aspect_ratio)),
+      std::min<std::int64_t>(whole.width, rounded(height * options.max_aspect_ratio))};
+  return {(whole.height - size.height) / 2, (whole.width - size.width) / 2, size};
+}
+
+}  // namespace
+
+Dataset Dataset::random_resized_crop(std::string_view field,
+                                     const RandomResizedCropOptions& options) const {
+  const image::Size size{options.height, options.width};
+  image::require_target_size("random_resized_crop", size);
+  check_crop_ranges(options);
+  const auto infer = [size](DType& dtype, Shape& shape) {
+    image::require_image(dtype, shape);
+    image::require_pixel_type(dtype);
+    shape = {size.height, size.width, shape[2]};
+  };
+  const auto apply = [size, options](Tensor& in, Tensor& out, Random& random) {
+    const image::Box box = draw_crop(image::size_of_image(in.shape()), options, random);
+    image::resize(in, box, size, options.antialias, out);
+  };
+  const std::string arguments =
+      fmt::format("height={}, width={}, area={} to {}, aspect_ratio={} to {}, antialias={}",
+                  size.height, size.width, options.min_area, options.max_area,
+                  options.min_aspect_ratio, options.max_aspect_ratio, options.antialias);
+  return add_field_step(*this, field,
+                        {.name = "random_resized_crop",
+                         .arguments = arguments,
+                         .random = true,
+                         .infer = infer,
+                         .apply = apply});
+}
+
+}  // namespace headrace

@@ -1,0 +1,21 @@
+image_answers = static_library(
+  'image-answers',
+  'answers.cpp',
+  cpp_args: '-DIMAGE_ANSWERS="@0@"'.format(meson.current_source_dir() / 'answers.json'),
+  dependencies: [headrace_internal_dep, test_main],
+  override_options: test_options,
+)
+
+test(
+  'image',
+  executable(
+    'image-test',
+    'decode_test.cpp',
+    'ops_test.cpp',
+    'resize_test.cpp',
+    dependencies: [harness, headrace_internal_dep],
+    link_with: image_answers,
+    override_options: test_options,
+  ),
+  timeout: 300,
+)
