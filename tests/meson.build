@@ -32,4 +32,6 @@ harness = declare_dependency(
 
 subdir('ops')
 subdir('image')
+subdir('recordtool')
+subdir('terminal')
 subdir('ocr')

@@ -1,4 +1,6 @@
 # Tools include each other's headers by their path from here, as in "ocr/backend.hpp".
 tool_headers = include_directories('.')
 
+subdir('terminal')
+subdir('recordtool')
 subdir('ocr')

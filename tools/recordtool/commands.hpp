@@ -1,0 +1,64 @@
+#pragma once
+
+// recordtool's commands. Each prints its results, returns the exit status, and throws on failure.
+
+#include <cstdint>
+#include <headrace/record.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace headrace::recordtool {
+
+struct ConvertOptions {
+  std::string input{};
+  std::string output{};
+  std::int64_t shards = 0;  ///< 0 to go by the size of the images.
+  Compression compression = Compression::none;
+  std::int64_t height = 0;  ///< 0 to keep each file's bytes.
+  double valid_fraction = 0;
+  std::uint64_t seed = 0;
+  std::string encoding = "UTF-8";
+  bool skip_bad = false;
+  bool force = false;
+  bool json = false;
+};
+int convert(const ConvertOptions& options);
+
+struct InspectOptions {
+  std::vector<std::string> records{};
+  std::int64_t batch = 4;
+  std::int64_t batches = 2;
+  std::int64_t shuffle = 0;  ///< The buffer's size, or 0 for the files' order.
+  std::uint64_t seed = 0;
+  bool decode = false;
+  bool json = false;
+};
+int inspect(const InspectOptions& options);
+
+enum class Message { example, sequence, bytes };
+
+struct CatOptions {
+  std::vector<std::string> records{};
+  std::optional<Message> message{};  ///< Without one, the first record decides.
+};
+int cat(const CatOptions& options);
+
+struct ReadOptions {
+  std::vector<std::string> records{};
+  bool json = false;
+};
+int count(const ReadOptions& options);
+int verify(const ReadOptions& options);
+int index(const ReadOptions& options);
+
+struct RepairOptions {
+  std::string input{};
+  std::string output{};
+  Compression compression = Compression::none;
+  bool force = false;
+  bool json = false;
+};
+int repair(const RepairOptions& options);
+
+}  // namespace headrace::recordtool

@@ -1,0 +1,133 @@
+#include "recordtool/convert/output_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <headrace/error.hpp>
+#include <system_error>
+
+#include "lib/text.hpp"
+
+namespace headrace::recordtool {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_shard_or_index(const fs::path& file) {
+  const std::string digits = "[0-9][0-9][0-9][0-9][0-9]";
+  const std::string pattern = fmt::format("data-{0}-of-{0}.tfrecord", digits);
+  const fs::path name = file.extension() == ".idx" ? file.stem() : file.filename();
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+// In name order, so each shard comes just before its index.
+std::vector<fs::path> visible_entries(const fs::path& folder) {
+  std::vector<fs::path> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().string().starts_with('.')) entries.push_back(entry.path());
+  }
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+[[noreturn]] void throw_cannot_write(const fs::path& path, const std::error_code& code) {
+  throw Error(fmt::format("{}: cannot write there: {}.", printable(path.string()), code.message()));
+}
+
+template <class Action>
+auto with_plain_errors(Action action) {
+  try {
+    return action();
+  } catch (const fs::filesystem_error& error) {
+    throw_cannot_write(error.path2().empty() ? error.path1() : error.path2(), error.code());
+  }
+}
+
+}  // namespace
+
+std::string shard_name(std::int64_t shard, std::int64_t shards) {
+  return fmt::format("data-{:05}-of-{:05}.tfrecord", shard, shards);
+}
+
+OutputFolder::OutputFolder(const std::string& path, bool force)
+    : path_(path), staging_(path_ / ".recordtool-unfinished") {
+  try {
+    with_plain_errors([&] {
+      created_ = fs::create_directories(path_);
+      lock();
+      if (!force) check_empty();
+      fs::remove_all(staging_);
+      fs::create_directory(staging_);
+    });
+  } catch (...) {
+    release();
+    throw;
+  }
+}
+
+OutputFolder::~OutputFolder() { release(); }
+
+void OutputFolder::release() noexcept {
+  std::error_code ignored;
+  if (locked_) fs::remove_all(staging_, ignored);
+  if (locked_ && created_) fs::remove(path_, ignored);  // It succeeds only while that is empty.
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void OutputFolder::lock() {
+  descriptor_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor_ < 0) throw_cannot_write(path_, {errno, std::generic_category()});
+  // Some network file systems have no locks, and that is no reason to refuse them.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error(fmt::format("{}: another recordtool is writing there.", printable(path_.string())));
+  }
+  locked_ = true;
+}
+
+void OutputFolder::check_empty() const {
+  const std::vector<fs::path> entries = visible_entries(path_);
+  if (entries.empty()) return;
+  throw Error(fmt::format(
+      "{}: the folder is not empty: it holds {}. Choose another, or give --force to replace the "
+      "shards in it and leave the rest.",
+      printable(path_.string()), in_quotes(entries.front().filename().string())));
+}
+
+fs::path OutputFolder::stage(const std::string& part) {
+  with_plain_errors([&] { return fs::create_directories(staging_ / part); });
+  parts_.push_back(part);
+  return staging_ / part;
+}
+
+// Readers refuse a folder that lacks a shard. All the old ones go before a new one comes, and the
+// first part's first shard goes first and comes last, so no moment shows a mixed or partial dataset
+// as a whole one.
+std::vector<std::string> OutputFolder::publish() {
+  std::vector<std::string> strangers;
+  with_plain_errors([&] {
+    for (const std::string& part : parts_) fs::create_directories(path_ / part);
+    for (const std::string& part : parts_) {
+      for (const fs::path& entry : visible_entries(path_ / part)) {
+        if (is_shard_or_index(entry)) {
+          fs::remove(entry);
+        } else {
+          strangers.push_back(entry.lexically_relative(path_).string());
+        }
+      }
+    }
+    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
+      const std::vector<fs::path> files = visible_entries(staging_ / *part);
+      for (auto file = files.rbegin(); file != files.rend(); ++file) {
+        fs::rename(*file, path_ / *part / file->filename());
+      }
+    }
+  });
+  return strangers;
+}
+
+}  // namespace headrace::recordtool

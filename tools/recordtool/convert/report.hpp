@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "recordtool/commands.hpp"
+#include "recordtool/convert/make_record.hpp"
+#include "recordtool/convert/sample.hpp"
+
+namespace headrace::recordtool {
+
+/// Tells the user what convert leaves out or doubts as it goes, and sums up at the end.
+class ConvertReport {
+ public:
+  explicit ConvertReport(const ConvertOptions& options) : options_(options) {}
+
+  void found(const Listing& listing);
+  void bad_file(const Remark& remark);
+  void warn(const Remark& remark);
+  void warn(const std::string& warning);
+  void wrote(const std::string& part, std::int64_t records, std::int64_t shards,
+             std::int64_t bytes);
+
+  void print_summary() const;
+
+ private:
+  struct Written {
+    std::string folder;
+    std::int64_t records;
+    std::int64_t shards;
+    std::int64_t bytes;
+  };
+
+  std::string describe(const Remark& remark) const;
+  void print_words() const;
+  void print_object() const;
+
+  const ConvertOptions& options_;
+  std::string layout_;
+  std::vector<std::string> images_without_label_;
+  std::vector<std::string> labels_without_image_;
+  std::vector<Remark> bad_files_;
+  std::vector<std::string> warnings_;
+  std::vector<Written> written_;
+};
+
+}  // namespace headrace::recordtool

@@ -1,0 +1,27 @@
+#include <string>
+
+#include "lib/paths.hpp"
+#include "recordtool/commands.hpp"
+#include "recordtool/json.hpp"
+#include "recordtool/scanner.hpp"
+#include "terminal/console.hpp"
+
+namespace headrace::recordtool {
+
+// An index would be quicker, but would count records that cannot be read.
+int count(const ReadOptions& options) {
+  const std::vector<std::string> files = find_files(options.records);
+  Scanner scanner(files);
+  std::int64_t records = 0;
+  for (const std::string& file : files) {
+    records += scanner.scan(file, nullptr, [](const RecordFault& fault) { throw fault; });
+  }
+  if (options.json) {
+    print_json({{"records", records}});
+  } else {
+    terminal::print_line(std::to_string(records));
+  }
+  return terminal::exit_done;
+}
+
+}  // namespace headrace::recordtool

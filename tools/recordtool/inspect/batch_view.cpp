@@ -1,0 +1,160 @@
+#include "recordtool/inspect/batch_view.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+
+#include "lib/image/codec.hpp"
+#include "lib/text.hpp"
+#include "recordtool/message.hpp"
+
+namespace headrace::recordtool {
+namespace {
+
+using Cell = BatchView::Cell;
+
+constexpr std::string_view no_type = "empty";  // A feature with no list of any type.
+
+bool reads_as_text(std::string_view bytes) {
+  const auto binary = [](unsigned char c) {
+    return c < '\t' || (c > '\r' && c < ' ' && c != 0x1b);
+  };
+  return std::ranges::none_of(bytes, binary) && is_utf8(bytes);
+}
+
+Json bytes_value(std::string_view bytes) {
+  if (reads_as_text(bytes)) return bytes;
+  if (const auto format = image::format_of(bytes)) {
+    return {{"bytes", bytes.size()}, {"format", image::name_of(*format)}};
+  }
+  std::string start;
+  for (const unsigned char byte : bytes.substr(0, 16)) start += fmt::format("{:02x}", byte);
+  return {{"bytes", bytes.size()}, {"start", start}};
+}
+
+Json float_value(float value) {
+  if (std::isnan(value)) return "NaN";
+  if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
+  // The double with the float's shortest digits: 0.1, not 0.10000000149011612.
+  return std::strtod(fmt::format("{}", value).c_str(), nullptr);
+}
+
+Cell list_cell(const proto::Feature& feature) {
+  Cell cell{.type = std::string(no_type), .values = Json::array()};
+  if (feature.has_bytes_list()) cell.type = "string";
+  if (feature.has_float_list()) cell.type = "float32";
+  if (feature.has_int64_list()) cell.type = "int64";
+  for (const auto& value : feature.bytes_list().value()) cell.values.push_back(bytes_value(value));
+  for (const auto value : feature.float_list().value()) cell.values.push_back(float_value(value));
+  for (const auto value : feature.int64_list().value()) cell.values.push_back(value);
+  cell.count = std::ssize(cell.values);
+  cell.shape = {cell.count};
+  return cell;
+}
+
+Cell steps_cell(const proto::FeatureList& steps) {
+  Cell cell{.type = std::string(no_type), .shape = {steps.feature_size(), 0}};
+  cell.values = Json::array();
+  for (const proto::Feature& feature : steps.feature()) {
+    Cell step = list_cell(feature);
+    if (step.type != no_type && step.type != cell.type) {
+      cell.type = cell.type == no_type ? step.type : "mixed";
+    }
+    cell.shape[1] = std::max(cell.shape[1], step.count);
+    cell.count += step.count;
+    cell.values.push_back(std::move(step.values));
+  }
+  return cell;
+}
+
+bool holds_one_image(const proto::Feature& feature) {
+  return feature.bytes_list().value_size() == 1 && image::format_of(feature.bytes_list().value(0));
+}
+
+Cell image_cell(std::string_view bytes, const std::string& name, const Origin& origin) {
+  Tensor image;
+  try {
+    image::decode(bytes, {}, image);
+  } catch (const Error& error) {
+    throw Error("", fmt::format("feature {}: {}", in_quotes(name), error.reason()), origin);
+  }
+  const auto pixels = image.values<std::uint8_t>();
+  const auto [lowest, highest] = std::ranges::minmax(pixels);
+  const double mean =
+      std::accumulate(pixels.begin(), pixels.end(), 0.0) / static_cast<double>(pixels.size());
+  Cell cell{.type = "uint8", .count = std::ssize(pixels)};
+  cell.shape.assign(image.shape().begin(), image.shape().end());
+  cell.values = {{"shape", cell.shape}, {"min", lowest}, {"max", highest}, {"mean", mean}};
+  return cell;
+}
+
+}  // namespace
+
+void BatchView::add(std::string_view record, const Origin& origin) {
+  proto::SequenceExample parsed;
+  const Message message = recognise(record, parsed);
+  if (message == Message::bytes) {
+    // As tfrecord() names it.
+    (*parsed.mutable_context()->mutable_feature())["record"].mutable_bytes_list()->add_value(
+        std::string(record));
+  }
+  std::vector<std::pair<Key, Cell>> cells;
+  for (const auto& [name, feature] : parsed.context().feature()) {
+    Cell cell = decode_ && holds_one_image(feature)
+                    ? image_cell(feature.bytes_list().value(0), name, origin)
+                    : list_cell(feature);
+    cells.emplace_back(Key(name, false, cell.type), std::move(cell));
+  }
+  for (const auto& [name, steps] : parsed.feature_lists().feature_list()) {
+    Cell cell = steps_cell(steps);
+    cells.emplace_back(Key(name, true, cell.type), std::move(cell));
+  }
+  for (auto& [key, cell] : cells) columns_[key].emplace(size(), std::move(cell));
+
+  constexpr std::array names{"example", "sequence", "bytes"};
+  records_.push_back({{"file", origin.file},
+                      {"record", origin.record},
+                      {"offset", origin.offset},
+                      {"message", names[static_cast<std::size_t>(message)]}});
+}
+
+Json BatchView::describe_column(const Key& key, const Column& column) const {
+  const auto& [name, has_steps, type] = key;
+  std::vector<std::int64_t> shape = column.begin()->second.shape;
+  std::vector<std::int64_t> lengths(size());
+  Json values(lengths.size(), nullptr);
+  double filled = 0;
+  bool all_single = shape.size() == 1;
+  for (const auto& [row, cell] : column) {
+    std::ranges::transform(shape, cell.shape, shape.begin(), std::ranges::max);
+    lengths[row] = cell.shape[0];
+    values[row] = cell.values;
+    filled += static_cast<double>(cell.count);
+    all_single = all_single && cell.count == 1;
+  }
+  if (all_single) shape.clear();
+  shape.insert(shape.begin(), size());
+  const double room = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<double>());
+  return {{"name", name},
+          {"type", type},
+          {"sequence", has_steps},
+          {"shape", shape},
+          {"lengths", lengths},
+          {"missing", size() - std::ssize(column)},
+          {"padding", room > 0 ? (room - filled) / room : 0},
+          {"values", std::move(values)}};
+}
+
+Json BatchView::describe() const {
+  Json features = Json::array();
+  for (const auto& [key, column] : columns_) features.push_back(describe_column(key, column));
+  return {{"records", records_}, {"features", std::move(features)}};
+}
+
+}  // namespace headrace::recordtool

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "record/reader.hpp"
+#include "recordtool/json.hpp"
+#include "terminal/progress.hpp"
+
+namespace headrace::recordtool {
+
+/// Reads files from end to end, past any damage, under one progress bar.
+class Scanner {
+ public:
+  using OnRecord = std::function<void(std::string_view payload, const Origin& origin)>;
+  using OnFault = std::function<void(const RecordFault& fault)>;
+
+  /// `files` are all that will be scanned.
+  explicit Scanner(std::span<const std::string> files);
+
+  /// Calls one function or the other for each record, in order, and returns the number of intact
+  /// ones. `on_fault` may print.
+  std::int64_t scan(const std::string& file, const OnRecord& on_record, const OnFault& on_fault);
+
+ private:
+  void show_progress(std::int64_t bytes_in_file);
+
+  terminal::ProgressBar bar_{"records"};
+  std::int64_t records_ = 0;
+  std::int64_t bytes_done_ = 0;  // In the files that are finished.
+  std::int64_t bytes_in_all_ = 0;
+};
+
+/// As in "record 3 at byte 1,024: payload_crc".
+std::string describe_fault(const RecordFault& fault);
+
+Json fault_as_json(const RecordFault& fault);
+
+}  // namespace headrace::recordtool

@@ -1,0 +1,59 @@
+#include <fmt/core.h>
+
+#include <string>
+
+#include "lib/file.hpp"
+#include "lib/paths.hpp"
+#include "lib/text.hpp"
+#include "record/index.hpp"
+#include "recordtool/commands.hpp"
+#include "recordtool/json.hpp"
+#include "recordtool/scanner.hpp"
+#include "terminal/console.hpp"
+
+namespace headrace::recordtool {
+namespace {
+
+// It is no fault, because the library passes over such an index. Other readers may trust it.
+void warn_of_stale_index(const std::string& file) {
+  if (!file_exists(index_path(file)) || read_index(file)) return;
+  terminal::print_note(fmt::format(
+      "warning: {}: the index is older than its file or does not fit it. `recordtool index` "
+      "renews it.",
+      printable(index_path(file))));
+}
+
+}  // namespace
+
+int verify(const ReadOptions& options) {
+  const std::vector<std::string> files = find_files(options.records);
+  Scanner scanner(files);
+  std::int64_t records = 0;
+  std::int64_t faults = 0;
+  Json listed = Json::array();
+  for (const std::string& file : files) {
+    const std::int64_t faults_before = faults;
+    records += scanner.scan(file, nullptr, [&](const RecordFault& fault) {
+      ++faults;
+      if (options.json) {
+        listed.push_back(fault_as_json(fault));
+      } else {
+        terminal::print_line(fmt::format("{}: {}", printable(file), describe_fault(fault)));
+      }
+    });
+    if (faults == faults_before) warn_of_stale_index(file);
+  }
+
+  if (options.json) {
+    print_json({{"records", records}, {"faults", std::move(listed)}});
+  } else {
+    terminal::print_line(fmt::format("{} in {}, {}", counted(records, "intact record"),
+                                     counted(std::ssize(files), "file"), counted(faults, "fault")));
+    if (faults > 0 && records > 0) {
+      terminal::print_line("`recordtool repair FILE -o NEW_FILE` saves a file's intact records.");
+    }
+  }
+  return faults == 0 ? terminal::exit_done : terminal::exit_failure;
+}
+
+}  // namespace headrace::recordtool
