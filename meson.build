@@ -95,6 +95,7 @@ import('pkgconfig').generate(
   description: 'Streams training data: fast, reproducible and exactly resumable',
 )
 
+subdir('gpu')
 subdir('tools')
 if get_option('tests')
   subdir('tests')

@@ -1,0 +1,44 @@
+#pragma once
+
+// Kernels that move or mask the rows of a batch. Like all kernels here, they take device pointers,
+// and only queue their work.
+
+#include <cstdint>
+
+#include "gpu/lines.hpp"
+#include "gpu/runtime.hpp"
+
+namespace headrace::gpu {
+
+/// Copies the real frames of `padded`, which is [lines][padded_frames][width], to `rows`.
+void remove_padding(StreamHandle stream, const Lines& lines, const float* padded, int padded_frames,
+                    int width, float* rows);
+
+struct Dropout {
+  float share = 0;
+  std::uint64_t step_key = 0;
+  int layer = 0;
+};
+
+/// Masks and scales [rows][width] as dropout.hpp says. `to` may be `from`.
+void drop_out(StreamHandle stream, const Lines& lines, const Dropout& dropout, const float* from,
+              int width, float* to);
+
+/// Builds the rows [x, previous h, 1]. A cell's input weights, recurrent weights and bias lie one
+/// after the other, so a single product with these rows gives the gradient of all three.
+struct Join {
+  const float* inputs = nullptr;  ///< [rows][width]
+  int width = 0;
+  const float* outputs = nullptr;  ///< [rows][2][hidden]
+  int hidden = 0;                  ///< 0 for a layer that does not recur.
+  int direction = 0;
+
+  constexpr int columns() const { return width + hidden + 1; }
+
+  /// cuBLAS is fastest on rows that are aligned to 16 bytes.
+  constexpr int stride() const { return groups_of(4, columns()) * 4; }
+};
+
+void join_rows(StreamHandle stream, const Lines& lines, const Join& join, float* joined);
+
+}  // namespace headrace::gpu
