@@ -7,6 +7,8 @@
 
 #include "ocr/network.hpp"
 
+struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream_t points to.
+
 namespace headrace::ocr {
 
 /// Padded lines in host memory, in any order of length. Padding may hold anything, NaN included.
@@ -15,6 +17,9 @@ struct Batch {
   std::span<const std::int64_t> frame_counts{};   ///< [lines], each 0 or more
   std::span<const std::int64_t> labels{};         ///< [lines][max_label()]; unused by inference
   std::span<const std::int64_t> label_lengths{};  ///< [lines]; unused by inference
+
+  /// A copy of `frames` that a gpu::Stage has put on Backend::stream(), or null.
+  const float* device_frames = nullptr;
 
   std::size_t lines() const { return frame_counts.size(); }
   std::size_t max_frames(int features) const { return frames.size() / lines() / features; }
@@ -63,6 +68,9 @@ class Backend {
 
   /// For people, as in "CPU, 2 threads".
   virtual std::string description() const = 0;
+
+  /// The CUDA stream to stage batches on, or null if the back end reads host memory.
+  virtual CUstream_st* stream() const { return nullptr; }
 
   /// Forward, CTC, backward, clipping and update. It may return before the device has finished,
   /// but it is done with the batch's memory. Every call below waits for the device.

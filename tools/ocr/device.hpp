@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string_view>
 
 #include "ocr/backend.hpp"
+#include "ocr/cuda_backend.hpp"
 
 namespace headrace::ocr {
 
@@ -11,6 +14,11 @@ enum class Device { automatic, cpu, cuda };
 
 /// A back end on that device, with all weights zero. `threads` is as for cpu_backend(). Throws,
 /// with what to do, if the device was asked for by name and cannot be used.
-std::unique_ptr<Backend> open_backend(Device device, const Architecture& architecture, int threads);
+///
+/// Device::automatic takes a GPU only if it agrees with the CPU on a trial step. If there is a GPU
+/// that it does not take, it tells `warn` why.
+std::unique_ptr<Backend> open_backend(Device device, const Architecture& architecture, int threads,
+                                      Precision precision = Precision::mixed,
+                                      const std::function<void(std::string_view)>& warn = {});
 
 }  // namespace headrace::ocr

@@ -10,8 +10,9 @@ ocr_kernels = static_library(
   override_options: ['unity=off'],
 )
 
-# The network and its back ends, which know nothing of images, text or the pipeline.
-ocr_backends_dep = declare_dependency(
+# The network and its back ends, which know nothing of images or text. This lacks only
+# cuda_backend(), so that the tests can supply it on their emulator.
+ocr_cpu_dep = declare_dependency(
   link_with: static_library(
     'ocr-backends',
     'cpu/ctc.cpp',
@@ -19,11 +20,36 @@ ocr_backends_dep = declare_dependency(
     'cpu/shard.cpp',
     'cpu/team.cpp',
     'cpu_backend.cpp',
+    'cuda_trial.cpp',
     'device.cpp',
     'network.cpp',
     link_with: ocr_kernels,
-    dependencies: [fmt, highway, onednn, threads],
+    dependencies: [fmt, headrace_dep, highway, onednn, threads],
     include_directories: [private_headers, tool_headers],
   ),
+  dependencies: headrace_dep,
   include_directories: [private_headers, tool_headers],
 )
+
+ocr_cuda_options = {
+  'build_by_default': false,
+  'dependencies': [fmt, ocr_cpu_dep],
+}
+ocr_cuda = static_library(
+  'ocr-cuda',
+  'cuda_backend.cpp',
+  'cuda_batch.cpp',
+  'cuda_network.cpp',
+  kwargs: ocr_cuda_options,
+)
+if have_cuda
+  ocr_backends_dep = declare_dependency(
+    link_with: ocr_cuda,
+    dependencies: [gpu_kernels_dep, ocr_cpu_dep],
+  )
+else
+  ocr_backends_dep = declare_dependency(
+    link_with: static_library('ocr-cuda-absent', 'cuda_absent.cpp', kwargs: ocr_cuda_options),
+    dependencies: ocr_cpu_dep,
+  )
+endif
