@@ -1,0 +1,81 @@
+# The same test cases are linked twice: with the emulator, which needs no CUDA, and with CUDA.
+
+gpu_test_cases = static_library(
+  'gpu-test-cases',
+  'backend_test.cpp',
+  'ctc_test.cpp',
+  'primitives_test.cpp',
+  'stage_test.cpp',
+  dependencies: [ocr_cpu_dep, test_main],
+  include_directories: gpu_public_headers,
+  override_options: test_options,
+)
+
+# The emulator's headers come first, and so hide CUDA's and gpu/primitives.hpp.
+emulator_headers = [include_directories('emulator/include'), private_headers, gpu_public_headers]
+emulator = static_library(
+  'gpu-emulator',
+  'emulator/cublas.cpp',
+  'emulator/cuda_runtime.cpp',
+  'emulator/device.cpp',
+  'emulator/kernels.cpp',
+  'emulator/memory.cpp',
+  'emulator/simt.cpp',
+  'emulator/tensor_core.cpp',
+  # ASan and TSan cannot follow its fibers, and have nothing to find there: it guards device memory
+  # itself, std::array checks the indices into shared memory, and one lock covers it all.
+  cpp_args: ['-fno-sanitize=address,thread', '-D_GLIBCXX_ASSERTIONS', '-Wno-unknown-pragmas'],
+  dependencies: [dependency('boost', modules: 'context', include_type: 'system'), headrace_dep],
+  include_directories: emulator_headers,
+  override_options: ['optimization=3'],
+)
+
+gpu_example = custom_target(
+  input: '../../docs/gpu.md',
+  output: 'gpu_example.hpp',
+  command: ['sed', '-n', '/^```cpp$/,/^```$/{/^```/!p}', '@INPUT@'],
+  capture: true,
+)
+
+gpu_emulated_test = executable(
+  'gpu-emulated-test',
+  'device_test.cpp',
+  'docs_test.cpp',
+  'emulator_test.cpp',
+  'machine_emulated.cpp',
+  gpu_example,
+  gpu_blas_sources,
+  gpu_runtime_sources,
+  link_whole: gpu_test_cases,
+  link_with: [emulator, gpu_stage, gpu_transfer, ocr_cuda, ocr_reference],
+  dependencies: [ocr_cpu_dep, test_main],
+  include_directories: emulator_headers,
+  override_options: test_options,
+)
+
+# Only staging has threads, and the long cases reach no code that the others miss.
+sanitizers = get_option('b_sanitize')
+emulated_suites = ['staging']
+if not sanitizers.contains('thread')
+  emulated_suites += ['device', 'emulator', 'parity', 'primitives']
+endif
+if sanitizers == 'none'
+  emulated_suites += 'long'
+endif
+foreach suite : emulated_suites
+  test(suite, gpu_emulated_test, args: '--test-suite=' + suite, suite: 'gpu-emulated', timeout: 300)
+endforeach
+
+if have_cuda
+  gpu_test = executable(
+    'gpu-test',
+    'machine_real.cpp',
+    custom_target(input: 'primitives_probe.cu', kwargs: nvcc_options),
+    link_whole: gpu_test_cases,
+    link_with: ocr_reference,
+    dependencies: [cuda_headers, headrace_gpu_dep, ocr_backends_dep, test_main],
+    override_options: test_options,
+  )
+  test('any host', gpu_test, args: '--test-suite=any host', suite: 'gpu', timeout: 120)
+  test('hardware', gpu_test, args: '--test-suite-exclude=any host', suite: 'gpu', timeout: 300)
+endif

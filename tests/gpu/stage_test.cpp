@@ -1,0 +1,141 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <deque>
+#include <headrace/gpu.hpp>
+#include <headrace/headrace.hpp>
+#include <numeric>
+#include <vector>
+
+#include "gpu/runtime.hpp"
+#include "tests/gpu/machine.hpp"
+
+namespace headrace::gpu {
+namespace {
+
+/// Element n has n * n values from 1000 n upwards, so the first is empty and buffers keep growing.
+Dataset growing(std::int64_t count) {
+  return range(count).map([](Element& row) {
+    const std::int64_t number = row[0].item<std::int64_t>();
+    std::vector<std::int32_t> values(number * number);
+    std::iota(values.begin(), values.end(), 1000 * number);
+    row = {{"values", Tensor(values)}, {"name", "text"}, {"number", number}};
+  });
+}
+
+std::int64_t number_of(const StagedBatch& batch) {
+  return batch.host()["number"].item<std::int64_t>();
+}
+
+/// Queues a copy of each batch back to pinned memory, and only at the end waits for any of them.
+void check_late_consumer(StreamHandle stream, int batches_ahead) {
+  constexpr std::int64_t count = 24;
+  std::vector<Tensor> expected;
+  std::deque<PinnedMemory> seen;
+  for (std::int64_t n = 0; n < count; ++n) seen.emplace_back(4 * n * n + 1);
+  for (const StagedBatch& batch :
+       Stage(growing(count).iterate(), {.stream = stream, .batches_ahead = batches_ahead})) {
+    REQUIRE(number_of(batch) == std::ssize(expected));
+    const Tensor& values = expected.emplace_back(batch.host()["values"]);
+    copy_to_host(stream, seen[number_of(batch)].data(), batch.device<std::int32_t>("values"),
+                 values.bytes().size());
+    fill_with_zeros(stream, batch.device_bytes("values"), values.bytes().size());
+  }
+  finish(stream);
+  REQUIRE(expected.size() == count);
+  for (std::int64_t n = 0; n < count; ++n) {
+    CAPTURE(n);
+    CHECK(std::ranges::equal(expected[n].bytes(), std::span(seen[n].data(), 4 * n * n)));
+  }
+}
+
+TEST_SUITE("staging") {
+  TEST_CASE("Work that runs long after its fetch, or after the stage is gone, sees its own batch") {
+    testing::on_gpu_in_any_order([] {
+      const Stream stream;
+      check_late_consumer(stream.get(), 1);
+      check_late_consumer(stream.get(), 3);
+      check_late_consumer(nullptr, 2);
+    });
+  }
+
+  TEST_CASE("Work that runs at once sees its own batch") {
+    testing::on_gpu_in_any_order([] {
+      const Stream stream;
+      std::vector<std::int64_t> numbers;
+      for (const StagedBatch& batch : Stage(growing(8).iterate(), {.stream = stream.get()})) {
+        numbers.push_back(download(stream.get(), batch.device<std::int64_t>("number"), 1).front());
+      }
+      CHECK(numbers == std::vector<std::int64_t>{0, 1, 2, 3, 4, 5, 6, 7});
+    });
+  }
+
+  TEST_CASE("save() is just after the batch last fetched, at every position") {
+    const Dataset shuffled = growing(6).shuffle(4);
+    const auto rest_of = [](auto&& run) {
+      std::vector<Element> rest;
+      for (const Element& element : run) rest.push_back(element);
+      return rest;
+    };
+    std::vector<Element> rest = rest_of(shuffled.iterate({.seed = 5}));
+    testing::on_gpu([&] {
+      Stage stage(shuffled.iterate({.seed = 5}), {.batches_ahead = 4});
+      CHECK(rest_of(shuffled.iterate({.resume = stage.save()})) == rest);
+      for (const StagedBatch& batch : stage) {
+        CHECK(batch.host() == rest.front());
+        rest.erase(rest.begin());
+        CHECK(rest_of(shuffled.iterate({.resume = stage.save()})) == rest);
+      }
+      CHECK(stage.next() == nullptr);
+      CHECK(rest_of(shuffled.iterate({.resume = stage.save()})).empty());
+    });
+  }
+
+  TEST_CASE("An error comes after the batches before it, and again on every call") {
+    const Dataset failing = growing(9).map([](Element& row) {
+      if (row["number"].item<std::int64_t>() == 3) throw std::runtime_error("bad row");
+    });
+    testing::on_gpu([&] {
+      Stage stage(failing.iterate(), {.batches_ahead = 8});
+      for (int number = 0; number < 3; ++number) CHECK(number_of(*stage.next()) == number);
+      const std::string position = stage.save();
+      CHECK_THROWS_WITH(stage.next(), doctest::Contains("bad row"));
+      CHECK_THROWS_WITH(stage.next(), doctest::Contains("bad row"));
+      CHECK(stage.save() == position);
+    });
+  }
+
+  TEST_CASE("An endless stage can be left, moved or cancelled at any point") {
+    testing::on_gpu_in_any_order([] {
+      for (int fetches = 0; fetches < 5; ++fetches) {
+        Stage stage(growing(3).repeat().prefetch().iterate());
+        for (int fetch = 0; fetch < fetches; ++fetch) stage.next();
+        Stage moved = std::move(stage);
+        CHECK(number_of(*moved.next()) == fetches % 3);
+        if (fetches % 2 == 0) continue;
+        moved.cancel();
+        CHECK_THROWS_AS(moved.next(), Cancelled);
+      }
+    });
+  }
+
+  TEST_CASE("Mistakes with fields and options are named") {
+    using Names = std::vector<std::string>;
+    using doctest::Contains;
+    testing::on_gpu([] {
+      Stage stage(growing(2).iterate(), {.fields = Names{"number"}});
+      const StagedBatch& batch = *stage.next();
+      CHECK_THROWS_WITH(batch.device<float>("number"), Contains("int64"));
+      CHECK_THROWS_WITH(batch.device_bytes("values"), Contains("'values' is not among"));
+      CHECK_THROWS_WITH(batch.device_bytes("name"), Contains("'name' holds strings"));
+      CHECK_THROWS_WITH(batch.device_bytes("nmber"), Contains("nmber"));
+      CHECK_THROWS_WITH(Stage(growing(2).iterate(), {.fields = Names{"name"}}).next(),
+                        Contains("'name' holds strings"));
+      CHECK_THROWS_WITH(Stage(growing(2).iterate(), {.batches_ahead = 0}),
+                        Contains("from 1 to 64, not 0"));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace headrace::gpu
