@@ -53,3 +53,24 @@ else
     dependencies: ocr_cpu_dep,
   )
 endif
+
+# The whole recogniser. It sees the pipeline through the installed headers alone.
+ocr_dep = declare_dependency(
+  link_with: static_library(
+    'ocr',
+    'error_rate.cpp',
+    'frames.cpp',
+    'lines.cpp',
+    'model.cpp',
+    'model_file.cpp',
+    'reading.cpp',
+    'safetensors.cpp',
+    'schedule.cpp',
+    'survey.cpp',
+    'trainer.cpp',
+    'unicode.cpp',
+    'whole_file.cpp',
+    dependencies: [fmt, headrace_dep, json, ocr_backends_dep, utf8proc],
+  ),
+  dependencies: [headrace_dep, ocr_backends_dep],
+)

@@ -12,7 +12,7 @@
 namespace headrace::ocr::cpu {
 
 /// A right-hand factor laid out for many products with a few rows each. A matrix library would pack
-/// it again at every time step, which costs as much as the product.
+/// it again at every time step.
 class PackedFactor {
  public:
   void pack(Factor factor);

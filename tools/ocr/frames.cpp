@@ -1,0 +1,191 @@
+#include "ocr/frames.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace headrace::ocr {
+namespace {
+
+constexpr float solid_ink = 0.5F;
+constexpr float side_margin = 0.125F;  // Blank paper at each end, in text heights.
+
+/// The ink of each grey level. Two-means clustering parts the levels into dark and light, and the
+/// dark ones are ink unless they cover most of the image.
+std::array<float, 256> ink_by_level(std::span<const std::uint8_t> grey) {
+  std::array<double, 256> counts{};
+  for (const std::uint8_t level : grey) ++counts[level];
+  struct Cluster {
+    double pixels = 0;
+    double mean = 0;
+  };
+  const auto cluster = [&](int first, int end) {
+    Cluster found;
+    for (int level = first; level < end; ++level) {
+      found.pixels += counts[level];
+      found.mean += counts[level] * level;
+    }
+    found.mean /= std::max(found.pixels, 1.0);
+    return found;
+  };
+  Cluster dark;
+  Cluster light;
+  double boundary = cluster(0, 256).mean;
+  for (int round = 0; round < 8; ++round) {
+    dark = cluster(0, static_cast<int>(boundary) + 1);
+    light = cluster(static_cast<int>(boundary) + 1, 256);
+    if (light.pixels == 0) return {};
+    boundary = (dark.mean + light.mean) / 2;
+  }
+  const bool negative = dark.pixels > 2 * light.pixels;
+  const double paper = negative ? dark.mean : light.mean;
+  // The floor keeps the grain of blank paper from being raised to ink.
+  const double contrast = std::max(1.15 * (light.mean - dark.mean), 24.0) * (negative ? 1 : -1);
+  std::array<float, 256> ink{};
+  for (int level = 0; level < 256; ++level) {
+    ink[level] = static_cast<float>(std::clamp((level - paper) / contrast, 0.0, 1.0));
+  }
+  return ink;
+}
+
+/// The first place by which `share` of a histogram's total has been seen, between its bins' edges.
+float quantile(std::span<const double> histogram, double share) {
+  double left = share * std::accumulate(histogram.begin(), histogram.end(), 0.0);
+  std::size_t bin = 0;
+  while (histogram[bin] < left) left -= histogram[bin++];
+  return static_cast<float>(static_cast<double>(bin) + left / histogram[bin]);
+}
+
+}  // namespace
+
+Distortion Distortion::light(Random& random) {
+  return {.stretch = random.uniform(0.85F, 1.15F),
+          .zoom = random.uniform(0.9F, 1.1F),
+          .shift = random.uniform(-0.04F, 0.04F),
+          .wave = random.uniform(0, 0.03F),
+          .wavelength = random.uniform(2, 12),
+          .phase = random.uniform(0, 2 * std::numbers::pi_v<float>),
+          .shear = random.uniform(-0.12F, 0.12F),
+          .weight = random.uniform(-0.8F, 0.8F),
+          .noise = random.uniform(0, 0.2F),
+          .noise_seed = random.bits()};
+}
+
+InkLine::InkLine(std::span<const std::uint8_t> grey, std::int64_t height)
+    : height_(height), width_(std::ssize(grey) / height), ink_(grey.size()) {
+  const std::array<float, 256> ink = ink_by_level(grey);
+  std::ranges::transform(grey, ink_.begin(), [&](std::uint8_t level) { return ink[level]; });
+  find_band();
+}
+
+/// Least squares through the ink. In a word or two, ascenders would pass for skew, so the slope
+/// shrinks to zero as the ink gets less oblong.
+float InkLine::fit_slope() const {
+  double count = 0;
+  double sum_x = 0;
+  double sum_y = 0;
+  double sum_xx = 0;
+  double sum_xy = 0;
+  double sum_yy = 0;
+  for (std::int64_t y = 0; y < height_; ++y) {
+    std::int64_t row_count = 0;
+    std::int64_t row_x = 0;
+    std::int64_t row_xx = 0;
+    for (std::int64_t x = 0; x < width_; ++x) {
+      const std::int64_t solid = ink_[y * width_ + x] > solid_ink ? 1 : 0;
+      row_count += solid;
+      row_x += solid * x;
+      row_xx += solid * x * x;
+    }
+    count += static_cast<double>(row_count);
+    sum_x += static_cast<double>(row_x);
+    sum_y += static_cast<double>(row_count * y);
+    sum_xx += static_cast<double>(row_xx);
+    sum_xy += static_cast<double>(row_x * y);
+    sum_yy += static_cast<double>(row_count * y * y);
+  }
+  const double spread = (count * sum_xx - sum_x * sum_x) + 50 * (count * sum_yy - sum_y * sum_y);
+  return spread > 0 ? static_cast<float>((count * sum_xy - sum_x * sum_y) / spread) : 0;
+}
+
+void InkLine::find_band() {
+  const auto height = static_cast<float>(height_);
+  middle_ = height / 2;
+  band_height_ = height;
+  const float steepest = height / static_cast<float>(width_);
+  slope_ = std::clamp(fit_slope(), -steepest, steepest);
+
+  // Rows of ink with the skew taken out, which may move them half a height either way.
+  std::vector<double> profile(2 * height_ + 2);
+  const std::int64_t raised = height_ / 2 + 1;
+  for (std::int64_t x = 0; x < width_; ++x) {
+    const auto offset = raised - std::lround(slope_ * static_cast<float>(2 * x - width_) / 2);
+    for (std::int64_t y = 0; y < height_; ++y) {
+      profile[y + offset] += ink_[y * width_ + x] > solid_ink ? 1 : 0;
+    }
+  }
+  if (std::ranges::max(profile) == 0) return;
+  const auto row_at = [&](double share) {
+    return quantile(profile, share) - static_cast<float>(raised);
+  };
+
+  // The bulk of the ink gives a size that ascenders hardly change. The band then grows until it
+  // holds nearly all the ink, as scripts with a heavy baseline or headline need.
+  const float top = row_at(0.004);
+  const float bottom = row_at(0.996);
+  const float bulk_top = row_at(0.15);
+  const float bulk_bottom = row_at(0.85);
+  band_height_ = std::max({2.3F * (bulk_bottom - bulk_top), bottom - top, height / 4});
+  middle_ = std::max((bulk_top + bulk_bottom) / 2, bottom - band_height_ / 2);
+  middle_ = std::min(middle_, top + band_height_ / 2);
+}
+
+std::int64_t InkLine::frame_count(const Framing& framing, float stretch) const {
+  const float heights = static_cast<float>(width_) / band_height_ * stretch + 2 * side_margin;
+  return std::lround(std::ceil(heights * static_cast<float>(framing.height) /
+                               static_cast<float>(framing.columns)));
+}
+
+/// Bilinear, with paper all around the image. A pixel's centre is at its index and a half.
+float InkLine::sample(float x, float y) const {
+  x += 0.5F;
+  y += 0.5F;
+  if (x <= 0 || y <= 0) return 0;
+  const auto right = static_cast<std::int64_t>(x);
+  const auto below = static_cast<std::int64_t>(y);
+  const float across = x - static_cast<float>(right);
+  const float down = y - static_cast<float>(below);
+  const auto at = [this](std::int64_t row, std::int64_t column) {
+    const bool inside = row >= 0 && row < height_ && column >= 0 && column < width_;
+    return inside ? ink_[row * width_ + column] : 0;
+  };
+  const auto along = [&](std::int64_t row) {
+    return (1 - across) * at(row, right - 1) + across * at(row, right);
+  };
+  return (1 - down) * along(below - 1) + down * along(below);
+}
+
+void InkLine::write_frames(const Framing& framing, const Distortion& distortion,
+                           std::span<float> frames) const {
+  Random noise(distortion.noise_seed);
+  const float pixel = 1 / static_cast<float>(framing.height);  // In text heights.
+  for (std::size_t column = 0; column < frames.size() / framing.height; ++column) {
+    const float along = (static_cast<float>(column) + 0.5F) * pixel - side_margin;
+    const float angle = 2 * std::numbers::pi_v<float> * along / distortion.wavelength;
+    const float lift = distortion.shift + distortion.wave * std::sin(angle + distortion.phase);
+    const float from_start = along / distortion.stretch * band_height_;
+    const float x = framing.right_to_left ? static_cast<float>(width_) - from_start : from_start;
+    const float y = middle_ + slope_ * (x - static_cast<float>(width_) / 2) + lift * band_height_;
+    for (int row = 0; row < framing.height; ++row) {
+      const float down = ((static_cast<float>(row) + 0.5F) * pixel - 0.5F) * band_height_;
+      float ink = sample(x + distortion.shear * down, y + down / distortion.zoom);
+      ink += distortion.weight * ink * (1 - ink);
+      ink += distortion.noise * noise.uniform(-1, 1);
+      frames[column * framing.height + row] = ink;
+    }
+  }
+}
+
+}  // namespace headrace::ocr

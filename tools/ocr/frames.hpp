@@ -1,0 +1,66 @@
+#pragma once
+
+// From the image of a text line to the frames that the network reads.
+
+#include <cstdint>
+#include <headrace/random.hpp>
+#include <span>
+#include <vector>
+
+namespace headrace::ocr {
+
+/// The part of preprocessing that a model chooses, and stores.
+struct Framing {
+  int height = 32;             ///< Pixels that the text's height is scaled to.
+  int columns = 4;             ///< Pixel columns in one frame.
+  bool right_to_left = false;  ///< Whether the first frame is at the right end.
+
+  int features() const { return height * columns; }
+  bool operator==(const Framing&) const = default;
+};
+
+/// A change to a line's looks that leaves its text alone. The default changes nothing.
+struct Distortion {
+  float stretch = 1;  ///< Of the width.
+  float zoom = 1;     ///< Of the height.
+  float shift = 0;    ///< Upwards, in text heights, like the two below.
+  float wave = 0;     ///< How far the baseline wanders.
+  float wavelength = 1;
+  float phase = 0;
+  float shear = 0;
+  float weight = 0;  ///< From -1, thin strokes, to 1, bold ones.
+  float noise = 0;   ///< The largest change to a pixel, where full ink is 1.
+  std::uint64_t noise_seed = 0;
+
+  /// About as much as one printing or scan differs from another.
+  static Distortion light(Random& random);
+};
+
+/// A line with its paper at 0 and its ink near 1, whichever of the two was darker, and with the
+/// band that holds its text located, so that margins, skew and contrast have no say in the frames.
+class InkLine {
+ public:
+  /// `grey` is [height][width], and not empty.
+  InkLine(std::span<const std::uint8_t> grey, std::int64_t height);
+
+  /// At least one.
+  std::int64_t frame_count(const Framing& framing, float stretch = 1) const;
+
+  /// Writes [frame_count(framing, distortion.stretch)][columns][height] values.
+  void write_frames(const Framing& framing, const Distortion& distortion,
+                    std::span<float> frames) const;
+
+ private:
+  void find_band();
+  float fit_slope() const;
+  float sample(float x, float y) const;
+
+  std::int64_t height_;
+  std::int64_t width_;
+  std::vector<float> ink_;
+  float slope_ = 0;  // The band's middle is at y = middle_ + slope_ (x - width_ / 2).
+  float middle_ = 0;
+  float band_height_ = 0;
+};
+
+}  // namespace headrace::ocr

@@ -1,0 +1,106 @@
+#include "ocr/lines.hpp"
+
+#include <fmt/format.h>
+
+#include "ocr/label.hpp"
+#include "ocr/whole_file.hpp"
+
+namespace headrace::ocr {
+namespace {
+
+constexpr const char* name_key = "image/filename";
+constexpr std::uintmax_t max_image_bytes = 256U << 20U;
+
+void check_proportions(Element& line) {
+  const Shape& shape = line["image"].shape();
+  if (shape[1] <= max_aspect_ratio * shape[0]) return;
+  throw DataError(fmt::format(
+      "{} is {} pixels wide and {} high, and a line may be at most {} times as wide as it is high.",
+      line["name"].item<std::string>(), shape[1], shape[0], max_aspect_ratio));
+}
+
+void replace_image_with_frames(Element& line, const Framing& framing, Distortion distortion) {
+  const Tensor& image = line["image"];
+  const InkLine ink(image.values<std::uint8_t>(), image.shape()[0]);
+  if (ink.frame_count(framing, distortion.stretch) <
+      frames_needed(line["text"].values<std::int32_t>())) {
+    distortion.stretch = 1;
+  }
+  Tensor frames(DType::float32, {ink.frame_count(framing, distortion.stretch), framing.features()});
+  ink.write_frames(framing, distortion, frames.values<float>());
+  line.erase("image");
+  line.set("frames", std::move(frames));
+}
+
+}  // namespace
+
+Dataset transcribed_lines(const Dataset& records, const RecordKeys& keys) {
+  const auto rename = [keys](Element& line) {
+    std::string name = line[name_key].item<std::string>();
+    if (name.empty()) name = fmt::format("{}, record {}", line.origin().file, line.origin().record);
+    Tensor image = std::move(line[keys.image]);
+    Tensor text = std::move(line[keys.text]);
+    for (const std::string& key : {std::string(name_key), keys.image, keys.text}) line.erase(key);
+    line.set("name", std::move(name));
+    line.set("image", std::move(image));
+    line.set("text", std::move(text));
+  };
+  return records
+      .parse_example({{name_key, fixed<std::string>({}, "")},
+                      {keys.image, fixed<std::string>()},
+                      {keys.text, fixed<std::string>()}})
+      .map(rename)
+      .unicode_decode("text", {.nfc = true});
+}
+
+Dataset image_files(const std::vector<std::string>& paths) {
+  return from_tensor_slices(Element{{"name", Tensor(paths)}}).map([](Element& line) {
+    try {
+      line.set("image", read_whole_file(line["name"].item<std::string>(), max_image_bytes));
+    } catch (const std::runtime_error& error) {
+      throw DataError(error.what());
+    }
+    line.set("text", Tensor(DType::int32, {0}));
+  });
+}
+
+Dataset framed(const Dataset& lines, const Framing& framing, bool distort) {
+  const auto frame = [=](Element& line, Random& random) {
+    replace_image_with_frames(line, framing, distort ? Distortion::light(random) : Distortion());
+  };
+  const Schema schema{{"name", DType::string},
+                      {"text", DType::int32, {Shape::varies}},
+                      {"frames", DType::float32, {Shape::varies, framing.features()}}};
+  // Twice the frames' height keeps the text sharp even where margins take half of the image.
+  return lines.decode_image("image", {.channels = 1})
+      .map(check_proportions)
+      .resize("image", {.height = std::int64_t{2} * framing.height})
+      .map(frame, {.schema = schema});
+}
+
+Dataset training_batches(const Dataset& lines, const Model& model, std::int64_t shuffle_buffer,
+                         std::int64_t batch_size, bool distort) {
+  const std::vector<std::int32_t> alphabet(model.alphabet.begin(), model.alphabet.end());
+  return framed(lines.shuffle(shuffle_buffer).repeat(), model.framing, distort)
+      .lookup("text", Tensor(alphabet))
+      .rename("text", "label")
+      .select({"frames", "label"})
+      .padded_batch(batch_size)
+      .prefetch();
+}
+
+Batch as_batch(const Element& batch) {
+  Batch view{.frames = batch["frames"].values<float>(),
+             .frame_counts = batch["frames_length"].values<std::int64_t>()};
+  if (batch.contains("label")) {
+    view.labels = batch["label"].values<std::int64_t>();
+    view.label_lengths = batch["label_length"].values<std::int64_t>();
+  }
+  return view;
+}
+
+std::u32string as_text(std::span<const std::int32_t> code_points) {
+  return {code_points.begin(), code_points.end()};
+}
+
+}  // namespace headrace::ocr
