@@ -36,3 +36,5 @@ subdir('recordtool')
 subdir('terminal')
 subdir('ocr')
 subdir('gpu')
+
+subdir('ocrtool')

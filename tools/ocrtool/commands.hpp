@@ -1,0 +1,63 @@
+#pragma once
+
+// The commands of ocrtool, one source file each. They return the exit status.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ocr/device.hpp"
+#include "ocr/lines.hpp"
+#include "ocr/model.hpp"
+#include "ocr/trainer.hpp"
+
+namespace headrace::ocrtool {
+
+/// What a command computes on.
+struct Hardware {
+  ocr::Device device = ocr::Device::automatic;
+  int threads = 0;
+};
+
+struct SynthOptions {
+  std::string output{};
+  std::optional<std::int64_t> lines{};
+  std::optional<std::string> text{};
+  std::vector<std::string> fonts{};
+  std::uint64_t seed = 0;
+};
+
+struct TrainOptions {
+  std::vector<std::string> train{};
+  std::vector<std::string> valid{};
+  std::string model_dir{};
+  ocr::RecordKeys keys{};
+  ocr::Model model{};  ///< Its sizes alone.
+  ocr::Recipe recipe{};
+  Hardware hardware{};
+  bool json = false;
+};
+
+struct EvalOptions {
+  std::string model{};
+  std::vector<std::string> records{};
+  ocr::RecordKeys keys{};
+  std::int64_t show = 0;
+  Hardware hardware{};
+  bool json = false;
+};
+
+struct PredictOptions {
+  std::string model{};
+  std::vector<std::string> images{};
+  Hardware hardware{};
+  bool json = false;
+};
+
+int synth(const SynthOptions& options);
+int train(const TrainOptions& options);
+int eval(const EvalOptions& options);
+int predict(const PredictOptions& options);
+
+}  // namespace headrace::ocrtool

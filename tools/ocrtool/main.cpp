@@ -1,0 +1,160 @@
+#include <map>
+
+#include "ocrtool/commands.hpp"
+#include "terminal/command_line.hpp"
+
+namespace headrace::ocrtool {
+namespace {
+
+using terminal::CommandLine;
+using terminal::number_in;
+
+constexpr const char* records_help = "files, globs, folders or name@N";
+
+/// A flag whose value is one of a few words. The first is the default.
+template <typename Choice>
+void add_choice(CLI::App& flags, const std::string& name, Choice& chosen, const std::string& help,
+                const std::vector<std::pair<std::string, Choice>>& choices) {
+  const std::map<std::string, Choice> by_word(choices.begin(), choices.end());
+  const auto choose = [&chosen, by_word](const std::string& word) { chosen = by_word.at(word); };
+  flags.add_option_function<std::string>(name, choose, help)
+      ->check(CLI::IsMember(by_word))
+      ->default_str(choices.front().first);
+}
+
+template <typename Number>
+void add_number(CLI::App& flags, const std::string& name, Number& number, const std::string& help,
+                std::type_identity_t<Number> lowest,
+                std::type_identity_t<Number> highest = std::numeric_limits<Number>::max()) {
+  flags.add_option(name, number, help)
+      ->transform(number_in(lowest, highest))
+      ->capture_default_str();
+}
+
+void add_hardware(CLI::App& flags, Hardware& hardware) {
+  add_choice(
+      flags, "--device", hardware.device, "What to compute on",
+      {{"auto", ocr::Device::automatic}, {"cpu", ocr::Device::cpu}, {"cuda", ocr::Device::cuda}});
+  add_number(flags, "--threads", hardware.threads, "CPU threads; 0 is one for each core", 0, 1024);
+}
+
+void add_keys(CLI::App& flags, ocr::RecordKeys& keys) {
+  flags.add_option("--image-key", keys.image, "The feature that holds the PNG or JPEG")
+      ->capture_default_str();
+  flags.add_option("--text-key", keys.text, "The feature that holds the transcription")
+      ->capture_default_str();
+  flags.parse_complete_callback([&keys] {
+    if (keys.image != keys.text) return;
+    throw CLI::ValidationError("--image-key and --text-key must name different features");
+  });
+}
+
+void add_model_path(CLI::App& flags, std::string& path) {
+  flags.add_option("--model", path, "A model file, or a model directory for its best model")
+      ->type_name("DIR_OR_FILE")
+      ->required();
+}
+
+void define_synth(CommandLine& line) {
+  auto [flags, options] = line.add("synth", "Render text lines, each beside its transcription.",
+                                   "ocrtool synth -o lines --lines 2000", synth);
+  flags.add_option("-o,--output", options.output, "A new or empty folder")
+      ->type_name("DIR")
+      ->required();
+  flags.add_option("--lines", options.lines, "How many; by default 1000, or all of --text once")
+      ->transform(number_in<std::int64_t>(1, 99'999'999));
+  flags.add_option("--text", options.text, "UTF-8 text to render, in place of made-up English")
+      ->type_name("FILE");
+  flags.add_option("--font", options.fonts, "Fonts to use, in place of the system's")
+      ->type_name("FILE");
+  add_number(flags, "--seed", options.seed, "Decides the text and its looks", 0);
+}
+
+void add_limits(CLI::App& flags, ocr::Limits& limits) {
+  flags.add_option("--max-steps", limits.steps, "Stop after this many batches")
+      ->transform(number_in<std::int64_t>(1));
+  flags.add_option("--max-seconds", limits.seconds, "Stop after training for this long")
+      ->transform(number_in(0.001));
+  flags
+      .add_option("--epochs", limits.epochs, "Stop after this many passes; with no limit, about 40")
+      ->transform(number_in<std::int64_t>(1));
+}
+
+void add_recipe(CLI::App& flags, ocr::Recipe& recipe) {
+  add_number(flags, "--seed", recipe.seed, "Decides the weights, order and augmentation", 0);
+  add_number(flags, "--batch-size", recipe.batch_size, "Lines in a step", 1, 4096);
+  add_choice(flags, "--optimizer", recipe.optimizer, "AdamW, or SGD with momentum 0.5",
+             {{"adam", ocr::Optimizer::adam}, {"momentum", ocr::Optimizer::momentum}});
+  add_number(flags, "--learning-rate", recipe.learning_rate, "The schedule's peak", 1e-9F, 10);
+  add_number(flags, "--dropout", recipe.dropout, "The share of each layer's outputs", 0, 0.9F);
+  flags.add_flag_callback(
+      "--no-augment", [&recipe] { recipe.augment = false; }, "Do not distort the training lines");
+}
+
+void add_model_sizes(CLI::App& flags, ocr::Model& model) {
+  using ocr::Model;
+  add_number(flags, "--layers", model.layers, "BiLSTM layers", 1, Model::max_layers);
+  add_number(flags, "--hidden", model.hidden, "Units in each direction", 1, Model::max_hidden);
+  add_number(flags, "--height", model.framing.height, "Pixels that the text is scaled to",
+             Model::min_height, Model::max_height);
+  add_number(flags, "--frame-columns", model.framing.columns, "Pixel columns in a frame", 1,
+             Model::max_columns);
+}
+
+void define_train(CommandLine& line) {
+  auto [flags, options] = line.add(
+      "train", "Train a recogniser on line images and their transcriptions.",
+      "ocrtool train --train data/train --valid data/valid --model-dir model --max-seconds 600",
+      train);
+  flags.add_option("--train", options.train, fmt::format("Lines to learn: {}", records_help))
+      ->type_name("RECORDS")
+      ->required();
+  flags.add_option("--valid", options.valid, "Other lines, which pick the best model")
+      ->type_name("RECORDS");
+  flags.add_option("--model-dir", options.model_dir, "Where to write the models")
+      ->type_name("DIR")
+      ->required();
+  add_limits(flags, options.recipe.limits);
+  add_hardware(flags, options.hardware);
+  add_recipe(flags, options.recipe);
+  add_model_sizes(flags, options.model);
+  add_keys(flags, options.keys);
+  flags.add_flag("--json", options.json, "Print the result as JSON");
+}
+
+void define_eval(CommandLine& line) {
+  auto [flags, options] = line.add("eval", "Measure a model's character and word error rates.",
+                                   "ocrtool eval --model model data/valid --show 3", eval);
+  add_model_path(flags, options.model);
+  flags.add_option("RECORDS", options.records, fmt::format("Lines to read: {}", records_help))
+      ->required();
+  add_number(flags, "--show", options.show, "Print this many readings beside their truth", 0);
+  add_hardware(flags, options.hardware);
+  add_keys(flags, options.keys);
+  flags.add_flag("--json", options.json, "Print the result as JSON, with rates as fractions")
+      ->excludes("--show");
+}
+
+void define_predict(CommandLine& line) {
+  auto [flags, options] = line.add("predict", "Read line images, and print each path and its text.",
+                                   "ocrtool predict --model model page/*.png", predict);
+  add_model_path(flags, options.model);
+  flags.add_option("IMAGE", options.images, "PNG or JPEG files of one line each")->required();
+  add_hardware(flags, options.hardware);
+  flags.add_flag("--json", options.json, "Print a JSON object for each image");
+}
+
+void define_commands(CommandLine& line) {
+  define_synth(line);
+  define_train(line);
+  define_eval(line);
+  define_predict(line);
+}
+
+}  // namespace
+}  // namespace headrace::ocrtool
+
+int main(int argc, char** argv) {
+  return headrace::terminal::CommandLine::run("ocrtool", "Trains and runs a text-line recogniser.",
+                                              argc, argv, headrace::ocrtool::define_commands);
+}
