@@ -7,18 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "ocr/device.hpp"
 #include "ocr/lines.hpp"
 #include "ocr/model.hpp"
 #include "ocr/trainer.hpp"
+#include "ocrtool/hardware.hpp"
 
 namespace headrace::ocrtool {
-
-/// What a command computes on.
-struct Hardware {
-  ocr::Device device = ocr::Device::automatic;
-  int threads = 0;
-};
 
 struct SynthOptions {
   std::string output{};

@@ -38,8 +38,8 @@ void print_errors(const ocr::ErrorCounts& errors, bool json) {
 int eval(const EvalOptions& options) {
   const ocr::Model model = ocr::load_model(options.model);
   const Dataset lines = ocr::transcribed_lines(tfrecord(options.records), options.keys);
-  const auto [device, threads] = options.hardware;
-  const auto backend = ocr::open_backend(device, model.architecture(), threads);
+  const int threads = options.hardware.threads;
+  const auto backend = options.hardware.open(model.architecture());
   backend->set_state({.weights = model.weights});
 
   ocr::ErrorCounts errors;

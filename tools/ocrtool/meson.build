@@ -2,6 +2,7 @@ ocrtool = executable(
   'ocrtool',
   'eval.cpp',
   'font.cpp',
+  'hardware.cpp',
   'main.cpp',
   'predict.cpp',
   'prose.cpp',

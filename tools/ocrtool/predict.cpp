@@ -21,8 +21,7 @@ class Predictor {
   explicit Predictor(const PredictOptions& options)
       : options_(options),
         model_(ocr::load_model(options.model)),
-        backend_(ocr::open_backend(options.hardware.device, model_.architecture(),
-                                   options.hardware.threads)) {
+        backend_(options.hardware.open(model_.architecture())) {
     backend_->set_state({.weights = model_.weights});
   }
 

@@ -180,8 +180,8 @@ int train(const TrainOptions& options) {
     warn_of_unseen(validation->survey.characters, model.alphabet, "the validation lines have");
   }
 
-  const auto [device, threads] = options.hardware;
-  const auto backend = ocr::open_backend(device, model.architecture(), threads);
+  const int threads = options.hardware.threads;
+  const auto backend = options.hardware.open(model.architecture());
   make_writable(options.model_dir);
   print_note(fmt::format("Training {} x BiLSTM {} on {} with {}{} ({}).", model.layers,
                          model.hidden, counted(training.survey.lines, "line"),

@@ -1,0 +1,16 @@
+#include "ocrtool/hardware.hpp"
+
+#include <string>
+
+#include "terminal/console.hpp"
+
+namespace headrace::ocrtool {
+
+std::unique_ptr<ocr::Backend> Hardware::open(const ocr::Architecture& architecture) const {
+  const auto warn = [](std::string_view why) {
+    terminal::print_note("warning: " + std::string(why));
+  };
+  return ocr::open_backend(device, architecture, threads, ocr::Precision::mixed, warn);
+}
+
+}  // namespace headrace::ocrtool

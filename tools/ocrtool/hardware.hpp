@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "ocr/device.hpp"
+
+namespace headrace::ocrtool {
+
+/// What a command computes on.
+struct Hardware {
+  ocr::Device device = ocr::Device::automatic;
+  int threads = 0;
+
+  /// Warns if there is a GPU that it passes over.
+  std::unique_ptr<ocr::Backend> open(const ocr::Architecture& architecture) const;
+};
+
+}  // namespace headrace::ocrtool
