@@ -9,9 +9,10 @@
 
 namespace headrace::ocrtool {
 
-Outcome Workshop::run(const std::string& arguments) const {
+Outcome Workshop::shell(const std::string& script) const {
   const std::string command =
-      fmt::format("cd '{}' && '{}' {} >.output 2>.errors", path(), HEADRACE_OCRTOOL, arguments);
+      fmt::format("set -e; cd '{}'; PATH='{}':$PATH; exec >.output 2>.errors; {}", path(),
+                  HEADRACE_TOOL_PATH, script);
   const int status = std::system(command.c_str());  // NOLINT(concurrency-mt-unsafe): one thread.
   const std::string errors = testing::read_file(*this / ".errors");
   // A sanitizer also exits with 1, which many tests expect.

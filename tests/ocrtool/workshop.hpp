@@ -17,8 +17,10 @@ struct Outcome {
 /// A scratch folder in which to run ocrtool as a user does.
 class Workshop : public testing::ScratchFolder {
  public:
-  /// `arguments` are read by the shell.
-  Outcome run(const std::string& arguments) const;
+  /// Runs a script here, with the built tools on the PATH, until a command fails.
+  Outcome shell(const std::string& script) const;
+
+  Outcome run(const std::string& arguments) const { return shell("ocrtool " + arguments); }
 
   /// Checks that a command prints no result, and ends with this status and these words.
   void refuses(const std::string& arguments, int status, const char* words) const;
