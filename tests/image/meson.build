@@ -6,6 +6,13 @@ image_answers = static_library(
   override_options: test_options,
 )
 
+images_example = custom_target(
+  input: meson.project_source_root() / 'docs/images.md',
+  output: 'images_example.inc',
+  command: ['sed', '-n', '/^```cpp$/,/^```$/{/^```/!p}', '@INPUT@'],
+  capture: true,
+)
+
 test(
   'image',
   executable(
@@ -13,6 +20,7 @@ test(
     'decode_test.cpp',
     'ops_test.cpp',
     'resize_test.cpp',
+    images_example,
     dependencies: [harness, headrace_internal_dep],
     link_with: image_answers,
     override_options: test_options,

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <headrace/headrace.hpp>
 #include <map>
 #include <set>
@@ -266,11 +267,26 @@ TEST_CASE("a bad image is an error that names its file and record, and can be sk
   writer.close();
 
   const Dataset images = tfrecord(folder.path()).rename("record", "image").decode_image("image");
-  const std::string message = error_of([&] { images_of(images); });
   for (const char* part : {"decode_image", "images.tfrecord", "record 1", "truncated"}) {
-    CHECK_CONTAINS(message, part);
+    CHECK_CONTAINS(error_of(images), part);
   }
   CHECK(images_of(images.ignore_errors({.on_error = [](const DataError&) {}})).size() == 2);
+}
+
+TEST_CASE("the manual's example runs") {
+  const ScratchFolder folder;
+  std::filesystem::create_directory(folder / "photos");
+  RecordWriter writer(folder / "photos/data.tfrecord");
+  writer.write(Example().set("image/encoded", image_file("jpeg RGB").bytes));
+  writer.close();
+
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder.path());
+  namespace hr = headrace;
+#include "images_example.inc"
+  CHECK(image_of(train).shape() == Shape{1, 3, 224, 224});
+  CHECK(image_of(valid).shape() == Shape{1, 224, 224, 3});
+  std::filesystem::current_path(before);
 }
 
 TEST_CASE("decode_image passes on its options") {
