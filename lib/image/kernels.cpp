@@ -143,21 +143,22 @@ void mix_float_rows_here(const float* rows, std::int64_t pitch, std::span<const 
   mix_rows_of(rows, pitch, weights, length, out);
 }
 
-// A pixel's channels fill one vector. Its spare lanes land on the next pixel, which rewrites them.
+// A pixel's channels fill one vector, or several in as many passes. Spare lanes land on the next
+// pixel's first channels, so those are written later.
 void filter_row_here(const float* row, std::int64_t channels, Filter filter, std::int64_t width,
                      float* out) {
   const hn::CappedTag<float, kernel_slack> d;
   const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
-  for (std::int64_t x = 0; x < width; ++x, out += channels) {
-    const auto [first, count] = filter.spans[x];
-    const float* weights = filter.weights + x * filter.stride;
-    for (std::int64_t channel = 0; channel < channels; channel += lanes) {
+  for (std::int64_t channel = (channels - 1) / lanes * lanes; channel >= 0; channel -= lanes) {
+    for (std::int64_t x = 0; x < width; ++x) {
+      const auto [first, count] = filter.spans[x];
+      const float* weights = filter.weights + x * filter.stride;
       const float* input = row + first * channels + channel;
-      auto sum = hn::Zero(d);
-      for (std::int64_t k = 0; k < count; ++k, input += channels) {
-        sum = hn::Add(sum, hn::Mul(hn::LoadU(d, input), hn::Set(d, weights[k])));
+      auto sum = hn::Mul(hn::LoadU(d, input), hn::Set(d, weights[0]));
+      for (std::int64_t k = 1; k < count; ++k) {
+        sum = hn::Add(sum, hn::Mul(hn::LoadU(d, input + k * channels), hn::Set(d, weights[k])));
       }
-      hn::StoreU(sum, d, out + channel);
+      hn::StoreU(sum, d, out + x * channels + channel);
     }
   }
 }
