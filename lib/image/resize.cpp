@@ -117,7 +117,7 @@ void resize(const Tensor& image, const Box& box, const Size& size, bool antialia
     crop(image, box, out);
     return;
   }
-  thread_local ResizeMemory memory;
+  static thread_local ResizeMemory memory;
   memory.down.build(box.size.height, size.height, antialias);
   memory.across.build(box.size.width, size.width, antialias);
   const Shape shape{size.height, size.width, image.shape()[2]};

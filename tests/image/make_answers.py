@@ -16,7 +16,15 @@ import tensorflow as tf
 from PIL import Image, ImageOps
 
 RANDOM = np.random.default_rng(0)
-ADAM7 = [(0, 0, 8, 8), (0, 4, 8, 8), (4, 0, 8, 4), (0, 2, 4, 4), (2, 0, 4, 2), (0, 1, 2, 2), (1, 0, 2, 1)]
+ADAM7 = [
+    (0, 0, 8, 8),
+    (0, 4, 8, 8),
+    (4, 0, 8, 4),
+    (0, 2, 4, 4),
+    (2, 0, 4, 2),
+    (0, 1, 2, 2),
+    (1, 0, 2, 1),
+]
 
 
 def noise(*shape: int) -> Any:
@@ -47,7 +55,9 @@ def interlaced_png(grey: Any) -> bytes:
     passes = [grey[top::down, left::across] for top, left, down, across in ADAM7]
     rows = b"".join(b"\0" + row.tobytes() for part in passes for row in part if row.size)
     header = b"IHDR" + struct.pack(">IIBBBBB", grey.shape[1], grey.shape[0], 8, 0, 0, 0, 1)
-    return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND")
+    return (
+        b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND")
+    )
 
 
 def files() -> Iterator[tuple[str, bytes]]:
@@ -99,8 +109,12 @@ def ops() -> dict[str, Any]:
         "flip_left_right": tf.image.flip_left_right(rgb),
         "flip_up_down": tf.image.flip_up_down(rgb),
         "per_image_standardization": tf.image.per_image_standardization(rgb),
-        "normalize": tf.keras.layers.Normalization(mean=[120, 110, 100], variance=[2500, 3600, 4900])(floats[None])[0],
-        "preserve_aspect_ratio": tf.image.resize(rgb, (4, 4), preserve_aspect_ratio=True, antialias=True),
+        "normalize": tf.keras.layers.Normalization(
+            mean=[120, 110, 100], variance=[2500, 3600, 4900]
+        )(floats[None])[0],
+        "preserve_aspect_ratio": tf.image.resize(
+            rgb, (4, 4), preserve_aspect_ratio=True, antialias=True
+        ),
     }
     for perm in [(2, 0, 1), (1, 0, 2), (0, 2, 1), (2, 1, 0)]:
         answers["transpose {} {} {}".format(*perm)] = tf.transpose(rgb, perm)
@@ -108,7 +122,12 @@ def ops() -> dict[str, Any]:
 
 
 def resizes() -> Iterator[dict[str, Any]]:
-    for shape, size in [((9, 37, 1), (4, 18)), ((3, 4, 1), (5, 9)), ((11, 7, 3), (2, 9)), ((1, 19, 5), (2, 1))]:
+    for shape, size in [
+        ((9, 37, 1), (4, 18)),
+        ((3, 4, 1), (5, 9)),
+        ((11, 7, 3), (2, 9)),
+        ((1, 19, 5), (2, 1)),
+    ]:
         image = noise(*shape)
         yield {
             "input": tensor(image),

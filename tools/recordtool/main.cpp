@@ -24,9 +24,11 @@ template <class Target, class Choice>
 void add_choice(CLI::App& flags, const std::string& name, Target& target,
                 const std::map<std::string, Choice>& choices, const std::string& help) {
   const auto choose = [&target, choices](const std::string& word) { target = choices.at(word); };
+  std::string words;
+  for (const auto& [word, choice] : choices) words += (words.empty() ? "" : "|") + word;
   flags.add_option_function<std::string>(name, choose, help)
       ->check(CLI::IsMember(choices))
-      ->type_name("");
+      ->option_text(words);
 }
 
 void add_compression(CLI::App& flags, Compression& compression) {

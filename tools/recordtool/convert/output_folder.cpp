@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <headrace/error.hpp>
+#include <ranges>
 #include <system_error>
 
 #include "lib/text.hpp"
@@ -31,7 +32,7 @@ std::vector<fs::path> visible_entries(const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (!entry.path().filename().string().starts_with('.')) entries.push_back(entry.path());
   }
-  std::sort(entries.begin(), entries.end());
+  std::ranges::sort(entries);
   return entries;
 }
 
@@ -120,10 +121,10 @@ std::vector<std::string> OutputFolder::publish() {
         }
       }
     }
-    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) {
-      const std::vector<fs::path> files = visible_entries(staging_ / *part);
-      for (auto file = files.rbegin(); file != files.rend(); ++file) {
-        fs::rename(*file, path_ / *part / file->filename());
+    for (const std::string& part : std::views::reverse(parts_)) {
+      const std::vector<fs::path> files = visible_entries(staging_ / part);
+      for (const fs::path& file : std::views::reverse(files)) {
+        fs::rename(file, path_ / part / file.filename());
       }
     }
   });

@@ -140,7 +140,7 @@ Json BatchView::describe_column(const Key& key, const Column& column) const {
   }
   if (all_single) shape.clear();
   shape.insert(shape.begin(), size());
-  const double room = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<double>());
+  const double room = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
   return {{"name", name},
           {"type", type},
           {"sequence", has_steps},
