@@ -7,6 +7,8 @@
 #include <headrace/gpu.hpp>
 #include <headrace/headrace.hpp>
 
+#include "ocr/cpu_backend.hpp"
+#include "ocr/feed.hpp"
 #include "tests/gpu/machine_emulated.hpp"
 #include "tests/ocr/problems.hpp"
 
@@ -116,19 +118,22 @@ TEST_SUITE("staging") {
       const auto staged = cuda_backend(small_model, Precision::mixed);
       direct->set_state({.weights = problem.weights});
       staged->set_state({.weights = problem.weights});
-      Batch batch = problem.batch();
+      const auto train = [&](Backend& backend, Feed& feed) {
+        Batch batch = problem.batch();
+        for (Feed::Delivery next = feed.next(); next.batch != nullptr; next = feed.next()) {
+          CHECK((next.device_frames != nullptr) == (&backend == staged.get()));
+          batch.frames = (*next.batch)["frames"].values<float>();
+          batch.device_frames = next.device_frames;
+          backend.train(batch, {});
+        }
+        Element rest;
+        CHECK_FALSE(frames.iterate({.resume = feed.save()}).next(rest));
+      };
       const auto start = counts();
-      for (const Element& element : frames) {
-        batch.frames = element["frames"].values<float>();
-        direct->train(batch, {});
-      }
+      train(*direct, *open_feed(frames.iterate({.seed = 1}), *cpu_backend(small_model, 1)));
       const auto middle = counts();
-      gpu::Stage stage(frames.iterate(), {.stream = staged->stream()});
-      for (const gpu::StagedBatch& element : stage) {
-        batch.device_frames = element.device<float>("frames");
-        batch.frames = element.host()["frames"].values<float>();
-        staged->train(batch, {});
-      }
+      const auto feed = open_feed(frames.iterate({.seed = 1}), *staged);
+      train(*staged, *feed);
       CHECK(counts().bytes_to_device - middle.bytes_to_device ==
             middle.bytes_to_device - start.bytes_to_device);
       CHECK(counts().stream_waits == start.stream_waits);

@@ -2,14 +2,25 @@
 
 #include "gpu/runtime.hpp"
 #include "ocr/cuda_backend.hpp"
+#include "ocr/feed.hpp"
 
 namespace headrace::ocr {
+namespace {
+
+constexpr const char* no_cuda =
+    "This build has no CUDA back end. To get one, put nvcc on the PATH and configure Headrace with "
+    "-Dcuda=enabled.";
+
+}  // namespace
 
 std::unique_ptr<Backend> cuda_backend(const Architecture& /*architecture*/,
                                       Precision /*precision*/) {
-  throw gpu::NoCard(
-      "This build has no CUDA back end. To get one, put nvcc on the PATH and configure Headrace "
-      "with -Dcuda=enabled.");
+  throw gpu::NoCard(no_cuda);
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps the pipeline.
+std::unique_ptr<Feed> cuda_feed(Pipeline /*batches*/, CUstream_st* /*stream*/) {
+  throw gpu::NoCard(no_cuda);
 }
 
 }  // namespace headrace::ocr

@@ -21,7 +21,7 @@ std::unique_ptr<Backend> open_backend(Device device, const Architecture& archite
       throw Error(fmt::format("{} To do without a GPU, use --device cpu.", error.what()));
     }
     if (warn && dynamic_cast<const gpu::NoCard*>(&error) == nullptr) {
-      warn(fmt::format("warning: {} Using the CPU instead.", error.what()));
+      warn(fmt::format("{} Using the CPU instead.", error.what()));
     }
   }
   return cpu_backend(architecture, threads);

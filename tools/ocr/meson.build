@@ -11,7 +11,7 @@ ocr_kernels = static_library(
 )
 
 # The network and its back ends, which know nothing of images or text. This lacks only
-# cuda_backend(), so that the tests can supply it on their emulator.
+# cuda_backend() and cuda_feed(), so that the tests can supply them on their emulator.
 ocr_cpu_dep = declare_dependency(
   link_with: static_library(
     'ocr-backends',
@@ -22,6 +22,7 @@ ocr_cpu_dep = declare_dependency(
     'cpu_backend.cpp',
     'cuda_trial.cpp',
     'device.cpp',
+    'feed.cpp',
     'network.cpp',
     link_with: ocr_kernels,
     dependencies: [fmt, headrace_dep, highway, onednn, threads],
@@ -39,13 +40,15 @@ ocr_cuda = static_library(
   'ocr-cuda',
   'cuda_backend.cpp',
   'cuda_batch.cpp',
+  'cuda_feed.cpp',
   'cuda_network.cpp',
+  include_directories: gpu_public_headers,
   kwargs: ocr_cuda_options,
 )
 if have_cuda
   ocr_backends_dep = declare_dependency(
     link_with: ocr_cuda,
-    dependencies: [gpu_kernels_dep, ocr_cpu_dep],
+    dependencies: [gpu_kernels_dep, headrace_gpu_dep, ocr_cpu_dep],
   )
 else
   ocr_backends_dep = declare_dependency(

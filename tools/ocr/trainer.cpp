@@ -33,19 +33,23 @@ Trainer::Trainer(Backend& backend, const Model& model, const Dataset& lines, con
       line_count_(survey.lines),
       schedule_(recipe.limits,
                 static_cast<double>(survey.lines) / static_cast<double>(recipe.batch_size)),
-      batches_(
+      batches_(open_feed(
           training_batches(lines, model, shuffle_buffer(survey), recipe.batch_size, recipe.augment)
               .iterate(
-                  {.seed = Random(recipe.seed).child(pipeline_draws).bits(), .threads = threads})) {
+                  {.seed = Random(recipe.seed).child(pipeline_draws).bits(), .threads = threads}),
+          backend)) {
   backend.set_state(
       {.weights = initial_weights(model.architecture(), Random(recipe.seed).child(weight_draws))});
 }
 
 void Trainer::step() {
-  if (!batches_.next(batch_)) throw std::logic_error("The endless training batches ended.");
+  const Feed::Delivery delivery = batches_->next();
+  if (delivery.batch == nullptr) throw std::logic_error("The endless training batches ended.");
+  Batch batch = as_batch(*delivery.batch);
+  batch.device_frames = delivery.device_frames;
   const double rate_share = schedule_.rate_share(progress_.steps, progress_.seconds);
   backend_.train(
-      as_batch(batch_),
+      batch,
       {.optimizer = recipe_.optimizer,
        .learning_rate = recipe_.learning_rate * static_cast<float>(rate_share),
        .weight_decay = weight_decay,

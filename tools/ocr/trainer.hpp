@@ -3,9 +3,11 @@
 #include <chrono>
 #include <cstdint>
 #include <headrace/headrace.hpp>
+#include <memory>
 #include <optional>
 
 #include "ocr/backend.hpp"
+#include "ocr/feed.hpp"
 #include "ocr/model.hpp"
 #include "ocr/schedule.hpp"
 #include "ocr/survey.hpp"
@@ -59,8 +61,7 @@ class Trainer {
   Recipe recipe_;
   std::int64_t line_count_;
   Schedule schedule_;
-  Pipeline batches_;
-  Element batch_;
+  std::unique_ptr<Feed> batches_;
   TrainingProgress progress_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
 };

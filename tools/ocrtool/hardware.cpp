@@ -10,7 +10,7 @@ std::unique_ptr<ocr::Backend> Hardware::open(const ocr::Architecture& architectu
   const auto warn = [](std::string_view why) {
     terminal::print_note("warning: " + std::string(why));
   };
-  return ocr::open_backend(device, architecture, threads, ocr::Precision::mixed, warn);
+  return ocr::open_backend(device, architecture, threads, precision, warn);
 }
 
 }  // namespace headrace::ocrtool

@@ -9,6 +9,7 @@ namespace headrace::ocrtool {
 /// What a command computes on.
 struct Hardware {
   ocr::Device device = ocr::Device::automatic;
+  ocr::Precision precision = ocr::Precision::mixed;
   int threads = 0;
 
   /// Warns if there is a GPU that it passes over.

@@ -35,6 +35,10 @@ void add_hardware(CLI::App& flags, Hardware& hardware) {
   add_choice(
       flags, "--device", hardware.device, "What to compute on",
       {{"auto", ocr::Device::automatic}, {"cpu", ocr::Device::cpu}, {"cuda", ocr::Device::cuda}});
+  add_choice(flags, "--precision", hardware.precision, "How a GPU multiplies; mixed is the fastest",
+             {{"mixed", ocr::Precision::mixed},
+              {"tf32", ocr::Precision::tf32},
+              {"float32", ocr::Precision::float32}});
   add_number(flags, "--threads", hardware.threads, "CPU threads; 0 is one for each core", 0, 1024);
 }
 
