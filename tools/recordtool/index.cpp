@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <headrace/error.hpp>
 #include <string>
 
 #include "lib/paths.hpp"
