@@ -8,6 +8,7 @@
 #include <list>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "lib/text.hpp"
@@ -36,11 +37,11 @@ struct Coordinator::Group {
   void run(Member& member, std::function<void()> body) {
     pthread_setname_np(pthread_self(), member.name.substr(0, 15).c_str());
     try {
-      body();
+      // What it captured goes before join() returns, and during the unwinding if it throws.
+      std::exchange(body, nullptr)();
     } catch (...) {
       request_stop(std::current_exception());
     }
-    body = nullptr;  // What it captured is gone by the time join() returns.
     const std::lock_guard lock(mutex);
     member.running = false;
     changed.notify_all();

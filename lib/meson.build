@@ -14,6 +14,7 @@ text_dep = declare_dependency(
 )
 
 lib_sources = files(
+  'checks.cpp',
   'checksum.cpp',
   'coordinator.cpp',
   'element.cpp',
@@ -22,6 +23,7 @@ lib_sources = files(
   'fields.cpp',
   'file.cpp',
   'paths.cpp',
+  'queue.cpp',
   'quota.cpp',
   'random.cpp',
   'schema.cpp',

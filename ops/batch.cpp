@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "lib/checks.hpp"
 #include "lib/stacker.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {

@@ -1,10 +1,10 @@
 #include <fmt/ranges.h>
 #include <numeric>
 
+#include "lib/checks.hpp"
 #include "lib/stacker.hpp"
 #include "lib/text.hpp"
 #include "lib/values.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/grouper.hpp"
 #include "ops/engine/node.hpp"
 

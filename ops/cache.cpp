@@ -2,8 +2,8 @@
 #include <deque>
 #include <exception>
 
+#include "lib/checks.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/scope.hpp"
 

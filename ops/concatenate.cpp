@@ -1,5 +1,5 @@
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {

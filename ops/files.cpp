@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include "lib/checks.hpp"
 #include "lib/checksum.hpp"
 #include "lib/file.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/files.hpp"
 #include "ops/indexed.hpp"
 #include "ops/interleave.hpp"

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <cmath>
 
+#include "lib/checks.hpp"
 #include "lib/checksum.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {

@@ -1,7 +1,7 @@
 #include <headrace/sources.hpp>
 
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {

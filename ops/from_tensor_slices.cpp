@@ -1,9 +1,9 @@
 #include <headrace/sources.hpp>
 
+#include "lib/checks.hpp"
 #include "lib/checksum.hpp"
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/indexed.hpp"
 
 namespace headrace {

@@ -1,4 +1,4 @@
-#include "ops/engine/checks.hpp"
+#include "lib/checks.hpp"
 #include "ops/engine/grouper.hpp"
 #include "ops/engine/node.hpp"
 #include "ops/indexed.hpp"

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <exception>
 
+#include "lib/checks.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/scope.hpp"
 
 namespace headrace {

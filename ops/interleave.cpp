@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <map>
 
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/node.hpp"
 #include "ops/engine/replay.hpp"

@@ -1,5 +1,5 @@
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/step.hpp"
 
 namespace headrace {

@@ -4,7 +4,6 @@ install_subdir('include/headrace', install_dir: get_option('includedir'))
 position_proto = custom_target(input: 'position.proto', kwargs: compile_proto)
 
 ops_sources = files(
-  'engine/checks.cpp',
   'engine/grouper.cpp',
   'engine/input.cpp',
   'engine/monitor.cpp',
@@ -24,6 +23,7 @@ ops_sources = files(
   'files.cpp',
   'filter.cpp',
   'from_generator.cpp',
+  'from_queue.cpp',
   'from_tensor_slices.cpp',
   'global_shuffle.cpp',
   'group_by_window.cpp',
@@ -34,6 +34,7 @@ ops_sources = files(
   'map.cpp',
   'parse_example.cpp',
   'prefetch.cpp',
+  'queue_runner.cpp',
   'range.cpp',
   'rename.cpp',
   'repeat.cpp',

@@ -1,8 +1,8 @@
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
 #include "lib/stacker.hpp"
 #include "lib/text.hpp"
 #include "lib/values.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/step.hpp"
 #include "record/parser.hpp"
 

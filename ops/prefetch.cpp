@@ -1,5 +1,5 @@
 #include "ops/prefetch.hpp"
-#include "ops/engine/checks.hpp"
+#include "lib/checks.hpp"
 #include "ops/engine/read_ahead.hpp"
 
 namespace headrace {

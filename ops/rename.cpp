@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/step.hpp"
 
 namespace headrace {

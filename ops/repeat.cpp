@@ -1,4 +1,4 @@
-#include "ops/engine/checks.hpp"
+#include "lib/checks.hpp"
 #include "ops/engine/scope.hpp"
 
 namespace headrace {

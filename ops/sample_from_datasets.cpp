@@ -4,8 +4,8 @@
 #include <headrace/sources.hpp>
 #include <numeric>
 
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/scope.hpp"
 #include "ops/shuffle.hpp"
 

@@ -1,6 +1,6 @@
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/step.hpp"
 
 namespace headrace {

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "ops/engine/checks.hpp"
+#include "lib/checks.hpp"
 #include "ops/engine/scope.hpp"
 
 namespace headrace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/engine/checks.hpp"
+#include "lib/checks.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {

@@ -1,8 +1,8 @@
 #include <deque>
 
+#include "lib/checks.hpp"
 #include "lib/text.hpp"
 #include "lib/values.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/read_ahead.hpp"
 #include "ops/step.hpp"
 

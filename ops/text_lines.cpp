@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "lib/checks.hpp"
 #include "lib/internals.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/files.hpp"
 #include "record/stream.hpp"
 

@@ -1,9 +1,9 @@
 #include <atomic>
 #include <mutex>
 
+#include "lib/checks.hpp"
 #include "lib/internals.hpp"
 #include "lib/paths.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/files.hpp"
 #include "record/random_reader.hpp"
 #include "record/reader.hpp"

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "lib/checks.hpp"
 #include "lib/stacker.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/node.hpp"
 #include "ops/engine/replay.hpp"
 

@@ -2,8 +2,8 @@
 #include <exception>
 #include <headrace/sources.hpp>
 
+#include "lib/checks.hpp"
 #include "lib/fields.hpp"
-#include "ops/engine/checks.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {

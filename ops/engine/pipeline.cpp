@@ -2,22 +2,15 @@
 
 #include <exception>
 #include <headrace/pipeline.hpp>
-#include <random>
+#include <utility>
 
+#include "lib/seed.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/position.hpp"
 #include "ops/engine/replay.hpp"
 #include "ops/engine/scope.hpp"
 
 namespace headrace {
-namespace {
-
-std::uint64_t fresh_seed() {
-  std::random_device entropy;
-  return std::uint64_t{entropy()} << 32U | entropy();
-}
-
-}  // namespace
 
 class Pipeline::State {
  public:
@@ -66,7 +59,7 @@ class Pipeline::State {
 
  private:
   Position find_start(const IterateOptions& options) {
-    if (!options.resume) return {.seed = options.seed ? *options.seed : fresh_seed()};
+    if (!options.resume) return {.seed = seed_or_fresh(options.seed)};
     Position saved = decode_position(*options.resume, fingerprint());
     if (options.seed && *options.seed != saved.seed) {
       throw Error(

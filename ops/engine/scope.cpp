@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/checks.hpp"
 #include "lib/quota.hpp"
-#include "ops/engine/checks.hpp"
 
 namespace headrace {
 namespace {

@@ -5,5 +5,7 @@
 #include <headrace/coordinator.hpp>
 #include <headrace/dataset.hpp>
 #include <headrace/pipeline.hpp>
+#include <headrace/queue.hpp>
+#include <headrace/queue_runner.hpp>
 #include <headrace/record.hpp>
 #include <headrace/sources.hpp>

@@ -6,6 +6,7 @@
 #include <headrace/dataset.hpp>
 #include <headrace/element.hpp>
 #include <headrace/export.hpp>
+#include <headrace/queue.hpp>
 #include <headrace/schema.hpp>
 #include <initializer_list>
 #include <optional>
@@ -74,6 +75,10 @@ Dataset from_tensor_slices(Tensor first, More... more) {
 /// so state captured by value starts again. It cannot be saved; an op of your own can.
 HEADRACE_API Dataset from_generator(std::function<std::optional<Element>()> next,
                                     const Schema& schema = {});
+
+/// The rows of a queue, until it is closed and empty. It cannot be saved, and rows that a pipeline
+/// has read ahead do not go back to the queue.
+HEADRACE_API Dataset from_queue(const Queue& queue);
 
 /// One row of each dataset side by side, until one ends. Tuple fields are numbered anew, and other
 /// names must differ.
