@@ -65,6 +65,8 @@ messages = static_library(
 internal = static_library(
   'headrace-internal',
   [lib_sources, record_sources, ops_sources, example_proto[1], position_proto[1]],
+  # Lets a prefetch take a cache line for writing.
+  cpp_args: cpp.get_supported_arguments('-mprfchw'),
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'inlineshidden',
   include_directories: [public_headers, private_headers],

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 #include <algorithm>
+#include <array>
 
-#include "ops/engine/checks.hpp"
+#include "lib/checks.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/replay.hpp"
 #include "ops/engine/scope.hpp"
@@ -32,6 +33,7 @@ class ShuffleIterator final : public Iterator {
   bool next(Element& out) override {
     while (input_.next(out)) {
       const std::int64_t number = input_.rows_read() - 1;
+      if (size_ >= cached_slots && number >= size_) warm_after(number);
       admit(number, out);
       if (number >= size_) return true;
     }
@@ -47,6 +49,7 @@ class ShuffleIterator final : public Iterator {
 
  private:
   static constexpr std::int64_t vacant = -1;
+  static constexpr std::int64_t cached_slots = 512;  // Fewer than this stay in the cache.
 
   struct Slot {
     Element row;
@@ -55,6 +58,17 @@ class ShuffleIterator final : public Iterator {
 
   std::int64_t slot_of(std::int64_t number) const {
     return number < size_ ? number : random_.child(number).below(size_);
+  }
+
+  /// The slots to come are known, so their residents can be fetched before they are needed.
+  void warm_after(std::int64_t number) {
+    const auto coming = [&](std::int64_t turns) -> std::int64_t& {
+      return coming_[(number + turns) & 15];
+    };
+    coming(12) = slot_of(number + 12);
+    Internals::warm<Intent::write>(&slots_[coming(12)], sizeof(Slot));
+    Internals::warm_ahead<Intent::read>(
+        [&](std::int64_t turns) { return &slots_[coming(turns)].row; });
   }
 
   /// Swaps `row` with the resident of its slot.
@@ -81,6 +95,7 @@ class ShuffleIterator final : public Iterator {
   std::int64_t drained_;
   RetainingInput input_;
   std::vector<Slot> slots_;
+  std::array<std::int64_t, 16> coming_{};
 };
 
 }  // namespace

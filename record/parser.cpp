@@ -81,11 +81,28 @@ std::size_t count_rows(const ValueList& values, std::string_view name, const Fea
   }
   const std::size_t count = values.count();
   if (count == row_size) return 1;
-  if (has_open_length(feature) && row_size == 1) return count;  // The usual case needs no division.
   if (has_open_length(feature) && count % row_size == 0) return count / row_size;
   throw Error(fmt::format("the feature {} has {}, which the shape {} does not fit.",
                           in_quotes(name), counted(static_cast<std::int64_t>(count), "value"),
                           feature.shape));
+}
+
+/// Decodes a Feature message that is one string, or one packed run that fits the feature's shape.
+/// Returns false for any other.
+bool decode_single_run(std::string_view run, const Feature& feature, std::size_t row_size,
+                       Tensor& out) {
+  if (!wire::unwrap(run, list_field_of(feature.dtype)) || !wire::unwrap(run, repeated_item))
+    return false;
+  const std::size_t count = count_in_run(feature.dtype, run);
+  if (feature.shape.rank() == 1 && has_open_length(feature)) {
+    out.reset(feature.dtype, {count});
+  } else if (count == row_size && !has_open_length(feature)) {
+    out.reset(feature.dtype, feature.shape);
+  } else {
+    return false;
+  }
+  decode_run(run, out, 0);
+  return true;
 }
 
 std::size_t check_feature(const Feature& feature) {
@@ -139,23 +156,8 @@ std::vector<ExampleParser::Wanted> ExampleParser::plan(const Features& features,
 
 void ExampleParser::parse(std::string_view record, Element& out) const {
   Internals::recycle(out, names_);
-  boost::container::small_vector<std::optional<std::string_view>, 16> entries(features_.size() +
-                                                                              lists_.size());
-  const Entries of_features = Entries(entries.data(), entries.size()).first(features_.size());
-  const Entries of_lists = Entries(entries.data(), entries.size()).last(lists_.size());
   try {
-    locate(record, features_map, features_, of_features);
-    if (is_sequence_) locate(record, feature_lists_map, lists_, of_lists);
-    for (std::size_t i = 0; i < features_.size(); ++i) {
-      parse_feature(record, features_[i], of_features[i].value_or(""), out[features_[i].position]);
-    }
-    for (std::size_t i = 0; i < lists_.size(); ++i) {
-      const Feature& feature = lists_[i].feature;
-      if (!of_lists[i] && !feature.default_value && !has_open_length(feature)) {
-        throw Error(fmt::format("there is no feature list {}.", in_quotes(lists_[i].name)));
-      }
-      parse_steps(lists_[i], of_lists[i].value_or(""), out);
-    }
+    if (!parse_usual(record, out)) parse_any(record, out);
   } catch (const wire::Malformed&) {
     throw Error(fmt::format("the record is not a valid tf.train.{}Example.",
                             is_sequence_ ? "Sequence" : ""));
@@ -164,17 +166,61 @@ void ExampleParser::parse(std::string_view record, Element& out) const {
   }
 }
 
+/// Writers usually sort their keys, so the one after the last match is tried first.
+const ExampleParser::Wanted* ExampleParser::find(std::span<const Wanted> wanted,
+                                                 std::string_view key, std::size_t& guess) {
+  if (guess == wanted.size() || wanted[guess].name != key) {
+    guess = std::ranges::lower_bound(wanted, key, {}, &Wanted::name) - wanted.begin();
+    if (guess == wanted.size() || wanted[guess].name != key) return nullptr;
+  }
+  return &wanted[guess++];
+}
+
+/// One pass over the encoding that every common writer makes, where each message holds just what
+/// it must. Returns false at anything else, faults and absent features included.
+bool ExampleParser::parse_usual(std::string_view record, Element& out) const {
+  if (is_sequence_ || features_.size() > 64 || !wire::unwrap(record, features_map)) return false;
+  std::uint64_t absent = UINT64_MAX >> (64 - features_.size());
+  std::size_t guess = 0;
+  for (std::string_view entry, key; !record.empty();) {
+    if (!wire::take_field(record, repeated_item, entry) ||
+        !wire::take_field(entry, entry_key, key) || !wire::unwrap(entry, entry_value)) {
+      return false;
+    }
+    const Wanted* wanted = find(features_, key, guess);
+    if (wanted == nullptr) continue;
+    if (!decode_single_run(entry, wanted->feature, wanted->row_size, out[wanted->position]))
+      return false;
+    absent &= ~(std::uint64_t{1} << (wanted - features_.data()));
+  }
+  return absent == 0;
+}
+
+void ExampleParser::parse_any(std::string_view record, Element& out) const {
+  boost::container::small_vector<std::optional<std::string_view>, 16> entries(features_.size() +
+                                                                              lists_.size());
+  const Entries of_features = Entries(entries.data(), entries.size()).first(features_.size());
+  const Entries of_lists = Entries(entries.data(), entries.size()).last(lists_.size());
+  locate(record, features_map, features_, of_features);
+  if (is_sequence_) locate(record, feature_lists_map, lists_, of_lists);
+  for (std::size_t i = 0; i < features_.size(); ++i) {
+    parse_feature(record, features_[i], of_features[i].value_or(""), out[features_[i].position]);
+  }
+  for (std::size_t i = 0; i < lists_.size(); ++i) {
+    const Feature& feature = lists_[i].feature;
+    if (!of_lists[i] && !feature.default_value && !has_open_length(feature)) {
+      throw Error(fmt::format("there is no feature list {}.", in_quotes(lists_[i].name)));
+    }
+    parse_steps(lists_[i], of_lists[i].value_or(""), out);
+  }
+}
+
 /// Finds each wanted feature's entry. Of two with one key, the later counts.
 void ExampleParser::locate(std::string_view record, std::uint32_t map,
                            std::span<const Wanted> wanted, Entries entries) {
-  auto found = wanted.begin();
+  std::size_t guess = 0;
   for_each_entry(record, map, [&](std::string_view key, std::string_view entry) {
-    // Writers usually sort their keys, so the one after the last is tried first.
-    if (found == wanted.end() || found->name != key) {
-      found = std::ranges::lower_bound(wanted, key, {}, &Wanted::name);
-      if (found == wanted.end() || found->name != key) return;
-    }
-    entries[found++ - wanted.begin()] = entry;
+    if (const Wanted* found = find(wanted, key, guess)) entries[found - wanted.data()] = entry;
   });
 }
 

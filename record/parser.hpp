@@ -38,6 +38,10 @@ class ExampleParser {
 
   static std::vector<Wanted> plan(const Features& features, bool in_steps,
                                   std::vector<Field>& fields);
+  static const Wanted* find(std::span<const Wanted> wanted, std::string_view key,
+                            std::size_t& guess);
+  bool parse_usual(std::string_view record, Element& out) const;
+  void parse_any(std::string_view record, Element& out) const;
   static void locate(std::string_view record, std::uint32_t map, std::span<const Wanted> wanted,
                      Entries entries);
   void parse_feature(std::string_view record, const Wanted& wanted, std::string_view entry,

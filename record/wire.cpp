@@ -1,6 +1,8 @@
 #include "record/wire.hpp"
 
-#include <algorithm>
+#include <bit>
+
+#include "record/frame.hpp"
 
 namespace headrace::wire {
 
@@ -8,7 +10,7 @@ void Fields::read_other(int depth) {
   const char* const start = at_;
   switch (static_cast<Type>(tag_ & 7U)) {
     case Type::varint:
-      read_varint(10);
+      read_varint(at_, end_, 10);
       bytes_ = {start, at_};
       break;
     case Type::fixed64:
@@ -18,7 +20,7 @@ void Fields::read_other(int depth) {
       take(4);
       break;
     case Type::length:
-      take(read_varint(5));
+      take(read_varint(at_, end_, 5));
       break;
     case Type::group_start:
       skip_group(depth + 1);
@@ -37,28 +39,34 @@ void Fields::skip_group(int depth) {
 }
 
 std::size_t count_varints(std::string_view run) {
-  const auto is_last = [](char byte) { return static_cast<std::uint8_t>(byte) < 0x80; };
-  if (!run.empty() && !is_last(run.back())) throw Malformed();
-  return std::ranges::count_if(run, is_last);
+  if (!run.empty() && !ends_varint(run.back())) throw Malformed();
+  constexpr std::uint64_t low_bits = 0x0101010101010101;
+  std::size_t count = 0;
+  for (; run.size() >= 8; run.remove_prefix(8)) {
+    // The multiplication sums the eight bytes into the top one.
+    count += (((~load<std::uint64_t>(run.data()) >> 7U) & low_bits) * low_bits) >> 56U;
+  }
+  for (const char byte : run) count += ends_varint(byte) ? 1 : 0;
+  return count;
 }
 
 std::int64_t* decode_varints(std::string_view run, std::int64_t* out) {
-  // Token ids mix lengths at random, so a branch on each byte's top bit would often be guessed
-  // wrong. Instead every byte stores the value so far, and masks decide what carries on.
-  std::uint64_t value = 0;
-  std::uint64_t shift = 0;
-  std::uint64_t shifts_seen = 0;
-  for (const char next : run) {
-    const auto byte = static_cast<std::uint8_t>(next);
-    const std::uint64_t continues = byte >> 7U;
-    value |= std::uint64_t{byte & 0x7fU} << (shift & 63U);
-    *out = static_cast<std::int64_t>(value);
-    out += 1 - continues;
-    value &= -continues;
-    shift = (shift + 7) & -continues;
-    shifts_seen |= shift;
+  const char* at = run.data();
+  const char* const end = at + run.size();
+  while (at != end) {
+    // Token ids mix lengths at random, so a branch on each byte would often be guessed wrong.
+    // Instead, a varint of up to four bytes is cut out of one word by masks.
+    std::uint32_t word = end - at >= 4 ? load<std::uint32_t>(at) : UINT32_MAX;
+    const std::uint32_t ends = ~word & 0x80808080U;
+    if (ends == 0) {
+      *out++ = static_cast<std::int64_t>(read_varint(at, end, 10));
+      continue;
+    }
+    word &= ends ^ (ends - 1);
+    word = (word & 0x007f007fU) | (word & 0x7f007f00U) >> 1U;
+    *out++ = (word & 0xffffU) | (word >> 16U) << 14U;
+    at += static_cast<unsigned>(std::countr_zero(ends) + 1) / 8;
   }
-  if (shifts_seen > 63) throw Malformed();  // An eleventh byte.
   return out;
 }
 

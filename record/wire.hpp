@@ -17,6 +17,39 @@ constexpr std::uint32_t tag(std::uint32_t number, Type type) {
 
 struct Malformed : std::exception {};
 
+constexpr bool ends_varint(char byte) { return static_cast<std::uint8_t>(byte) < 0x80; }
+
+/// Reads a varint, and moves `at` past it. Throws Malformed.
+inline std::uint64_t read_varint(const char*& at, const char* end, int most_bytes) {
+  if (at != end && ends_varint(*at)) return static_cast<std::uint8_t>(*at++);
+  std::uint64_t value = 0;
+  for (int i = 0; i < most_bytes && at != end; ++i) {
+    value |= std::uint64_t{static_cast<std::uint8_t>(*at) & 0x7fU} << (7 * i);
+    if (ends_varint(*at++)) return value;
+  }
+  throw Malformed();
+}
+
+/// If `message` starts with the string or message field `number`, below 16, moves it to `value`.
+[[gnu::always_inline]] inline bool take_field(std::string_view& message, std::uint32_t number,
+                                              std::string_view& value) {
+  if (message.empty() || message.front() != static_cast<char>(tag(number, Type::length)))
+    return false;
+  const char* at = message.data() + 1;
+  const char* const end = message.data() + message.size();
+  const std::uint64_t size = read_varint(at, end, 5);
+  if (size > static_cast<std::uint64_t>(end - at)) return false;
+  value = {at, size};
+  message = {at + size, end};
+  return true;
+}
+
+/// If `message` is that field and nothing else, replaces it with the field's value.
+[[gnu::always_inline]] inline bool unwrap(std::string_view& message, std::uint32_t number) {
+  std::string_view rest = message;
+  return take_field(rest, number, message) && rest.empty();
+}
+
 /// Steps through a message's fields. Throws Malformed.
 class Fields {
  public:
@@ -28,7 +61,7 @@ class Fields {
     if (at_ == end_) return false;
     read_tag();
     if ((tag_ & 7U) == static_cast<std::uint32_t>(Type::length)) {
-      take(read_varint(5));
+      take(read_varint(at_, end_, 5));
     } else {
       read_other(0);
     }
@@ -49,18 +82,8 @@ class Fields {
   std::string_view bytes() const { return bytes_; }
 
  private:
-  std::uint64_t read_varint(int most_bytes) {
-    std::uint64_t value = 0;
-    for (int i = 0; i < most_bytes && at_ != end_; ++i) {
-      const auto byte = static_cast<std::uint8_t>(*at_++);
-      value |= std::uint64_t{byte & 0x7fU} << (7 * i);
-      if (byte < 0x80) return value;
-    }
-    throw Malformed();
-  }
-
   void read_tag() {
-    tag_ = static_cast<std::uint32_t>(read_varint(5));
+    tag_ = static_cast<std::uint32_t>(read_varint(at_, end_, 5));
     if (tag_ >> 3U == 0) throw Malformed();
   }
 

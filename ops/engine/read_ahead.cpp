@@ -39,6 +39,13 @@ struct ReadAhead::Chunk {
     std::exception_ptr error;
   };
 
+  template <Intent Purpose>
+  [[gnu::always_inline]] void warm_after(std::size_t index, Element Slot::* part) const {
+    Internals::warm_ahead<Purpose>([&](std::size_t turns) {
+      return index + turns < slots.size() ? &(slots[index + turns].*part) : nullptr;
+    });
+  }
+
   Bookmark start;
   std::int64_t first_number = 0;
   std::vector<Slot> slots;  // Only the first `size` are in use. The rest are kept for their memory.
@@ -94,6 +101,7 @@ bool ReadAhead::next(Element& out) {
     if (current_ && current_->is_last) return false;
     take_chunk();
   }
+  if (current_->transform) current_->warm_after<Intent::read>(next_slot_, &Chunk::Slot::result);
   Chunk::Slot& slot = current_->slots[next_slot_++];
   ++number_;
   ++position_.rows;
@@ -209,8 +217,9 @@ void ReadAhead::fill(Chunk& chunk) {
   chunk.bytes = 0;
   try {
     chunk.start = input_.mark();
-    if (chunk.slots.size() < wanted || chunk.slots.size() > 2 * wanted) chunk.slots.resize(wanted);
+    if (chunk.slots.size() < wanted) chunk.slots.resize(wanted);
     while (chunk.size < wanted && chunk.bytes < byte_limit) {
+      if (!chunk.transform) chunk.warm_after<Intent::write>(chunk.size, &Chunk::Slot::row);
       Element& row = chunk.slots[chunk.size].row;
       chunk.is_last = !input_.next(row);
       if (chunk.is_last) break;
@@ -230,6 +239,7 @@ void ReadAhead::fill(Chunk& chunk) {
 void ReadAhead::transform(Chunk& chunk) const {
   std::int64_t bytes = 0;
   for (std::size_t i = 0; i < chunk.size; ++i) {
+    chunk.warm_after<Intent::write>(i, &Chunk::Slot::result);
     Chunk::Slot& slot = chunk.slots[i];
     try {
       if (stop_.stop_requested()) throw Cancelled("the pipeline was cancelled.");
