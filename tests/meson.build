@@ -30,6 +30,8 @@ harness = declare_dependency(
   dependencies: test_main,
 )
 
+subdir('lib')
+subdir('record')
 subdir('ops')
 subdir('image')
 subdir('recordtool')
@@ -38,3 +40,5 @@ subdir('ocr')
 subdir('gpu')
 
 subdir('ocrtool')
+subdir('docs')
+subdir('install')

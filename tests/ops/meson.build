@@ -1,9 +1,30 @@
+# These link the library as its users do.
+ops_tests = executable(
+  'test-ops',
+  'batch_test.cpp',
+  'combine_test.cpp',
+  'conformance_test.cpp',
+  'files_test.cpp',
+  'map_test.cpp',
+  'mixing_test.cpp',
+  'order_test.cpp',
+  'pipeline_test.cpp',
+  'queue_runner_test.cpp',
+  'random_chain_test.cpp',
+  'resume_test.cpp',
+  cpp_args: '-DHEADRACE_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
+  dependencies: [harness, headrace_dep, zlib],
+  override_options: test_options,
+)
+test('ops', ops_tests, args: '--test-suite-exclude=chains', timeout: 600)
+test('random chains', ops_tests, args: '--test-suite=chains', priority: 1, timeout: 600)
+
 test(
-  'ops',
+  'memory',
   executable(
-    'test-ops',
-    'order_test.cpp',
-    dependencies: [harness, headrace_dep],
+    'test-memory',
+    'memory_test.cpp',
+    dependencies: [harness, headrace_internal_dep],
     override_options: test_options,
   ),
   timeout: 600,

@@ -1,0 +1,193 @@
+#include <cstdlib>
+
+#include "tests/support/files.hpp"
+#include "tests/support/records.hpp"
+
+namespace headrace::testing {
+namespace {
+
+std::string position_after(const Dataset& dataset, std::size_t rows) {
+  Pipeline run = dataset.iterate({.seed = 7});
+  read_rows(run, rows);
+  return run.save();
+}
+
+std::string refusal(const Dataset& dataset, const std::string& position) {
+  return error_of([&] { dataset.iterate({.resume = position}); });
+}
+
+TEST_CASE("a position remembers a seed that was drawn") {
+  const Dataset rows = range(50).shuffle(50);
+  Pipeline run = rows.iterate();
+  read_rows(run, 5);
+  Pipeline resumed = rows.iterate({.resume = run.save()});
+  CHECK(resumed.seed() == run.seed());
+  CHECK(read_rows(resumed) == read_rows(run));
+  CHECK_CONTAINS(error_of([&] { rows.iterate({.seed = 8, .resume = position_after(rows, 1)}); }),
+                 "saved with the seed 7, not 8");
+}
+
+TEST_CASE("an empty or damaged position is an error, never a restart") {
+  const Dataset rows = range(50).shuffle(9);
+  const std::string position = position_after(rows, 20);
+  CHECK_CONTAINS(refusal(rows, ""), "the position is empty");
+  CHECK_CONTAINS(refusal(rows, position + "\n"), "damaged");
+  for (std::size_t i = 1; i < position.size(); ++i) {
+    CHECK_CONTAINS(refusal(rows, position.substr(0, i)), "damaged");
+    std::string flipped = position;
+    flipped[i] ^= 1;
+    CHECK_CONTAINS(refusal(rows, flipped), "damaged");
+  }
+}
+
+TEST_CASE("a changed dataset is an error that names the change") {
+  const std::string position = position_after(range(50).batch(4).prefetch(2), 3);
+  CHECK_CONTAINS(refusal(range(50).batch(8).prefetch(2), position),
+                 "has batch(8) where the position was saved with batch(4)");
+  CHECK_CONTAINS(refusal(range(50).batch(4), position),
+                 "saved with prefetch(), which this dataset lacks");
+  CHECK_CONTAINS(refusal(range(50).batch(4).prefetch().repeat(), position),
+                 "saved without repeat()");
+  CHECK(integers({*range(50).batch(4).prefetch(9).iterate({.resume = position}).begin()}) ==
+        Integers{12, 13, 14, 15});
+
+  const auto slices = [](int last) {
+    return from_tensor_slices({{"x", Tensor(std::vector{1, last})}});
+  };
+  CHECK_CONTAINS(refusal(slices(3), position_after(slices(2), 1)), "\"x\" has changed");
+}
+
+TEST_CASE("changed files are named, and a moved folder is fine") {
+  const ScratchFolder folder;
+  std::filesystem::create_directory(folder / "old");
+  write_records(folder / "old/a", numbered_examples(5));
+  write_records(folder / "old/b", numbered_examples(5, 10));
+  const std::string position = position_after(tfrecord(folder / "old"), 7);
+  std::filesystem::rename(folder / "old", folder / "new");
+  const Dataset moved = tfrecord(folder / "new");
+  Pipeline resumed = moved.iterate({.resume = position});
+  CHECK(strings_of(read_rows(resumed)) == numbered_examples(3, 12));
+
+  write_records(folder / "new/b", numbered_examples(5, 20));  // Of the same size.
+  CHECK_CONTAINS(refusal(moved, position), "new/b has changed since the position was saved");
+  write_records(folder / "new/c", {});
+  CHECK_CONTAINS(refusal(tfrecord(folder / "new"), position),
+                 "has tfrecord(3 files) where the position was saved with tfrecord(2 files)");
+}
+
+TEST_CASE("a changed function is noticed where replay goes astray") {
+  const auto below = [](std::int64_t limit) {
+    return range(100)
+        .filter([limit](const Element& row) { return row[0].item<std::int64_t>() < limit; })
+        .shuffle(100);
+  };
+  CHECK_CONTAINS(refusal(below(10), position_after(below(90), 1)),
+                 "a function given to one of its ops, has changed");
+}
+
+Dataset training_batches(const std::string& folder) {
+  const auto crop = [](Element& row, Random& random) {
+    const std::span<const std::uint8_t> bytes = row["data"].values<std::uint8_t>();
+    row["data"] = Tensor(bytes.first(1 + random.below(99)));
+  };
+  return tfrecord(folder)
+      .shuffle(10'000)
+      .parse_example({{"id", fixed<std::int64_t>()}, {"data", fixed<std::string>()}})
+      .decode_raw("data", DType::uint8)
+      .map(crop)
+      .bucket_by_sequence_length("data", {20, 50, 90}, {32, 32, 32, 32})
+      .prefetch();
+}
+
+std::string print_rest(Pipeline& run) {
+  std::string text;
+  for (const Element& batch : run) {
+    for (const char* field : {"id", "data_length"}) {
+      for (const std::int64_t value : batch[field].values<std::int64_t>())
+        text += std::to_string(value) + " ";
+    }
+  }
+  return text;
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs while the environment is used.
+TEST_CASE("the new process of the next test" *
+          doctest::skip(std::getenv("HEADRACE_RESUME_IN") == nullptr)) {
+  const char* variable = std::getenv("HEADRACE_RESUME_IN");
+  const std::string folder = variable == nullptr ? "" : variable;
+  Pipeline run =
+      training_batches(folder).iterate({.threads = 5, .resume = read_file(folder + "/.position")});
+  CHECK(print_rest(run) == read_file(folder + "/.rest"));
+  write_file(folder + "/.done", "");
+}
+
+TEST_CASE("a position through a 100 MB shuffle is small, and resumes in a new process") {
+  const ScratchFolder folder;
+  RecordWriter writer(folder / "data");
+  for (int id = 0; id < 13'000; ++id)
+    writer.write(Example().set("id", id).set("data", std::string(10'000, 'x')));
+  writer.close();
+
+  Pipeline run = training_batches(folder.path()).iterate({.threads = 2});
+  read_rows(run, 50);
+  const std::string position = run.save();
+  MESSAGE("the position takes ", position.size(), " bytes");
+  CHECK(position.size() < 500);
+  write_file(folder / ".position", position);
+  write_file(folder / ".rest", print_rest(run));
+
+  const std::string command = "HEADRACE_RESUME_IN='" + folder.path() + "' '" +
+                              std::filesystem::read_symlink("/proc/self/exe").string() +
+                              "' --minimal --test-case='the new process*'";
+  CHECK(std::system(command.c_str()) == 0);
+  CHECK(std::filesystem::exists(folder / ".done"));
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+/// Every op that saves anything, in the middle of its work. Never change this: it made the fixture.
+Dataset every_op(const ScratchFolder& folder) {
+  write_records(folder / "a", numbered_examples(40));
+  write_records(folder / "b", numbered_examples(40, 40));
+  write_file(folder / "lines.txt", std::string(200, '\n'));
+  const Dataset files = tfrecord(folder.path());
+  const Dataset records =
+      sample_from_datasets({files.global_shuffle(), files.shuffle(7),
+                            tfrecord(folder.path(), {.num_parallel_reads = 2})});
+  const auto twice = [](const Element& row) { return from_tensors(row).repeat(2); };
+  const auto noise = [](Element& row, Random& random) {
+    row["id"].values<std::int64_t>()[0] += 100 * random.below(9);
+  };
+  const auto parity = [](const Element& row) { return row["id"].item<std::int64_t>() % 2; };
+  const auto as_it_is = [](std::int64_t, const Dataset& window) { return window; };
+  const Dataset rows =
+      records.parse_example({{"id", fixed<std::int64_t>()}, {"tokens", varlen<std::int64_t>()}})
+          .split(0.1)
+          .first.cache()
+          .map(noise)
+          .interleave(twice, 3)
+          .skip(1)
+          .shard(2, 1)
+          .group_by_window(parity, as_it_is, 3)
+          .bucket_by_sequence_length("tokens", {2}, {3, 4})
+          .unbatch()
+          .select({"id"});
+  return zip({ignoring_errors(rows.concatenate(rows)), text_lines(folder / "lines.txt")})
+      .enumerate()
+      .window(2, {.shift = 1})
+      .take(150)
+      .batch(2)
+      .prefetch();
+}
+
+TEST_CASE("a position of format version 1 resumes to the same rows as ever") {
+  const ScratchFolder folder;
+  const Dataset dataset = every_op(folder);
+  Pipeline resumed = dataset.iterate({.resume = read_file(HEADRACE_FIXTURES "/position-v1.bin")});
+  const Rows rest = read_rows(resumed);
+  CHECK(rest == read_rows(dataset.skip(20)));
+  CHECK(integers({rest.at(0), rest.at(54)}, "id") ==
+        Integers{777, 108, 108, 462, 763, 762, 762, 364});
+}
+
+}  // namespace
+}  // namespace headrace::testing

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "record/example.pb.h"
+
+namespace headrace::testing {
+
+/// Checks that parse_example finds in `payload` every value of the message that libprotobuf found.
+void check_parses_as(const std::string& payload, const proto::Example& expected);
+void check_parses_as(const std::string& payload, const proto::SequenceExample& expected);
+
+}  // namespace headrace::testing

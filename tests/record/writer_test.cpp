@@ -1,0 +1,99 @@
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "tests/support/files.hpp"
+#include "tests/support/records.hpp"
+
+namespace headrace::testing {
+namespace {
+
+/// Makes writes past `bytes` fail, as on a full disk.
+class FileSizeLimit {
+ public:
+  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit lower{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &lower);
+  }
+  ~FileSizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  void (*handler_)(int);
+  rlimit before_{};
+};
+
+TEST_CASE("a file has its name only once it is closed") {
+  const ScratchFolder folder;
+  RecordWriter writer(folder / "data", {.index = true});
+  writer.write(std::string(1'000'000, 'x'));
+  writer.write("");
+  CHECK_CONTAINS(error_of([&] { tfrecord(folder.path()); }),
+                 "no data file");  // What a kill would leave.
+  writer.close();
+  writer.close();
+  CHECK(read_rows(tfrecord(folder.path())).size() == 2);
+  CHECK(read_file(folder / "data.idx") == "0 1000016\n1000016 16\n");
+  CHECK_CONTAINS(error_of([&] { writer.write("late"); }), "the file is closed");
+}
+
+TEST_CASE("a forgotten close loses nothing, and an exception leaves nothing") {
+  const ScratchFolder folder;
+  const auto interrupted = [&] {
+    RecordWriter writer(folder / "half");
+    writer.write("first");
+    throw std::range_error("source failed");
+  };
+  CHECK_THROWS_AS(interrupted(), std::range_error);
+  CHECK(std::filesystem::is_empty(folder.path()));
+  {
+    RecordWriter writer(folder / "a");
+    writer.write("first");
+    writer = RecordWriter(folder / "b");
+    writer.write("second");
+  }
+  CHECK(strings_of(read_rows(tfrecord(folder.path()))) == Payloads{"first", "second"});
+}
+
+TEST_CASE("nothing is overwritten without being asked") {
+  const ScratchFolder folder;
+  RecordWriter slower(folder / "data");
+  write_records(folder / "data", {"old"}, {.index = true});
+  CHECK_CONTAINS(error_of([&] { slower.close(); }), "exists already");
+  CHECK_CONTAINS(error_of([&] { RecordWriter(folder / "data").close(); }), "exists already");
+  CHECK(strings_of(read_rows(tfrecord(folder.path()))) == Payloads{"old"});
+
+  write_records(folder / "data", {"new"}, {.overwrite = true});
+  CHECK(strings_of(read_rows(tfrecord(folder.path()))) == Payloads{"new"});
+  CHECK_FALSE(std::filesystem::exists(folder / "data.idx"));
+}
+
+TEST_CASE("a full disk keeps the old file") {
+  const ScratchFolder folder;
+  write_records(folder / "data", {"old"});
+  RecordWriter writer(folder / "data", {.overwrite = true});
+  std::string message;
+  {
+    const FileSizeLimit limit(1000);
+    message = error_of([&] { writer.write(std::string(1'000'000, 'x')); });
+  }
+  CHECK_CONTAINS(message, "data: cannot write the file: File too large");
+  CHECK_CONTAINS(error_of([&] { writer.close(); }), "an earlier write failed");
+  CHECK(strings_of(read_rows(tfrecord(folder.path()))) == Payloads{"old"});
+}
+
+TEST_CASE("what is not a regular file is neither waited for nor replaced") {
+  const ScratchFolder folder;
+  REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
+  CHECK_CONTAINS(error_of(tfrecord(folder / "pipe")), "pipe: this is not a regular file");
+  CHECK_CONTAINS(error_of([&] { write_records(folder / "pipe", {}); }), "only a regular file");
+  CHECK_CONTAINS(error_of([&] { write_records(folder / "no/folder", {}); }),
+                 "cannot create the file");
+}
+
+}  // namespace
+}  // namespace headrace::testing
