@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include <iostream>
+
+#include "bench/workloads.hpp"
+#include "terminal/command_line.hpp"
+
+namespace headrace::bench {
+namespace {
+
+struct PipelineOptions {
+  std::string workload;
+  std::string folder;
+  int threads = 0;
+  bool stats = false;
+};
+
+int time_pipeline(const PipelineOptions& options) {
+  const Throughput result =
+      measure(workloads().at(options.workload)(options.folder), options.threads);
+  if (options.stats) std::cerr << result.stats << '\n';
+  std::cout << fmt::format(R"({{"workload": "{}", "elements": {}, "elements_per_s": {:.0f}}})",
+                           options.workload, result.elements, result.elements_per_second)
+            << '\n';
+  return 0;
+}
+
+void define_commands(terminal::CommandLine& line) {
+  for (const auto& [name, make] : workloads()) {
+    auto [flags, options] =
+        line.add(name, "Time this pipeline.", fmt::format("headrace-bench {} workloads/", name),
+                 time_pipeline);
+    options.workload = name;
+    flags.add_option("DATA_DIR", options.folder, "What make_workloads.py wrote")->required();
+    flags.add_option("--threads", options.threads, "Background threads (default: the CPUs)")
+        ->transform(terminal::number_in(1, 1024));
+    flags.add_flag("--stats", options.stats, "Print each stage's cost to standard error");
+  }
+}
+
+}  // namespace
+}  // namespace headrace::bench
+
+int main(int argc, char** argv) {
+  return headrace::terminal::CommandLine::run("headrace-bench",
+                                              "Times Headrace, and prints one line of JSON.", argc,
+                                              argv, headrace::bench::define_commands);
+}

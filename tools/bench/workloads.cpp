@@ -1,0 +1,91 @@
+#include "bench/workloads.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+namespace headrace::bench {
+namespace {
+
+Dataset slices(const std::string& /*folder*/) {
+  Tensor x(DType::float64, {100'000, 2});
+  Tensor y(DType::float64, {100'000});
+  Random random(0);
+  for (double& value : x.values<double>()) value = random.uniform();
+  for (double& value : y.values<double>()) value = random.uniform();
+  return from_tensor_slices(x, y).repeat(10).shuffle(100).batch(256);
+}
+
+Dataset scan(const std::string& folder) {
+  return tfrecord(folder + "/photos-*.tfrecord").batch(16);
+}
+
+Dataset parsed_tokens(const std::string& files) {
+  return tfrecord(files)
+      .shuffle(10'000)
+      .parse_example({{"label", fixed<std::int64_t>()},
+                      {"dense", fixed<float>({32})},
+                      {"tokens", varlen<std::int64_t>()}})
+      .padded_batch(256)
+      .prefetch();
+}
+
+Dataset tokens(const std::string& folder) { return parsed_tokens(folder + "/tokens-*.tfrecord"); }
+
+Dataset tokens_gzip(const std::string& folder) {
+  return parsed_tokens(folder + "/tokens-*.tfrecord.gz");
+}
+
+Dataset lines(const std::string& folder) {
+  return tfrecord(folder + "/lines-*.tfrecord")
+      .shuffle(1000)
+      .parse_example(
+          {{"image/encoded", fixed<std::string>()}, {"image/text", fixed<std::string>()}})
+      .decode_image("image/encoded", {.channels = 1})
+      .resize("image/encoded", {.height = 48, .antialias = false})
+      .transpose("image/encoded", {1, 0, 2})
+      .normalize("image/encoded", {0}, {255})
+      .unicode_decode("image/text")
+      .bucket_by_sequence_length("image/encoded", {400, 800, 1200, 1600}, {32, 32, 32, 32, 32})
+      .prefetch();
+}
+
+Dataset photos(const std::string& folder) {
+  return tfrecord(folder + "/photos-*.tfrecord")
+      .shuffle(1000)
+      .parse_example(
+          {{"image/encoded", fixed<std::string>()}, {"image/class/label", fixed<std::int64_t>()}})
+      .decode_image("image/encoded", {.channels = 3})
+      .random_resized_crop("image/encoded", {.height = 224, .width = 224, .antialias = false})
+      .random_flip_left_right("image/encoded")
+      .batch(64)
+      .prefetch();
+}
+
+}  // namespace
+
+const std::map<std::string, Dataset (*)(const std::string&)>& workloads() {
+  static const std::map<std::string, Dataset (*)(const std::string&)> all{
+      {"slices", slices},           {"scan", scan},   {"tokens", tokens},
+      {"tokens_gzip", tokens_gzip}, {"lines", lines}, {"photos", photos}};
+  return all;
+}
+
+Throughput measure(const Dataset& batches, int threads) {
+  Throughput result;
+  std::array<double, 4> rates{};
+  for (double& rate : rates) {
+    const auto start = std::chrono::steady_clock::now();
+    Pipeline run = batches.iterate({.threads = threads});
+    result.elements = 0;
+    for (const Element& batch : run) result.elements += batch[0].shape()[0];
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    rate = static_cast<double>(result.elements) / time.count();
+    result.stats = run.stats();
+  }
+  std::sort(rates.begin() + 1, rates.end());
+  result.elements_per_second = rates[2];
+  return result;
+}
+
+}  // namespace headrace::bench
