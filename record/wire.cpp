@@ -56,16 +56,16 @@ std::int64_t* decode_varints(std::string_view run, std::int64_t* out) {
   while (at != end) {
     // Token ids mix lengths at random, so a branch on each byte would often be guessed wrong.
     // Instead, a varint of up to four bytes is cut out of one word by masks.
-    std::uint32_t word = end - at >= 4 ? load<std::uint32_t>(at) : UINT32_MAX;
-    const std::uint32_t ends = ~word & 0x80808080U;
-    if (ends == 0) {
-      *out++ = static_cast<std::int64_t>(read_varint(at, end, 10));
-      continue;
+    while (end - at > 4) {
+      auto word = load<std::uint32_t>(at);
+      const std::uint32_t ends = ~word & 0x80808080U;
+      if (ends == 0) break;
+      word &= (ends ^ (ends - 1)) & 0x7f7f7f7fU;  // Up to the first end, without the top bits.
+      word -= (word & 0x7f007f00U) >> 1U;         // Closes the gap in each pair of bytes,
+      *out++ = word - (word >> 16U) * 0xc000U;    // and the one between the pairs.
+      at += static_cast<unsigned>(std::countr_zero(ends)) / 8 + 1;
     }
-    word &= ends ^ (ends - 1);
-    word = (word & 0x007f007fU) | (word & 0x7f007f00U) >> 1U;
-    *out++ = (word & 0xffffU) | (word >> 16U) << 14U;
-    at += static_cast<unsigned>(std::countr_zero(ends) + 1) / 8;
+    *out++ = static_cast<std::int64_t>(read_varint(at, end, 10));
   }
   return out;
 }

@@ -20,7 +20,8 @@ struct Malformed : std::exception {};
 constexpr bool ends_varint(char byte) { return static_cast<std::uint8_t>(byte) < 0x80; }
 
 /// Reads a varint, and moves `at` past it. Throws Malformed.
-inline std::uint64_t read_varint(const char*& at, const char* end, int most_bytes) {
+[[gnu::always_inline]] inline std::uint64_t read_varint(const char*& at, const char* end,
+                                                        int most_bytes) {
   if (at != end && ends_varint(*at)) return static_cast<std::uint8_t>(*at++);
   std::uint64_t value = 0;
   for (int i = 0; i < most_bytes && at != end; ++i) {

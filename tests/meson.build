@@ -38,7 +38,6 @@ subdir('recordtool')
 subdir('terminal')
 subdir('ocr')
 subdir('gpu')
-
 subdir('ocrtool')
 subdir('docs')
 subdir('install')

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "bench/train.hpp"
 #include "bench/workloads.hpp"
 #include "terminal/command_line.hpp"
 
@@ -25,7 +26,31 @@ int time_pipeline(const PipelineOptions& options) {
   return 0;
 }
 
+struct TrainingOptions {
+  std::string model;
+  std::string device = "cpu";
+};
+
+int time_training(const TrainingOptions& options) {
+  const ocr::Device device = options.device == "cuda" ? ocr::Device::cuda : ocr::Device::cpu;
+  std::cout << fmt::format(R"({{"model": "{}", "frames_per_s": {:.0f}}})", options.model,
+                           train_frames_per_second(options.model, device))
+            << '\n';
+  return 0;
+}
+
+void define_training(terminal::CommandLine& line) {
+  auto [flags, options] =
+      line.add("train", "Time whole training steps.", "headrace-bench train small", time_training);
+  flags.add_option("MODEL", options.model, "The network")
+      ->required()
+      ->check(CLI::IsMember({"small", "deep"}));
+  flags.add_option("--device", options.device, "What to compute on")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+}
+
 void define_commands(terminal::CommandLine& line) {
+  define_training(line);
   for (const auto& [name, make] : workloads()) {
     auto [flags, options] =
         line.add(name, "Time this pipeline.", fmt::format("headrace-bench {} workloads/", name),

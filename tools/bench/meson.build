@@ -1,7 +1,7 @@
 executable(
   'headrace-bench',
   'main.cpp',
+  'train.cpp',
   'workloads.cpp',
-  dependencies: [headrace_dep, terminal_dep],
-  override_options: ['unity=off'],
+  dependencies: [headrace_dep, ocr_backends_dep, terminal_dep],
 )
