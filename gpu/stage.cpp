@@ -13,10 +13,6 @@
 #include "gpu/transfer.hpp"
 
 namespace headrace::gpu {
-namespace {
-
-constexpr std::string_view op_name = "gpu::Stage";
-constexpr int most_batches_ahead = 64;
 
 /// What Pipeline::save() gave at some moment. That a source cannot replay matters only to a
 /// consumer who asks.
@@ -24,6 +20,11 @@ struct Position {
   std::string bytes{};
   std::exception_ptr failure{};
 };
+
+namespace {
+
+constexpr std::string_view op_name = "gpu::Stage";
+constexpr int most_batches_ahead = 64;
 
 Position position_of(const Pipeline& pipeline) {
   try {
