@@ -138,8 +138,8 @@ class CpuBackend final : public Backend {
 
   /// Deals the lines out by length, so that the shards get about equal work.
   void deal(std::vector<cpu::Line> lines, cpu::Dropout dropout) {
-    std::ranges::stable_sort(lines, std::greater(),
-                             [](const auto& line) { return line.frames.rows; });
+    std::ranges::sort(lines, std::greater(),
+                      [](const auto& line) { return std::pair(line.frames.rows, line.place); });
     busy_shards_ = std::min<std::size_t>((threads_ + 1) / 2, lines.size());
     while (shards_.size() < busy_shards_) shards_.emplace_back(layout_, state_.weights.data());
     team_.run(busy_shards_, [&](std::size_t shard) {

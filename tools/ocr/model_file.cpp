@@ -73,7 +73,7 @@ class Description {
     int value = 0;
     const auto [stop, error] = std::from_chars(digits.data(), end, value);
     if (error == std::errc() && stop == end && value >= lowest && value <= highest) return value;
-    throw std::runtime_error(fmt::format("its \"{}\" is \"{}\", not a number from {} to {}.", key,
+    throw std::runtime_error(fmt::format(R"(its "{}" is "{}", not a number from {} to {}.)", key,
                                          digits, lowest, highest));
   }
 

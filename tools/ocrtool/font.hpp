@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
+// NOLINTBEGIN(readability-identifier-naming): FreeType's names.
 struct FT_LibraryRec_;
 struct FT_FaceRec_;
+// NOLINTEND(readability-identifier-naming)
 
 namespace headrace::ocrtool {
 
