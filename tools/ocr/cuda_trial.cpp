@@ -13,7 +13,7 @@
 namespace headrace::ocr {
 namespace {
 
-// Rounding to TF32 and float16 costs under a tenth of this.
+// Well above what rounding to TF32 and float16 costs, and well below what a fault does.
 constexpr double trial_tolerance = 0.03;
 
 // More lines than one block of the tuned path holds, and more frames than one graph of the general.
