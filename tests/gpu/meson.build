@@ -30,10 +30,17 @@ emulator = static_library(
   override_options: ['optimization=3'],
 )
 
+# The manual's example, as a header for docs_test.cpp. Its function is written for a source file.
 gpu_example = custom_target(
   input: '../../docs/gpu.md',
   output: 'gpu_example.hpp',
-  command: ['sed', '-n', '/^```cpp$/,/^```$/{/^```/!p}', '@INPUT@'],
+  command: [
+    'sed',
+    '--expression=/^```cpp$/,/^```$/!d',
+    '--expression=s|^```cpp$|// NOLINTBEGIN(misc-definitions-in-headers)|',
+    '--expression=s|^```$|// NOLINTEND(misc-definitions-in-headers)|',
+    '@INPUT@',
+  ],
   capture: true,
 )
 
