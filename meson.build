@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.1',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity_size=10'],
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity_size=28'],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -16,6 +16,8 @@ endif
 if get_option('b_sanitize') == 'thread'
   # Asio has a fence, which the sanitizer cannot follow. A mutex orders all that we hand over.
   add_project_arguments(cpp.get_supported_arguments('-Wno-tsan'), language: 'cpp')
+  # That macro changes the layout of protobuf's maps, which must match the system's library.
+  add_project_arguments('-U__SANITIZE_THREAD__', '-D_GLIBCXX_TSAN=1', language: 'cpp')
 endif
 
 # No code here is replaced at load time, so calls within the library need no indirection.

@@ -10,7 +10,7 @@
 
 #include "lib/file.hpp"
 
-struct z_stream_s;
+struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's own name.
 
 namespace headrace {
 

@@ -8,7 +8,7 @@ test_main = declare_dependency(
     'support/files.cpp',
     dependencies: [doctest, json],
     include_directories: private_headers,
-    override_options: ['unity=off'],
+    override_options: ['optimization=0', 'unity=off'],
   ),
   compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS',
   dependencies: [doctest, fmt, json, threads],

@@ -35,8 +35,8 @@ void Bookmark::save(Cursor& to) const {
 BookmarkedInput::BookmarkedInput(const Dataset& dataset, const Context& context, CursorReader& from)
     : BookmarkedInput({.rows = from.read(), .errors = from.read()}, dataset, context, from) {}
 
-BookmarkedInput::BookmarkedInput(Bookmark target, const Dataset& dataset, const Context& context,
-                                 CursorReader& from)
+BookmarkedInput::BookmarkedInput(const Bookmark& target, const Dataset& dataset,
+                                 const Context& context, CursorReader& from)
     : input_(dataset, context, from) {
   mark();
   read_again(*this, target.rows, target.errors, [](Element& /*row*/) {});

@@ -31,7 +31,7 @@ class BookmarkedInput {
   const Bookmark& mark();
 
  private:
-  BookmarkedInput(Bookmark target, const Dataset& dataset, const Context& context,
+  BookmarkedInput(const Bookmark& target, const Dataset& dataset, const Context& context,
                   CursorReader& from);
 
   Input input_;

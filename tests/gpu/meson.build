@@ -34,13 +34,7 @@ emulator = static_library(
 gpu_example = custom_target(
   input: '../../docs/gpu.md',
   output: 'gpu_example.hpp',
-  command: [
-    'sed',
-    '--expression=/^```cpp$/,/^```$/!d',
-    '--expression=s|^```cpp$|// NOLINTBEGIN(misc-definitions-in-headers)|',
-    '--expression=s|^```$|// NOLINTEND(misc-definitions-in-headers)|',
-    '@INPUT@',
-  ],
+  command: ['sed', '-n', '/^```cpp$/,/^```$/{/^```/!p}', '@INPUT@'],
   capture: true,
 )
 

@@ -4,4 +4,6 @@ executable(
   'train.cpp',
   'workloads.cpp',
   dependencies: [headrace_dep, ocr_backends_dep, terminal_dep],
+  # The time goes in the libraries, and CLI11 takes long to optimise.
+  override_options: ['optimization=1'],
 )

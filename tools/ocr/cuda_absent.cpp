@@ -18,7 +18,6 @@ std::unique_ptr<Backend> cuda_backend(const Architecture& /*architecture*/,
   throw gpu::NoCard(no_cuda);
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps the pipeline.
 std::unique_ptr<Feed> cuda_feed(Pipeline /*batches*/, CUstream_st* /*stream*/) {
   throw gpu::NoCard(no_cuda);
 }

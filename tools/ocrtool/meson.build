@@ -20,4 +20,5 @@ ocrtool = executable(
   # The time goes in the recogniser's library, and CLI11 takes long to optimise.
   override_options: ['optimization=1'],
   install: true,
+  install_rpath: '$ORIGIN' / '..' / get_option('libdir'),
 )

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstddef>
@@ -37,8 +36,11 @@ class HEADRACE_API Shape {
   std::int64_t& operator[](std::size_t axis) { return sizes_[checked(axis)]; }
 
   friend bool operator==(const Shape& a, const Shape& b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                      [](auto x, auto y) { return x == y; });
+    if (a.rank_ != b.rank_) return false;
+    for (std::size_t axis = 0; axis < a.rank_; ++axis) {
+      if (a.sizes_[axis] != b.sizes_[axis]) return false;
+    }
+    return true;
   }
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -36,8 +37,9 @@ namespace detail {
 
 template <class T, class... Types>
 constexpr int position_of = [] {
-  int position = 0;
-  return ((std::same_as<T, Types> || (++position, false)) || ...) ? position : -1;
+  constexpr std::array matches{std::same_as<T, Types>...};
+  const auto found = std::ranges::find(matches, true);
+  return found == matches.end() ? -1 : static_cast<int>(found - matches.begin());
 }();
 
 template <class T>

@@ -52,10 +52,9 @@ std::size_t vector_width() { return width; }
 template <std::size_t Rows, std::size_t Panels>
 HWY_INLINE void multiply_tile(const float* const* rows, ConstView panels, View result) {
   const Wide tag;
-  // NOLINTBEGIN(modernize-avoid-c-arrays): std::array is compiled for the base instruction set.
+  // Plain arrays, because std::array is compiled for the base instruction set.
   hn::Vec<Wide> sums[Rows][Panels];
   hn::Vec<Wide> weights[Panels];
-  // NOLINTEND(modernize-avoid-c-arrays)
 #pragma GCC unroll 16
   for (std::size_t i = 0; i < Rows * Panels; ++i) sums[i / Panels][i % Panels] = hn::Zero(tag);
   for (std::size_t k = 0; k < panels.columns / width; ++k) {

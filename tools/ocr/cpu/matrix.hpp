@@ -50,7 +50,7 @@ class Matrix : public View {
   void reshape(std::size_t new_rows, std::size_t new_columns);
 
  private:
-  hwy::AlignedFreeUniquePtr<float[]> memory_;  // NOLINT(modernize-avoid-c-arrays): Highway's type.
+  hwy::AlignedFreeUniquePtr<float[]> memory_;
   std::size_t capacity_ = 0;
 };
 

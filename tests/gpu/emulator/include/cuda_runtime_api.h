@@ -1,7 +1,7 @@
 #pragma once
 
 // The part of CUDA's runtime API that gpu/runtime.cpp calls, for the emulator to implement.
-// NOLINTBEGIN(readability-identifier-naming, modernize-avoid-c-arrays): CUDA's own declarations.
+// NOLINTBEGIN(readability-identifier-naming): CUDA's own declarations.
 
 #include <cstddef>
 
@@ -83,4 +83,4 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream);
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void** arguments,
                              std::size_t shared_bytes, cudaStream_t stream);
 
-// NOLINTEND(readability-identifier-naming, modernize-avoid-c-arrays)
+// NOLINTEND(readability-identifier-naming)
