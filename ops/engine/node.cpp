@@ -80,8 +80,8 @@ Dataset Node::make(Op op, Abilities abilities) {
 }
 
 std::function<std::unique_ptr<Iterator>(const Context&, CursorReader&)> opens_dataset(
-    Dataset dataset) {
-  return opens<PassThroughIterator>(std::move(dataset));
+    const Dataset& dataset) {
+  return opens<PassThroughIterator>(dataset);
 }
 
 std::shared_ptr<const RandomAccess> random_access_of(const Dataset& dataset, std::string_view op) {

@@ -69,7 +69,7 @@ auto opens(Arguments... arguments) {
 
 /// For an op that is made of others: passes on the rows of `dataset`.
 std::function<std::unique_ptr<Iterator>(const Context&, CursorReader&)> opens_dataset(
-    Dataset dataset);
+    const Dataset& dataset);
 
 /// Throws Error if the dataset has none.
 std::shared_ptr<const RandomAccess> random_access_of(const Dataset& dataset, std::string_view op);

@@ -67,7 +67,7 @@ std::string printed(const Printable& value) {
 /// Checks that a text has a part, and shows both if it has not.
 #define CHECK_CONTAINS(text, part)                                                   \
   do {                                                                               \
-    const std::string whole_text = (text);                                           \
+    const std::string& whole_text = (text);                                          \
     CHECK_MESSAGE(whole_text.find(part) != std::string::npos, whole_text, " lacks ", \
                   std::string(part));                                                \
   } while (false)
