@@ -39,7 +39,7 @@ int eval(const EvalOptions& options) {
   const ocr::Model model = ocr::load_model(options.model);
   const Dataset lines = ocr::transcribed_lines(tfrecord(options.records), options.keys);
   const int threads = options.hardware.threads;
-  const auto backend = options.hardware.open(model.architecture());
+  const auto backend = options.hardware.open_and_tell(model.architecture());
   backend->set_state({.weights = model.weights});
 
   ocr::ErrorCounts errors;

@@ -13,4 +13,10 @@ std::unique_ptr<ocr::Backend> Hardware::open(const ocr::Architecture& architectu
   return ocr::open_backend(device, architecture, threads, precision, warn);
 }
 
+std::unique_ptr<ocr::Backend> Hardware::open_and_tell(const ocr::Architecture& architecture) const {
+  std::unique_ptr<ocr::Backend> backend = open(architecture);
+  if (device == ocr::Device::automatic) terminal::print_note("Device: " + backend->description());
+  return backend;
+}
+
 }  // namespace headrace::ocrtool

@@ -14,6 +14,9 @@ struct Hardware {
 
   /// Warns if there is a GPU that it passes over.
   std::unique_ptr<ocr::Backend> open(const ocr::Architecture& architecture) const;
+
+  /// The same, for a command that does not otherwise say what `--device auto` took.
+  std::unique_ptr<ocr::Backend> open_and_tell(const ocr::Architecture& architecture) const;
 };
 
 }  // namespace headrace::ocrtool

@@ -21,7 +21,7 @@ class Predictor {
   explicit Predictor(const PredictOptions& options)
       : options_(options),
         model_(ocr::load_model(options.model)),
-        backend_(options.hardware.open(model_.architecture())) {
+        backend_(options.hardware.open_and_tell(model_.architecture())) {
     backend_->set_state({.weights = model_.weights});
   }
 
