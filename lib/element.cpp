@@ -62,6 +62,10 @@ void Element::throw_no_field(std::string_view name) const {
   throw Error(fmt::format("there is no field {}. The fields are {}.", name, quoted_list(names())));
 }
 
+void Element::throw_no_position(std::size_t position) const {
+  throw_no_field(std::to_string(position));
+}
+
 bool operator==(const Element& a, const Element& b) {
   return std::ranges::equal(a.names(), b.names()) && a.tensors_ == b.tensors_;
 }

@@ -57,6 +57,8 @@ class RecordConverter {
     thread_local std::vector<Element> rows;
     if (rows.size() < records.size()) rows.resize(records.size());
     for (std::size_t i = 0; i < records.size(); ++i) {
+      if (i + 4 < records.size())
+        Internals::warm<Intent::read>(records[i + 4].data(), records[i + 4].size());
       const Origin& origin = Internals::origin_of_row(batch, i);
       try {
         parser_.parse(records[i], rows[i]);

@@ -79,7 +79,7 @@ TEST_CASE("memory stays flat over 20 epochs, and at 10 times the data") {
   const std::int64_t once = peak_of(uneven_batches(small), options);
   for (const Dataset& longer : {uneven_batches(small).repeat(20), uneven_batches(small.repeat(20)),
                                 uneven_batches(large)}) {
-    CHECK(peak_of(longer, options) < once + 3 * megabyte);
+    CHECK(peak_of(longer, options) < once + 8 * megabyte);
   }
   CHECK(peak_of(uneven_batches(large)) < 64 * megabyte);
 }

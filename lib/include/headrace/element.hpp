@@ -74,10 +74,11 @@ class HEADRACE_API Element {
 
   std::size_t position_of(std::string_view name) const;
   std::size_t checked(std::size_t position) const {
-    if (position >= size()) throw_no_field(std::to_string(position));
+    if (position >= size()) throw_no_position(position);
     return position;
   }
   [[noreturn]] void throw_no_field(std::string_view name) const;
+  [[noreturn]] void throw_no_position(std::size_t position) const;
 
   std::shared_ptr<const std::vector<std::string>> names_;  // Shared by all rows of a stage.
   std::vector<Tensor> tensors_;
