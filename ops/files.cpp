@@ -5,6 +5,7 @@
 #include "lib/file.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
+#include "ops/file_blocks.hpp"
 #include "ops/files.hpp"
 #include "ops/indexed.hpp"
 #include "ops/interleave.hpp"
@@ -30,18 +31,20 @@ std::vector<Content> contents_of_files(const std::vector<std::string>& files) {
 
 /// Rows take turns by file and never by timing, because this is an ordinary interleave.
 Dataset read_in_background(const std::shared_ptr<const FileSource>& source) {
-  const auto file_rows = [source](const Element& number) {
+  const auto blocks = [source](const Element& number) {
     const std::string& path = source->files[number[0].item<std::int64_t>()];
-    return Dataset({.name = source->name,
-                    .open = [source, &path](const Context& /*context*/, CursorReader& from) {
-                      return as_op(source->name, [&] { return source->open(path, from); });
-                    }});
+    return read_blocks(source->name,
+                       [source, &path](FilePlace start) { return source->open(path, start); });
+  };
+  const auto rows_of = [source](const Dataset& some_blocks) {
+    return split_blocks(with_background_reader(some_blocks), source->field);
   };
   const Dataset numbers = range(std::ssize(source->files));
   const std::int64_t at_once = source->options.num_parallel_reads;
   // A single reader goes on into the next file, and keeps its buffers.
-  return at_once == 1 ? with_background_reader(numbers.flat_map(file_rows))
-                      : numbers.interleave(file_rows, at_once);
+  if (at_once == 1) return rows_of(numbers.flat_map(blocks));
+  return numbers.interleave([=](const Element& number) { return rows_of(blocks(number)); }, at_once,
+                            {.parallel = false});
 }
 
 }  // namespace

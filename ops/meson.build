@@ -20,6 +20,7 @@ ops_sources = files(
   'concatenate.cpp',
   'decode_raw.cpp',
   'enumerate.cpp',
+  'file_blocks.cpp',
   'files.cpp',
   'filter.cpp',
   'from_generator.cpp',

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "lib/checks.hpp"
-#include "lib/internals.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
 #include "ops/files.hpp"
@@ -13,41 +12,35 @@ namespace {
 constexpr std::size_t longest_line = 256'000'000;
 
 /// Lines end in \n, \r\n or \r.
-class LineIterator final : public Iterator {
+class LineReader final : public FileReader {
  public:
-  LineIterator(const std::string& path, Names names, CursorReader& from)
-      : names_(std::move(names)), stream_(path, compression_of_text), line_number_(from.read()) {
-    stream_.skip_to(from.read());
+  LineReader(const std::string& path, FilePlace start)
+      : stream_(path, compression_of_text),
+        origin_{.file = stream_.name(), .record = start.row - 1} {
+    stream_.skip_to(start.offset);
     if (stream_.offset() == 0) skip_byte_order_mark();
   }
 
-  bool next(Element& out) override {
-    if (has_failed_) return false;
+  std::optional<std::string_view> next() override {
+    if (has_failed_) return {};
+    ++origin_.record;
+    origin_.offset = stream_.offset();
     const std::size_t length = measure_line();
     const std::string_view bytes = stream_.peek(length + 2);
     if (length == bytes.size() && stream_.ending() != Ending::clean) {
       fail(stream_.ending() == Ending::truncated ? "the compressed stream is truncated."
                                                  : "the compressed stream is corrupt.");
     }
-    if (bytes.empty()) return false;
-    Internals::recycle(out, names_, origin());
-    refill(out[0].reset<std::string>({})[0], bytes.substr(0, length));
+    if (bytes.empty()) return {};
     const std::string_view ending = bytes.substr(length, 2);
     stream_.advance(length + (ending == "\r\n" ? 2 : std::min<std::size_t>(ending.size(), 1)));
-    ++line_number_;
-    return true;
+    return bytes.substr(0, length);
   }
 
-  void save(Cursor& to) const override {
-    to.write(line_number_);
-    to.write(stream_.offset());
-  }
+  Origin origin() const override { return origin_; }
+  FilePlace next_place() const override { return {origin_.record + 1, stream_.offset()}; }
 
  private:
-  Origin origin() const {
-    return {.file = stream_.name(), .record = line_number_, .offset = stream_.offset()};
-  }
-
   [[noreturn]] void fail(std::string_view reason) {
     has_failed_ = true;
     throw DataError("text_lines", reason, origin());
@@ -76,9 +69,8 @@ class LineIterator final : public Iterator {
     return length;
   }
 
-  Names names_;
   ByteStream stream_;
-  std::int64_t line_number_;
+  Origin origin_;
   bool has_failed_ = false;
 };
 
@@ -91,8 +83,8 @@ Dataset text_lines(const Paths& paths, const FileOptions& options) {
        .files =
            as_op("text_lines", [&] { return find_files(paths.patterns(), Sidecars::indexes); }),
        .options = options,
-       .open = [names = make_names({"line"})](const std::string& path, CursorReader& from) {
-         return std::make_unique<LineIterator>(path, names, from);
+       .open = [](const std::string& path, FilePlace start) {
+         return std::make_unique<LineReader>(path, start);
        }});
 }
 

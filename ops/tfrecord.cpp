@@ -11,34 +11,23 @@
 namespace headrace {
 namespace {
 
-class RecordIterator final : public Iterator {
+class RecordFileReader final : public FileReader {
  public:
-  RecordIterator(const std::string& path, Names names, CursorReader& from)
-      : names_(std::move(names)), reader_{path, from.read(), from.read()} {}
+  RecordFileReader(const std::string& path, FilePlace start)
+      : reader_(path, start.row, start.offset) {}
 
-  bool next(Element& out) override {
-    const std::optional<std::string_view> payload = reader_.next();
-    if (!payload) return false;
-    Internals::recycle(out, names_, reader_.origin());
-    refill(out[0].reset<std::string>({})[0], *payload);
-    return true;
-  }
-
-  void save(Cursor& to) const override {
-    to.write(reader_.next_record());
-    to.write(reader_.next_offset());
-  }
+  std::optional<std::string_view> next() override { return reader_.next(); }
+  Origin origin() const override { return reader_.origin(); }
+  FilePlace next_place() const override { return {reader_.next_record(), reader_.next_offset()}; }
 
  private:
-  Names names_;
   RecordReader reader_;
 };
 
 /// Indexes the files on first use, so that reading in order never pays for it.
 class RecordsByNumber final : public RandomAccess {
  public:
-  RecordsByNumber(std::vector<std::string> files, Names names)
-      : files_(std::move(files)), names_(std::move(names)) {}
+  explicit RecordsByNumber(std::vector<std::string> files) : files_(std::move(files)) {}
 
   std::int64_t count() const override { return reader().count(); }
 
@@ -67,7 +56,7 @@ class RecordsByNumber final : public RandomAccess {
   }
 
   std::vector<std::string> files_;
-  Names names_;
+  Names names_ = make_names({"record"});
   mutable std::mutex mutex_;
   mutable std::atomic<bool> is_indexed_ = false;
   mutable std::optional<RandomRecordReader> reader_;
@@ -78,16 +67,14 @@ class RecordsByNumber final : public RandomAccess {
 Dataset tfrecord(const Paths& paths, const FileOptions& options) {
   const std::vector<std::string> files =
       as_op("tfrecord", [&] { return find_files(paths.patterns()); });
-  const Names names = make_names({"record"});
-  return add_file_source({.name = "tfrecord",
-                          .field = "record",
-                          .files = files,
-                          .options = options,
-                          .open =
-                              [names](const std::string& path, CursorReader& from) {
-                                return std::make_unique<RecordIterator>(path, names, from);
-                              },
-                          .random_access = std::make_shared<RecordsByNumber>(files, names)});
+  return add_file_source(
+      {.name = "tfrecord",
+       .field = "record",
+       .files = files,
+       .options = options,
+       .open = [](const std::string& path,
+                  FilePlace start) { return std::make_unique<RecordFileReader>(path, start); },
+       .random_access = std::make_shared<RecordsByNumber>(files)});
 }
 
 }  // namespace headrace

@@ -14,7 +14,7 @@ namespace {
 // Handing over a chunk can cost a wake-up, some microseconds. These bounds make that negligible,
 // and keep the chunks in flight within the processor's cache.
 constexpr double chunk_seconds = 400e-6;
-constexpr std::int64_t most_chunk_rows = 512;
+constexpr std::int64_t most_chunk_rows = 128;
 constexpr std::int64_t most_chunk_bytes = std::int64_t{512} << 10;
 
 Scope producers_scope(Scope scope, Lane& lane, std::stop_token stop) {

@@ -39,6 +39,22 @@ TEST_CASE("several files at once take turns by row") {
   CHECK(check_dataset(list_files(shards.path()).interleave(open, 3)) == rows);
 }
 
+TEST_CASE("rows of any size resume and keep their origins, across the readers' blocks") {
+  const ScratchFolder folder;
+  Payloads payloads;
+  for (const std::size_t size : {0, 20'000, 5, 20'000, 40'000, 40'000, 7, 0}) {
+    payloads.emplace_back(size, static_cast<char>('a' + payloads.size()));
+  }
+  const Rows rows = check_dataset(tfrecord(write_records(folder / "data", payloads)));
+  CHECK(strings_of(rows) == payloads);
+  std::int64_t offset = 0;
+  for (std::int64_t i = 0; i < std::ssize(rows); ++i) {
+    CHECK(rows[i].origin().record == i);
+    CHECK(rows[i].origin().offset == offset);
+    offset += std::ssize(payloads[i]) + 16;
+  }
+}
+
 TEST_CASE("a file that goes missing is named, and cannot be ignored") {
   const Shards shards;
   const Dataset records = tfrecord(shards.path());

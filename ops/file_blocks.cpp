@@ -1,0 +1,152 @@
+#include "ops/file_blocks.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "lib/checks.hpp"
+#include "lib/internals.hpp"
+#include "ops/engine/cursors.hpp"
+#include "ops/engine/replay.hpp"
+
+namespace headrace {
+namespace {
+
+// Saved positions count rows within a block, so these must not change.
+constexpr std::size_t block_bytes = std::size_t{32} << 10U;
+constexpr std::size_t block_rows = 1024;
+
+// A block's fields: all bytes, and then for each row where its bytes end and its offset in the
+// file. The block's origin is its first row's.
+enum BlockField : std::size_t { bytes_field, ends_field, offsets_field };
+
+using OpenReader = std::function<std::unique_ptr<FileReader>(FilePlace)>;
+
+class BlockIterator final : public Iterator {
+ public:
+  BlockIterator(const std::string& op, const OpenReader& open, const Context& /*context*/,
+                CursorReader& from)
+      : place_{.row = from.read(), .offset = from.read()},
+        reader_(as_op(op, [&] { return open(place_); })) {}
+
+  bool next(Element& out) override {
+    if (!error_) gather(out);
+    if (ends_.empty() && error_) std::rethrow_exception(std::exchange(error_, nullptr));
+    if (ends_.empty()) return false;
+    std::ranges::copy(ends_, out[ends_field].reset<std::int64_t>({ends_.size()}).begin());
+    std::ranges::copy(offsets_, out[offsets_field].reset<std::int64_t>({offsets_.size()}).begin());
+    ends_.clear();
+    offsets_.clear();
+    return true;
+  }
+
+  void save(Cursor& to) const override {
+    to.write(place_.row);
+    to.write(place_.offset);
+  }
+
+ private:
+  /// An error ends the block, and waits for the next call so that the good rows come first.
+  void gather(Element& out) {
+    Internals::recycle(out, names_);
+    std::string& bytes = out[bytes_field].reset<std::string>({})[0];
+    bytes.clear();
+    try {
+      while (bytes.size() < block_bytes && ends_.size() < block_rows) {
+        const std::optional<std::string_view> row = reader_->next();
+        if (!row) break;
+        const Origin origin = reader_->origin();
+        if (ends_.empty()) Internals::origin(out) = origin;
+        bytes += *row;
+        ends_.push_back(std::ssize(bytes));
+        offsets_.push_back(origin.offset);
+        place_ = reader_->next_place();
+      }
+    } catch (const Error&) {
+      error_ = std::current_exception();
+    }
+    if (is_oversized(bytes.capacity(), std::max(bytes.size(), block_bytes))) bytes.shrink_to_fit();
+  }
+
+  Names names_ = make_names({"bytes", "ends", "offsets"});
+  FilePlace place_;
+  std::unique_ptr<FileReader> reader_;
+  std::vector<std::int64_t> ends_;
+  std::vector<std::int64_t> offsets_;
+  std::exception_ptr error_;
+};
+
+class BlockRowIterator final : public Iterator {
+ public:
+  BlockRowIterator(const Dataset& blocks, Names names, const Context& context, CursorReader& from)
+      : names_(std::move(names)), next_row_(from.read()), input_(blocks, 1, context, from) {
+    input_.replay([this](std::int64_t /*number*/, Element& block) {
+      swap(block_, block);
+      begin_block();
+    });
+    if (next_row_ > 0 && next_row_ >= ends_.size()) throw_position_misfit();
+  }
+
+  bool next(Element& out) override {
+    if (ends_.empty()) {
+      if (!input_.next(block_)) return false;
+      begin_block();
+    }
+    write_row(out);
+    if (++next_row_ == ends_.size()) {
+      input_.release(input_.rows_read() - 1);
+      next_row_ = 0;
+      ends_ = {};
+    }
+    return true;
+  }
+
+  void save(Cursor& to) const override {
+    to.write(static_cast<std::int64_t>(next_row_));
+    input_.save(to);
+  }
+
+ private:
+  void begin_block() {
+    input_.hold(input_.rows_read() - 1);
+    bytes_ = block_[bytes_field].values<std::string>().data();
+    ends_ = block_[ends_field].values<std::int64_t>();
+    offsets_ = block_[offsets_field].values<std::int64_t>();
+  }
+
+  void write_row(Element& out) {
+    Origin origin = block_.origin();
+    origin.record += static_cast<std::int64_t>(next_row_);
+    origin.offset = offsets_[next_row_];
+    Internals::recycle(out, names_, origin);
+    std::string& row = out[0].reset<std::string>({})[0];
+    const std::size_t start = next_row_ == 0 ? 0 : ends_[next_row_ - 1];
+    if (ends_.size() == 1 && bytes_->size() >= block_bytes) {
+      row.swap(*bytes_);  // A large row is not copied again.
+    } else {
+      refill(row, std::string_view(*bytes_).substr(start, ends_[next_row_] - start));
+    }
+  }
+
+  Names names_;
+  std::size_t next_row_;
+  RetainingInput input_;
+  Element block_;
+  std::string* bytes_ = nullptr;
+  std::span<const std::int64_t> ends_;
+  std::span<const std::int64_t> offsets_;
+};
+
+}  // namespace
+
+Dataset read_blocks(const std::string& op, OpenReader open) {
+  return Dataset({.name = op, .open = opens<BlockIterator>(op, std::move(open))});
+}
+
+Dataset split_blocks(const Dataset& blocks, const std::string& field) {
+  return Dataset({.name = "split_blocks",
+                  .inputs = {blocks},
+                  .open = opens<BlockRowIterator>(blocks, make_names({field}))});
+}
+
+}  // namespace headrace
