@@ -35,6 +35,9 @@ utf8proc = dependency('libutf8proc', include_type: 'system')
 # Private headers are included by their path from here, as in "lib/executor.hpp".
 private_headers = include_directories('.')
 
+# For code that takes long to optimise, and that no time is spent in.
+lightly_optimized = get_option('optimization') in ['2', '3'] ? 'optimization=1' : 'optimization=0'
+
 compile_proto = {
   'output': ['@BASENAME@.pb.cc', '@BASENAME@.pb.h'],
   'command': [

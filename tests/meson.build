@@ -25,7 +25,7 @@ harness = declare_dependency(
     'support/harness.cpp',
     dependencies: test_main,
     include_directories: public_headers,
-    override_options: ['optimization=1'],
+    override_options: [lightly_optimized],
   ),
   dependencies: test_main,
 )

@@ -6,6 +6,7 @@ image_dependencies = [
 ]
 
 # Highway includes this source once for each instruction set, so it cannot join a unity build.
+# Unoptimised, it would be too slow even to test.
 image_dependencies += declare_dependency(
   link_with: static_library(
     'headrace-image-kernels',
@@ -14,7 +15,7 @@ image_dependencies += declare_dependency(
     dependencies: image_dependencies,
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: private_headers,
-    override_options: ['unity=off'],
+    override_options: ['optimization=3', 'unity=off'],
   ),
 )
 

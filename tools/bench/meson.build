@@ -5,5 +5,5 @@ executable(
   'workloads.cpp',
   dependencies: [headrace_dep, ocr_backends_dep, terminal_dep],
   # The time goes in the libraries, and CLI11 takes long to optimise.
-  override_options: ['optimization=1'],
+  override_options: [lightly_optimized],
 )

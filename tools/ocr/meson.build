@@ -2,12 +2,13 @@ highway = dependency('libhwy', include_type: 'system')
 onednn = cpp.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h')
 
 # Highway includes this source once for each instruction set, so it cannot join a unity build.
+# Unoptimised, it would be too slow even to test.
 ocr_kernels = static_library(
   'ocr-kernels',
   'cpu/kernels.cpp',
   dependencies: highway,
   include_directories: [private_headers, tool_headers],
-  override_options: ['unity=off'],
+  override_options: ['optimization=3', 'unity=off'],
 )
 
 # The network and its back ends, which know nothing of images or text. This lacks only

@@ -18,7 +18,7 @@ ocrtool = executable(
     terminal_dep,
   ],
   # The time goes in the recogniser's library, and CLI11 takes long to optimise.
-  override_options: ['optimization=1'],
+  override_options: [lightly_optimized],
   install: true,
   install_rpath: '$ORIGIN' / '..' / get_option('libdir'),
 )

@@ -20,6 +20,6 @@ recordtool = executable(
   'verify.cpp',
   dependencies: [headrace_internal_dep, json, terminal_dep, utf8proc],
   # The time goes in the library, and CLI11 and the JSON library take long to optimise.
-  override_options: ['optimization=1'],
+  override_options: [lightly_optimized],
   install: true,
 )
