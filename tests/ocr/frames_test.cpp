@@ -77,6 +77,18 @@ TEST_CASE("Right to left starts at the other end") {
         1e-4);
 }
 
+TEST_CASE("At a fixed width, frames are the columns of the whole image") {
+  const Framing framing{.height = 64, .columns = 1, .width = 800};
+  const std::vector<float> frames = Page().frames(framing);
+  REQUIRE(frames.size() == 800 * 64);
+  CHECK(frames[7] == 0);  // The first stroke fills rows 8 to 47 of columns 0 to 7.
+  CHECK(frames[8] > 0.8);
+  CHECK(frames[7 * 64 + 47] > 0.8);
+  CHECK(frames[7 * 64 + 48] == 0);
+  CHECK(frames[8 * 64 + 47] == 0);
+  CHECK(Page{.width = 30}.frames(framing).size() == frames.size());
+}
+
 TEST_CASE("Blank and tiny images give at least one frame of paper") {
   for (const std::uint8_t level : {0, 128, 255}) {
     const std::vector<float> frames = Page{.width = 1, .paper = level, .ink = level}.frames();

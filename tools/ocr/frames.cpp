@@ -77,7 +77,7 @@ InkLine::InkLine(std::span<const std::uint8_t> grey, std::int64_t height)
     : height_(height), width_(std::ssize(grey) / height), ink_(grey.size()) {
   const std::array<float, 256> ink = ink_by_level(grey);
   std::ranges::transform(grey, ink_.begin(), [&](std::uint8_t level) { return ink[level]; });
-  find_band();
+  text_ = find_text();
 }
 
 /// Least squares through the ink. In a word or two, ascenders would pass for skew, so the slope
@@ -110,23 +110,26 @@ float InkLine::fit_slope() const {
   return spread > 0 ? static_cast<float>((count * sum_xy - sum_x * sum_y) / spread) : 0;
 }
 
-void InkLine::find_band() {
+InkLine::Band InkLine::whole_image() const {
   const auto height = static_cast<float>(height_);
-  middle_ = height / 2;
-  band_height_ = height;
-  const float steepest = height / static_cast<float>(width_);
-  slope_ = std::clamp(fit_slope(), -steepest, steepest);
+  return {.middle = height / 2, .height = height};
+}
+
+InkLine::Band InkLine::find_text() const {
+  Band band = whole_image();
+  const float steepest = band.height / static_cast<float>(width_);
+  band.slope = std::clamp(fit_slope(), -steepest, steepest);
 
   // Rows of ink with the skew taken out, which may move them half a height either way.
   std::vector<double> profile(2 * height_ + 2);
   const std::int64_t raised = height_ / 2 + 1;
   for (std::int64_t x = 0; x < width_; ++x) {
-    const auto offset = raised - std::lround(slope_ * static_cast<float>(2 * x - width_) / 2);
+    const auto offset = raised - std::lround(band.slope * static_cast<float>(2 * x - width_) / 2);
     for (std::int64_t y = 0; y < height_; ++y) {
       profile[y + offset] += ink_[y * width_ + x] > solid_ink ? 1 : 0;
     }
   }
-  if (std::ranges::max(profile) == 0) return;
+  if (std::ranges::max(profile) == 0) return band;
   const auto row_at = [&](double share) {
     return quantile(profile, share) - static_cast<float>(raised);
   };
@@ -137,15 +140,32 @@ void InkLine::find_band() {
   const float bottom = row_at(0.996);
   const float bulk_top = row_at(0.15);
   const float bulk_bottom = row_at(0.85);
-  band_height_ = std::max({2.3F * (bulk_bottom - bulk_top), bottom - top, height / 4});
-  middle_ = std::max((bulk_top + bulk_bottom) / 2, bottom - band_height_ / 2);
-  middle_ = std::min(middle_, top + band_height_ / 2);
+  band.height = std::max({2.3F * (bulk_bottom - bulk_top), bottom - top, band.height / 4});
+  band.middle = std::max((bulk_top + bulk_bottom) / 2, bottom - band.height / 2);
+  band.middle = std::min(band.middle, top + band.height / 2);
+  return band;
+}
+
+InkLine::Placement InkLine::place(const Framing& framing) const {
+  if (framing.width > 0)
+    return {.band = whole_image(), .columns = static_cast<float>(framing.width)};
+  const auto height = static_cast<float>(framing.height);
+  return {.band = text_,
+          .columns = static_cast<float>(width_) / text_.height * height,
+          .margin = side_margin * height};
 }
 
 std::int64_t InkLine::frame_count(const Framing& framing, float stretch) const {
-  const float heights = static_cast<float>(width_) / band_height_ * stretch + 2 * side_margin;
-  return std::lround(std::ceil(heights * static_cast<float>(framing.height) /
-                               static_cast<float>(framing.columns)));
+  const Placement placement = place(framing);
+  const float columns = placement.columns * stretch + 2 * placement.margin;
+  return std::lround(std::ceil(columns / static_cast<float>(framing.columns)));
+}
+
+float InkLine::frame_start(const Framing& framing, float frame) const {
+  const Placement placement = place(framing);
+  const float column = frame * static_cast<float>(framing.columns) - placement.margin;
+  const float share = column / placement.columns;
+  return framing.right_to_left ? 1 - share : share;
 }
 
 /// Bilinear, with paper all around the image. A pixel's centre is at its index and a half.
@@ -170,16 +190,18 @@ float InkLine::sample(float x, float y) const {
 void InkLine::write_frames(const Framing& framing, const Distortion& distortion,
                            std::span<float> frames) const {
   Random noise(distortion.noise_seed);
+  const auto [band, columns, margin] = place(framing);
+  const auto width = static_cast<float>(width_);
   const float pixel = 1 / static_cast<float>(framing.height);  // In text heights.
   for (std::size_t column = 0; column < frames.size() / framing.height; ++column) {
-    const float along = (static_cast<float>(column) + 0.5F) * pixel - side_margin;
-    const float angle = 2 * std::numbers::pi_v<float> * along / distortion.wavelength;
+    const float along = static_cast<float>(column) + 0.5F - margin;
+    const float angle = 2 * std::numbers::pi_v<float> * along * pixel / distortion.wavelength;
     const float lift = distortion.shift + distortion.wave * std::sin(angle + distortion.phase);
-    const float from_start = along / distortion.stretch * band_height_;
-    const float x = framing.right_to_left ? static_cast<float>(width_) - from_start : from_start;
-    const float y = middle_ + slope_ * (x - static_cast<float>(width_) / 2) + lift * band_height_;
+    const float from_start = along / distortion.stretch * (width / columns);
+    const float x = framing.right_to_left ? width - from_start : from_start;
+    const float y = band.middle + band.slope * (x - width / 2) + lift * band.height;
     for (int row = 0; row < framing.height; ++row) {
-      const float down = ((static_cast<float>(row) + 0.5F) * pixel - 0.5F) * band_height_;
+      const float down = ((static_cast<float>(row) + 0.5F) * pixel - 0.5F) * band.height;
       float ink = sample(x + distortion.shear * down, y + down / distortion.zoom);
       ink += distortion.weight * ink * (1 - ink);
       ink += distortion.noise * noise.uniform(-1, 1);

@@ -15,6 +15,9 @@ struct Framing {
   int columns = 4;             ///< Pixel columns in one frame.
   bool right_to_left = false;  ///< Whether the first frame is at the right end.
 
+  /// Unless 0, the whole image is stretched to this width and `height`, wherever its text lies.
+  int width = 0;
+
   int features() const { return height * columns; }
   bool operator==(const Framing&) const = default;
 };
@@ -46,21 +49,40 @@ class InkLine {
   /// At least one.
   std::int64_t frame_count(const Framing& framing, float stretch = 1) const;
 
+  /// Where an undistorted frame starts, as a share of the image's width from its left edge. The
+  /// frame may be fractional. Those in the margins lie outside 0 to 1.
+  float frame_start(const Framing& framing, float frame) const;
+
   /// Writes [frame_count(framing, distortion.stretch)][columns][height] values.
   void write_frames(const Framing& framing, const Distortion& distortion,
                     std::span<float> frames) const;
 
  private:
-  void find_band();
+  /// The part of the image that becomes frames. Its middle is at y = middle + slope (x - width /
+  /// 2).
+  struct Band {
+    float slope = 0;
+    float middle = 0;
+    float height = 0;
+  };
+
+  /// How a Framing lays the image out in pixel columns, before any distortion.
+  struct Placement {
+    Band band{};
+    float columns = 0;  // That the image's width becomes.
+    float margin = 0;   // Columns of blank paper at each end.
+  };
+
+  Placement place(const Framing& framing) const;
+  Band whole_image() const;
+  Band find_text() const;
   float fit_slope() const;
   float sample(float x, float y) const;
 
   std::int64_t height_;
   std::int64_t width_;
   std::vector<float> ink_;
-  float slope_ = 0;  // The band's middle is at y = middle_ + slope_ (x - width_ / 2).
-  float middle_ = 0;
-  float band_height_ = 0;
+  Band text_;
 };
 
 }  // namespace headrace::ocr

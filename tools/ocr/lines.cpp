@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ocr/label.hpp"
 #include "ocr/whole_file.hpp"
 
@@ -19,10 +21,17 @@ void check_proportions(Element& line) {
       line["name"].item<std::string>(), shape[1], shape[0], max_aspect_ratio));
 }
 
+/// Twice the frames' height keeps the text sharp even where margins take half of the image.
+ResizeOptions working_size(const Framing& framing) {
+  if (framing.width > 0) return {.height = framing.height, .width = framing.width};
+  return {.height = std::int64_t{2} * framing.height};
+}
+
 void replace_image_with_frames(Element& line, const Framing& framing, Distortion distortion) {
   const Tensor& image = line["image"];
   const InkLine ink(image.values<std::uint8_t>(), image.shape()[0]);
-  if (ink.frame_count(framing, distortion.stretch) <
+  // Stretching never decides whether a line can be learnt.
+  if (ink.frame_count(framing, std::min(distortion.stretch, 1.0F)) <
       frames_needed(line["text"].values<std::int32_t>())) {
     distortion.stretch = 1;
   }
@@ -71,10 +80,9 @@ Dataset framed(const Dataset& lines, const Framing& framing, bool distort) {
   const Schema schema{{"name", DType::string},
                       {"text", DType::int32, {Shape::varies}},
                       {"frames", DType::float32, {Shape::varies, framing.features()}}};
-  // Twice the frames' height keeps the text sharp even where margins take half of the image.
   return lines.decode_image("image", {.channels = 1})
       .map(check_proportions)
-      .resize("image", {.height = std::int64_t{2} * framing.height})
+      .resize("image", working_size(framing))
       .map(frame, {.schema = schema});
 }
 

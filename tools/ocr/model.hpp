@@ -16,6 +16,7 @@ struct Model {
   /// The limits of each size, for flags and for files.
   static constexpr int min_height = 8;
   static constexpr int max_height = 128;
+  static constexpr int max_width = 16'384;
   static constexpr int max_columns = 32;
   static constexpr int max_hidden = 1024;
   static constexpr int max_layers = 8;

@@ -21,7 +21,8 @@ constexpr std::uintmax_t max_model_bytes = std::uintmax_t{2} << 30U;
 
 // What this release's network and InkLine do. A later one may add other values.
 constexpr const char* cell_name = "lstm";
-constexpr const char* normalisation_name = "ink-band";
+constexpr const char* band_normalisation = "ink-band";
+constexpr const char* fixed_normalisation = "fixed-size";
 
 struct NamedBlock {
   std::string name;
@@ -105,11 +106,14 @@ Model model_from(const Safetensors& file) {
   const Description description(file.metadata);
   description.one_of("version", {std::to_string(format_version)});
   description.one_of("cell", {cell_name});
-  description.one_of("normalisation", {normalisation_name});
+  const bool fixed_size =
+      description.one_of("normalisation", {band_normalisation, fixed_normalisation}) ==
+      fixed_normalisation;
   Model model{
       .framing = {.height = description.number("height", Model::min_height, Model::max_height),
                   .columns = description.number("frame_columns", 1, Model::max_columns),
-                  .right_to_left = description.one_of("direction", {"ltr", "rtl"}) == "rtl"},
+                  .right_to_left = description.one_of("direction", {"ltr", "rtl"}) == "rtl",
+                  .width = fixed_size ? description.number("width", 1, Model::max_width) : 0},
       .hidden = description.number("hidden", 1, Model::max_hidden),
       .layers = description.number("layers", 1, Model::max_layers),
       .alphabet = description.alphabet()};
@@ -144,10 +148,10 @@ std::filesystem::path model_in(const std::filesystem::path& directory) {
 
 }  // namespace
 
-void save_model(const Model& model, const std::filesystem::path& path) {
+std::string serialize_model(const Model& model) {
   if (!all_finite(model.weights)) {
-    throw std::runtime_error(fmt::format(
-        "{} was not written: the weights are not finite. Lower the learning rate.", path.string()));
+    throw std::runtime_error(
+        "The model was not saved: the weights are not finite. Lower the learning rate.");
   }
   Safetensors file{.metadata = {{"format", format_name},
                                 {"version", std::to_string(format_version)},
@@ -155,22 +159,32 @@ void save_model(const Model& model, const std::filesystem::path& path) {
                                 {"hidden", std::to_string(model.hidden)},
                                 {"layers", std::to_string(model.layers)},
                                 {"alphabet", to_utf8(model.alphabet)},
-                                {"normalisation", normalisation_name},
+                                {"normalisation", band_normalisation},
                                 {"height", std::to_string(model.framing.height)},
                                 {"frame_columns", std::to_string(model.framing.columns)},
                                 {"direction", model.framing.right_to_left ? "rtl" : "ltr"}}};
+  if (model.framing.width > 0) {
+    file.metadata["normalisation"] = fixed_normalisation;
+    file.metadata["width"] = std::to_string(model.framing.width);
+  }
   for (const NamedBlock& named : named_blocks(model.architecture())) {
     const auto values = std::span(model.weights).subspan(named.block.offset, named.block.size());
     file.tensors[named.name] = {named.shape(), {values.begin(), values.end()}};
   }
-  replace_file(path, file.serialize());
+  return file.serialize();
+}
+
+Model parse_model(std::string_view bytes) { return model_from(Safetensors::parse(bytes)); }
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  replace_file(path, serialize_model(model));
 }
 
 Model load_model(const std::filesystem::path& path) {
   const std::filesystem::path file = std::filesystem::is_directory(path) ? model_in(path) : path;
   const std::string bytes = read_whole_file(file, max_model_bytes);
   try {
-    return model_from(Safetensors::parse(bytes));
+    return parse_model(bytes);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}: {}", file.string(), error.what()));
   }

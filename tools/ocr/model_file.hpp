@@ -4,6 +4,8 @@
 // naming the file.
 
 #include <filesystem>
+#include <string>
+#include <string_view>
 
 #include "ocr/model.hpp"
 
@@ -12,6 +14,10 @@ namespace headrace::ocr {
 /// The files of a model directory: the lowest validation error, and the newest weights.
 inline constexpr const char* best_model_name = "best.safetensors";
 inline constexpr const char* last_model_name = "last.safetensors";
+
+/// The bytes of a model file. Equal models give equal bytes. These two name no file if they throw.
+std::string serialize_model(const Model& model);
+Model parse_model(std::string_view bytes);
 
 /// Replaces the file in one step, so that a failure leaves the old one.
 void save_model(const Model& model, const std::filesystem::path& path);
