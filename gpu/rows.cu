@@ -36,9 +36,9 @@ HEADRACE_KERNEL(block_threads) void join_kernel(Lines lines, Join job, float* jo
   const Frame frame = this_frame(lines);
   if (!frame.exists()) return;
   float* row = joined + frame.row() * job.stride();
-  copy_row(job.inputs + frame.row() * job.width, job.width, row);
+  copy_row(job.inputs + frame.row() * job.input_stride, job.width, row);
 
-  const int previous = job.direction == 0 ? frame.index - 1 : frame.index + 1;
+  const int previous = job.direction == 0 ? frame.index - job.lag : frame.index + job.lag;
   const bool first = previous < 0 || previous == frame.line.frames;
   const std::size_t slot = std::size_t{2} * (frame.line.first_row + previous) + job.direction;
   for (int unit = lane_index(); unit < job.hidden; unit += warp_size) {

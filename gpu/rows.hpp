@@ -24,14 +24,16 @@ struct Dropout {
 void drop_out(StreamHandle stream, const Lines& lines, const Dropout& dropout, const float* from,
               int width, float* to);
 
-/// Builds the rows [x, previous h, 1]. A cell's input weights, recurrent weights and bias lie one
+/// Builds the rows [x, h, 1]. A cell's input weights, recurrent weights and bias lie one
 /// after the other, so a single product with these rows gives the gradient of all three.
 struct Join {
   const float* inputs = nullptr;  ///< [rows][width]
+  int input_stride = 0;
   int width = 0;
   const float* outputs = nullptr;  ///< [rows][2][hidden]
   int hidden = 0;                  ///< 0 for a layer that does not recur.
   int direction = 0;
+  int lag = 1;  ///< How many steps before its row h is from: 1, or 0 for a depth cell.
 
   constexpr int columns() const { return width + hidden + 1; }
 

@@ -51,15 +51,9 @@ double tolerance(Precision precision) { return precision == Precision::float32 ?
 template <class Expected>
 void check_gradient(const Architecture& architecture, const std::vector<float>& actual,
                     const Expected& expected, double limit) {
-  const Layout layout(architecture);
-  std::vector<Block> blocks{layout.output, layout.output_bias};
-  for (const auto& [forward, backward] : layout.layers) {
-    for (const CellBlocks& cell : {forward, backward}) {
-      blocks.insert(blocks.end(), {cell.input, cell.recurrent, cell.bias});
-    }
-  }
-  for (const Block& block : blocks) {
-    CAPTURE(block.offset);
+  for (const NamedBlock& named : Layout(architecture).blocks) {
+    CAPTURE(named.name);
+    const Block& block = named.block;
     CHECK(relative_error(std::span(actual).subspan(block.offset, block.size()),
                          std::span(expected).subspan(block.offset, block.size())) < limit);
   }
@@ -99,6 +93,18 @@ TEST_SUITE("parity") {
     check_step_in_any_order(awkward_problem(odd_width), Precision::float32);
   }
 
+  TEST_CASE("Grid2LSTM matches the reference on both paths, with the same bits in any order") {
+    const Problem tuned =
+        random_problem({7, 22, 2, 13, Cell::grid2lstm}, {5, 0, 1, 3}, {2, 0, 1, 1});
+    on_gpu([&] {
+      CHECK(gpu_with(tuned, Precision::mixed)
+                ->description()
+                .ends_with("tuned path in float16 and TF32"));
+      check_step(tuned, Precision::mixed, 0);
+    });
+    check_step_in_any_order(awkward_problem({7, 19, 2, 13, Cell::grid2lstm}), Precision::float32);
+  }
+
   TEST_CASE("Each size takes the path that it should, and matches the reference there") {
     const auto check = [](int hidden, Precision precision, const char* path) {
       CAPTURE(hidden);
@@ -127,11 +133,13 @@ TEST_SUITE("parity") {
 
   TEST_CASE("Scores, gradients and momentum steps match TensorFlow's" *
             testing::needs_outside_data()) {
-    const auto lstm = testing::read_json(testing::outside("conformance/models.json")).at("lstm");
-    const Problem problem = reference::tensorflow_problem(lstm);
+    const Cell cell = reference::each_cell();
+    const auto sample =
+        testing::read_json(testing::outside("conformance/models.json")).at(name_of(cell));
+    const Problem problem = reference::tensorflow_problem(sample, cell);
     std::vector<float> logits;
     for (std::size_t line = 0; line < problem.frame_counts.size(); ++line) {
-      std::vector<float> scores = reference::flattened(lstm["logits"][line]);
+      std::vector<float> scores = reference::flattened(sample["logits"][line]);
       std::fill(scores.begin() + problem.frame_counts[line] * problem.architecture.classes,
                 scores.end(), 0.0F);
       logits.insert(logits.end(), scores.begin(), scores.end());
@@ -142,12 +150,12 @@ TEST_SUITE("parity") {
       CHECK(relative_error(backend->logits(problem.batch()), logits) < tolerance(precision));
       backend->train(problem.batch(), step);
       check_gradient(problem.architecture, backend->gradient(),
-                     reference::in_layout(lstm["gradients"]), tolerance(precision));
+                     reference::in_layout(sample["gradients"], cell), tolerance(precision));
       backend->train(problem.batch(), step);
       backend->train(problem.batch(), step);
       const auto after =
           reference::evaluate(problem.architecture, backend->state().weights, problem.batch());
-      CHECK(relative_error(after.losses, reference::flattened(lstm["losses_after_3_steps"])) <
+      CHECK(relative_error(after.losses, reference::flattened(sample["losses_after_3_steps"])) <
             tolerance(precision));
     };
     on_gpu([&] {

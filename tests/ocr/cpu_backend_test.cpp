@@ -19,8 +19,10 @@ using testing::needs_outside_data;
 // No size is a multiple of a vector's width.
 constexpr Architecture odd_sizes{.features = 7, .hidden = 19, .layers = 3, .classes = 13};
 
-Problem ragged_problem() {
-  return random_problem(odd_sizes, {9, 1, 23, 0, 14, 23, 5}, {3, 1, 8, 0, 0, 5, 2});
+Problem ragged_problem(Cell cell = Cell::lstm) {
+  Architecture architecture = odd_sizes;
+  architecture.cell = cell;
+  return random_problem(architecture, {9, 1, 23, 0, 14, 23, 5}, {3, 1, 8, 0, 0, 5, 2});
 }
 
 std::unique_ptr<Backend> loaded(const Problem& problem, int threads = 2) {
@@ -42,23 +44,25 @@ void check_against_reference(const Problem& problem, int threads, float dropout)
 }
 
 TEST_CASE("Logits, gradients and momentum steps match TensorFlow's" * needs_outside_data()) {
-  const auto lstm = testing::read_json(testing::outside("conformance/models.json")).at("lstm");
-  const Problem problem = reference::tensorflow_problem(lstm);
+  const Cell cell = reference::each_cell();
+  const auto sample =
+      testing::read_json(testing::outside("conformance/models.json")).at(name_of(cell));
+  const Problem problem = reference::tensorflow_problem(sample, cell);
   const auto losses = [&](const std::vector<float>& weights) {
     return reference::evaluate(problem.architecture, weights, problem.batch()).losses;
   };
   std::vector<float> logits;
   for (std::size_t line = 0; line < problem.frame_counts.size(); ++line) {
-    std::vector<float> scores = reference::flattened(lstm["logits"][line]);
+    std::vector<float> scores = reference::flattened(sample["logits"][line]);
     std::fill(scores.begin() + problem.frame_counts[line] * problem.architecture.classes,
               scores.end(), 0.0F);
     logits.insert(logits.end(), scores.begin(), scores.end());
   }
-  const std::vector<float> gradient = reference::in_layout(lstm["gradients"]);
+  const std::vector<float> gradient = reference::in_layout(sample["gradients"], cell);
 
   const auto plain = reference::evaluate(problem.architecture, problem.weights, problem.batch());
   CHECK(worst_error(plain.logits, logits) < 1e-5);
-  CHECK(worst_error(plain.losses, reference::flattened(lstm["losses"])) < 1e-5);
+  CHECK(worst_error(plain.losses, reference::flattened(sample["losses"])) < 1e-5);
   CHECK(worst_error(plain.gradient, gradient) < 1e-5);
 
   const auto backend = loaded(problem);
@@ -70,12 +74,13 @@ TEST_CASE("Logits, gradients and momentum steps match TensorFlow's" * needs_outs
   backend->train(problem.batch(), step);
   backend->train(problem.batch(), step);
   CHECK(worst_error(losses(backend->state().weights),
-                    reference::flattened(lstm["losses_after_3_steps"])) < 1e-5);
+                    reference::flattened(sample["losses_after_3_steps"])) < 1e-5);
 }
 
 TEST_CASE("The reference's gradient is the slope of its loss, through layers and dropout") {
-  Problem problem =
-      random_problem({.features = 2, .hidden = 2, .layers = 2, .classes = 3}, {5, 3}, {2, 1});
+  Problem problem = random_problem(
+      {.features = 2, .hidden = 2, .layers = 2, .classes = 3, .cell = reference::each_cell()},
+      {5, 3}, {2, 1});
   const auto evaluate = [&] {
     return reference::evaluate(problem.architecture, problem.weights, problem.batch(), 0.25F, 5);
   };
@@ -92,15 +97,17 @@ TEST_CASE("The reference's gradient is the slope of its loss, through layers and
 }
 
 TEST_CASE("Ragged lines padded with NaN match the reference on any number of threads") {
+  const Problem problem = ragged_problem(reference::each_cell());
   for (const int threads : {1, 2, 5, 32}) {
     CAPTURE(threads);
-    check_against_reference(ragged_problem(), threads, threads == 1 ? 0.0F : 0.3F);
+    check_against_reference(problem, threads, threads == 1 ? 0.0F : 0.3F);
   }
 }
 
 TEST_CASE("Every instruction set matches the reference") {
   const Problem wide =
-      random_problem({.features = 8, .hidden = 64, .layers = 1, .classes = 40}, {6, 4}, {2, 1});
+      random_problem({.features = 8, .hidden = 64, .layers = 1, .classes = 40},
+                     {6, 4, 1, 2, 3, 5, 7, 8, 9, 9, 9}, {2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1});
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     INFO(hwy::TargetName(target));
     hwy::SetSupportedTargetsForTest(target);
@@ -108,6 +115,14 @@ TEST_CASE("Every instruction set matches the reference") {
     check_against_reference(wide, 1, 0);
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST_CASE("Gates that are driven far past their bend match the reference") {
+  Problem problem =
+      random_problem({.features = 1, .hidden = 19, .layers = 1, .classes = 3}, {9}, {1});
+  problem.frames = {-1e30F, -3e4F, -90, -9, 0, 9, 90, 3e4F, 1e30F};
+  const auto plain = reference::evaluate(problem.architecture, problem.weights, problem.batch());
+  CHECK(worst_error(loaded(problem)->logits(problem.batch()), plain.logits) < 1e-5);
 }
 
 TEST_CASE("Both optimisers follow the reference, with clipping and weight decay") {

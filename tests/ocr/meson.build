@@ -3,7 +3,7 @@ ocr_reference = static_library(
   'ocr-reference',
   'problems.cpp',
   'reference.cpp',
-  dependencies: json,
+  dependencies: [doctest, json],
   include_directories: [private_headers, tool_headers],
 )
 

@@ -46,6 +46,21 @@ TEST_CASE("A model of format version 1 still loads, and is saved as the same byt
   CHECK(read_file(folder / "model") == read_file(fixture_path));
 }
 
+TEST_CASE("A Grid2LSTM model keeps its cell, its beam and the names of its tensors") {
+  Model model = tiny_model();
+  model.cell = Cell::grid2lstm;
+  model.beam_width = 100;
+  model.weights = initial_weights(model.architecture(), Random(1));
+  const ScratchFolder folder;
+  save_model(model, folder / "model");
+  CHECK(load_model(folder / "model") == model);
+  const Safetensors file = Safetensors::parse(read_file(folder / "model"));
+  CHECK(file.metadata.at("cell") == "grid2lstm");
+  for (const char* name : {"project_input", "project_cell", "time.input", "depth.recurrent"}) {
+    CHECK(file.tensors.contains(std::string("layers.1.backward.") + name));
+  }
+}
+
 TEST_CASE("A directory means its best model, or else its last") {
   const ScratchFolder folder;
   CHECK_THROWS_WITH(load_model(folder.path()), doctest::Contains("holds neither"));
@@ -103,6 +118,7 @@ TEST_CASE("Files that are not our models are refused with the reason") {
   check(described("cell", "gru"), R"("cell" is "gru")");
   check(described("hidden", "99999999"), "not a number from 1 to 1024");
   check(described("hidden", "2"), R"(lacks a tensor "layers.0.forward.input" of shape [8, 8])");
+  check(described("beam_width", "0"), "not a number from 1 to 10000");
   check(described("layers", "1"), "more tensors");
   check(described("alphabet", "abcda"), "a character twice");
 

@@ -1,5 +1,7 @@
 #include "tests/ocr/problems.hpp"
 
+#include <doctest/doctest.h>
+
 #include <nlohmann/json.hpp>
 #include <random>
 
@@ -33,29 +35,45 @@ Problem random_problem(const Architecture& architecture, std::vector<std::int64_
   return problem;
 }
 
-Problem tensorflow_problem(const nlohmann::json& lstm) {
-  Problem problem{.architecture = {.features = 5, .hidden = 8, .layers = 1, .classes = 6},
-                  .weights = in_layout(lstm.at("weights")),
-                  .frames = flattened(lstm.at("inputs")),
-                  .frame_counts = lstm.at("lengths")};
-  for (const auto& label : lstm.at("labels")) problem.label_lengths.push_back(std::ssize(label));
-  for (std::vector<std::int64_t> label : lstm.at("labels")) {
+Problem tensorflow_problem(const nlohmann::json& sample, Cell cell) {
+  Problem problem{
+      .architecture = {.features = 5, .hidden = 8, .layers = 1, .classes = 6, .cell = cell},
+      .weights = in_layout(sample.at("weights"), cell),
+      .frames = flattened(sample.at("inputs")),
+      .frame_counts = sample.at("lengths")};
+  for (const auto& label : sample.at("labels")) problem.label_lengths.push_back(std::ssize(label));
+  for (std::vector<std::int64_t> label : sample.at("labels")) {
     label.resize(std::ranges::max(problem.label_lengths));
     problem.labels.insert(problem.labels.end(), label.begin(), label.end());
   }
   return problem;
 }
 
-std::vector<float> in_layout(const nlohmann::json& variables) {
+std::vector<float> in_layout(const nlohmann::json& variables, Cell cell) {
   // TensorFlow's kernel is our input matrix on top of our recurrent one.
-  auto ordered = nlohmann::json::array();
-  for (const char* name :
-       {"bidirectional_rnn/fw/lstm_cell/kernel", "bidirectional_rnn/fw/lstm_cell/bias",
-        "bidirectional_rnn/bw/lstm_cell/kernel", "bidirectional_rnn/bw/lstm_cell/bias",
-        "output/kernel", "output/bias"}) {
-    ordered.push_back(variables.at(name));
+  std::vector<std::string> names{"lstm_cell/kernel", "lstm_cell/bias"};
+  if (cell == Cell::grid2lstm) {
+    names = {"Grid2LSTMCell/project_m_0",
+             "Grid2LSTMCell/project_c_0",
+             "Grid2LSTMCell/recurrent/cell_1/lstm_cell/kernel",
+             "Grid2LSTMCell/recurrent/cell_1/lstm_cell/bias",
+             "Grid2LSTMCell/recurrent/cell_0/lstm_cell/kernel",
+             "Grid2LSTMCell/recurrent/cell_0/lstm_cell/bias"};
   }
+  auto ordered = nlohmann::json::array();
+  for (const char* direction : {"bidirectional_rnn/fw/", "bidirectional_rnn/bw/"}) {
+    for (const std::string& name : names) ordered.push_back(variables.at(direction + name));
+  }
+  ordered.push_back(variables.at("output/kernel"));
+  ordered.push_back(variables.at("output/bias"));
   return flattened(ordered);
+}
+
+Cell each_cell() {
+  Cell cell = Cell::lstm;
+  SUBCASE("lstm") { cell = Cell::lstm; }
+  SUBCASE("grid2lstm") { cell = Cell::grid2lstm; }
+  return cell;
 }
 
 std::vector<float> flattened(const nlohmann::json& arrays) {

@@ -30,11 +30,14 @@ struct Problem {
 Problem random_problem(const Architecture& architecture, std::vector<std::int64_t> frame_counts,
                        std::vector<std::int64_t> label_lengths, std::uint32_t seed = 1);
 
-/// The `lstm` case of conformance/models.json.
-Problem tensorflow_problem(const nlohmann::json& lstm);
+/// That cell's case of conformance/models.json.
+Problem tensorflow_problem(const nlohmann::json& sample, Cell cell);
 
 /// That case's `weights` or `gradients`, in the Layout.
-std::vector<float> in_layout(const nlohmann::json& variables);
+std::vector<float> in_layout(const nlohmann::json& variables, Cell cell);
+
+/// Runs the test case that calls it once for each cell.
+Cell each_cell();
 
 /// The numbers of nested arrays, in order.
 std::vector<float> flattened(const nlohmann::json& arrays);

@@ -73,68 +73,129 @@ struct Parameters {
   }
 };
 
-/// One LSTM cell, run over a sequence from its first element to its last.
+Vector plus(Vector sum, const Vector& addend) {
+  std::ranges::transform(sum, addend, sum.begin(), std::plus());
+  return sum;
+}
+
+/// The three arguments of an LSTM cell, or the gradients by them.
+struct Arguments {
+  Vector x;
+  Vector h;
+  Vector c;
+};
+
+/// One use of an LSTM cell.
 class Lstm {
  public:
-  Lstm(Parameters parameters, const CellBlocks& blocks, Sequence inputs)
+  Lstm(Parameters parameters, const CellBlocks& blocks, Arguments given)
       : parameters_(parameters),
         blocks_(blocks),
         units_(blocks.recurrent.rows),
-        x_(std::move(inputs)),
-        z_(x_.size(), Vector(4 * units_)),
-        c_(x_.size() + 1, Vector(units_)),
-        h_(c_) {
-    for (std::size_t t = 0; t < x_.size(); ++t) {
-      parameters_.apply(blocks_.input, x_[t], z_[t]);
-      parameters_.apply(blocks_.recurrent, h_[t], z_[t]);
-      parameters_.apply(blocks_.bias, {1}, z_[t]);
-      for (std::size_t unit = 0; unit < units_; ++unit) {
-        const auto [i, j, f, o] = gates(t, unit);
-        c_[t + 1][unit] = f * c_[t][unit] + i * j;
-        h_[t + 1][unit] = o * std::tanh(c_[t + 1][unit]);
-      }
+        given_(std::move(given)),
+        z_(4 * units_) {
+    parameters_.apply(blocks_.input, given_.x, z_);
+    parameters_.apply(blocks_.recurrent, given_.h, z_);
+    parameters_.apply(blocks_.bias, {1}, z_);
+    for (std::size_t unit = 0; unit < units_; ++unit) {
+      const auto [i, j, f, o] = gates(unit);
+      c_.push_back(f * given_.c[unit] + i * j);
+      h_.push_back(o * std::tanh(c_.back()));
     }
   }
 
-  Sequence outputs() const { return {h_.begin() + 1, h_.end()}; }
+  const Vector& h() const { return h_; }
+  const Vector& c() const { return c_; }
 
-  Sequence reverse(const Sequence& by_outputs) const {
-    Sequence by_x(x_.size());
-    Vector by_h(units_);
-    Vector by_c(units_);
+  Arguments reverse(const Vector& by_h, Vector by_c) const {
     Vector by_z(4 * units_);
-    for (std::size_t t = x_.size(); t-- > 0;) {
-      for (std::size_t unit = 0; unit < units_; ++unit) {
-        const auto [i, j, f, o] = gates(t, unit);
-        const double squashed = std::tanh(c_[t + 1][unit]);
-        by_h[unit] += by_outputs[t][unit];
-        by_c[unit] += by_h[unit] * o * (1 - squashed * squashed);
-        by_z[unit] = by_c[unit] * j * i * (1 - i);
-        by_z[units_ + unit] = by_c[unit] * i * (1 - j * j);
-        by_z[2 * units_ + unit] = by_c[unit] * c_[t][unit] * f * (1 - f);
-        by_z[3 * units_ + unit] = by_h[unit] * squashed * o * (1 - o);
-        by_c[unit] *= f;
-      }
-      by_x[t] = parameters_.reverse(blocks_.input, x_[t], by_z);
-      by_h = parameters_.reverse(blocks_.recurrent, h_[t], by_z);
-      parameters_.reverse(blocks_.bias, {1}, by_z);
+    for (std::size_t unit = 0; unit < units_; ++unit) {
+      const auto [i, j, f, o] = gates(unit);
+      const double squashed = std::tanh(c_[unit]);
+      by_c[unit] += by_h[unit] * o * (1 - squashed * squashed);
+      by_z[unit] = by_c[unit] * j * i * (1 - i);
+      by_z[units_ + unit] = by_c[unit] * i * (1 - j * j);
+      by_z[2 * units_ + unit] = by_c[unit] * given_.c[unit] * f * (1 - f);
+      by_z[3 * units_ + unit] = by_h[unit] * squashed * o * (1 - o);
+      by_c[unit] *= f;
     }
-    return by_x;
+    parameters_.reverse(blocks_.bias, {1}, by_z);
+    return {parameters_.reverse(blocks_.input, given_.x, by_z),
+            parameters_.reverse(blocks_.recurrent, given_.h, by_z), std::move(by_c)};
   }
 
  private:
-  std::array<double, 4> gates(std::size_t t, std::size_t unit) const {
-    const auto z = [&](std::size_t gate) { return z_[t][gate * units_ + unit]; };
+  std::array<double, 4> gates(std::size_t unit) const {
+    const auto z = [&](std::size_t gate) { return z_[gate * units_ + unit]; };
     return {logistic(z(0)), std::tanh(z(1)), logistic(z(2) + 1), logistic(z(3))};
   }
 
   Parameters parameters_;
   CellBlocks blocks_;
   std::size_t units_;
+  Arguments given_;
+  Vector z_;
+  Vector c_;
+  Vector h_;
+};
+
+/// One direction of one layer, run over a sequence from its first element to its last.
+class Run {
+ public:
+  Run(Parameters parameters, Cell cell, const DirectionBlocks& blocks, Sequence inputs)
+      : parameters_(parameters),
+        grid_(cell == Cell::grid2lstm),
+        blocks_(blocks),
+        zeros_(blocks.time.recurrent.rows),
+        x_(std::move(inputs)) {
+    for (const Vector& x : x_) {
+      const Vector m = grid_ ? projected(blocks.project_input, x) : x;
+      time_.emplace_back(parameters, blocks.time,
+                         time_.empty() ? Arguments{m, zeros_, zeros_}
+                                       : Arguments{m, time_.back().h(), time_.back().c()});
+      if (!grid_) continue;
+      depth_.emplace_back(parameters, blocks.depth,
+                          Arguments{m, time_.back().h(), projected(blocks.project_cell, x)});
+    }
+  }
+
+  Sequence outputs() const {
+    Sequence all;
+    for (const Lstm& step : grid_ ? depth_ : time_) all.push_back(step.h());
+    return all;
+  }
+
+  Sequence reverse(const Sequence& by_outputs) const {
+    Sequence by_x(x_.size());
+    Arguments by_time{{}, zeros_, zeros_};
+    for (std::size_t t = x_.size(); t-- > 0;) {
+      if (!grid_) {
+        by_time = time_[t].reverse(plus(by_time.h, by_outputs[t]), by_time.c);
+        by_x[t] = by_time.x;
+        continue;
+      }
+      const Arguments by_depth = depth_[t].reverse(by_outputs[t], zeros_);
+      by_time = time_[t].reverse(plus(by_time.h, by_depth.h), by_time.c);
+      by_x[t] = plus(parameters_.reverse(blocks_.project_input, x_[t], plus(by_time.x, by_depth.x)),
+                     parameters_.reverse(blocks_.project_cell, x_[t], by_depth.c));
+    }
+    return by_x;
+  }
+
+ private:
+  Vector projected(const Block& block, const Vector& x) const {
+    Vector y = zeros_;
+    parameters_.apply(block, x, y);
+    return y;
+  }
+
+  Parameters parameters_;
+  bool grid_;
+  DirectionBlocks blocks_;
+  Vector zeros_;
   Sequence x_;
-  Sequence z_;
-  Sequence c_;
-  Sequence h_;
+  std::vector<Lstm> time_;
+  std::vector<Lstm> depth_;
 };
 
 /// One line, run through the whole network.
@@ -149,8 +210,9 @@ class Network {
         line_(line),
         top_(std::move(frames)) {
     for (std::size_t layer = 0; layer < layout.layers.size(); ++layer) {
-      forward_.emplace_back(parameters, layout.layers[layer].forward, top_);
-      backward_.emplace_back(parameters, layout.layers[layer].backward, reversed(top_));
+      forward_.emplace_back(parameters, layout.cell, layout.layers[layer].forward, top_);
+      backward_.emplace_back(parameters, layout.cell, layout.layers[layer].backward,
+                             reversed(top_));
       top_ = forward_.back().outputs();
       const Sequence second = reversed(backward_.back().outputs());
       for (std::size_t t = 0; t < top_.size(); ++t) {
@@ -187,9 +249,7 @@ class Network {
       }
       second = reversed(backward_[layer].reverse(reversed(second)));
       by_top = forward_[layer].reverse(by_top);
-      for (std::size_t t = 0; t < by_top.size(); ++t) {
-        std::ranges::transform(by_top[t], second[t], by_top[t].begin(), std::plus());
-      }
+      for (std::size_t t = 0; t < by_top.size(); ++t) by_top[t] = plus(by_top[t], second[t]);
     }
   }
 
@@ -211,8 +271,8 @@ class Network {
   std::uint64_t key_;
   std::size_t line_;
   Sequence top_;
-  std::vector<Lstm> forward_;
-  std::vector<Lstm> backward_;
+  std::vector<Run> forward_;
+  std::vector<Run> backward_;
 };
 
 }  // namespace

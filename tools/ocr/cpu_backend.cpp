@@ -73,8 +73,8 @@ class CpuBackend final : public Backend {
     const std::size_t line_size = batch.max_frames(architecture_.features) * architecture_.classes;
     std::vector<float> result(batch.lines() * line_size);
     forward(lines_of(batch), {}, [&](const cpu::Line& line, cpu::View scores) {
-      std::copy_n(scores.data, scores.rows * scores.columns,
-                  result.data() + line.place * line_size);
+      float* first = result.data() + line.place * line_size;
+      cpu::copy(scores, {first, scores.rows, scores.columns, scores.columns});
     });
     return result;
   }

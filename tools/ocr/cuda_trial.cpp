@@ -84,7 +84,7 @@ void compare_with_cpu(Backend& candidate, const Architecture& architecture) {
   compare("gradient", got.gradient, expected.gradient);
   // These are too small a part of the whole for a fault in them to show there.
   for (const LayerBlocks& layer : Layout(architecture).layers) {
-    for (const Block& block : {layer.forward.recurrent, layer.backward.recurrent}) {
+    for (const Block& block : {layer.forward.time.recurrent, layer.backward.time.recurrent}) {
       compare("recurrent gradient", std::span(got.gradient).subspan(block.offset, block.size()),
               std::span(expected.gradient).subspan(block.offset, block.size()));
     }

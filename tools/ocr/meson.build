@@ -16,8 +16,11 @@ ocr_kernels = static_library(
 ocr_cpu_dep = declare_dependency(
   link_with: static_library(
     'ocr-backends',
+    'cpu/cells.cpp',
     'cpu/ctc.cpp',
+    'cpu/direction.cpp',
     'cpu/matrix.cpp',
+    'cpu/rows.cpp',
     'cpu/shard.cpp',
     'cpu/team.cpp',
     'cpu_backend.cpp',

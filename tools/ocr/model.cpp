@@ -11,7 +11,8 @@ Architecture Model::architecture() const {
   return {.features = framing.features(),
           .hidden = hidden,
           .layers = layers,
-          .classes = static_cast<int>(alphabet.size()) + 1};
+          .classes = static_cast<int>(alphabet.size()) + 1,
+          .cell = cell};
 }
 
 std::u32string Model::spell(std::span<const std::int64_t> classes) const {
@@ -34,12 +35,23 @@ std::vector<float> initial_weights(const Architecture& architecture, Random rand
     for (float& weight : part(block)) weight = random.uniform(-limit, limit);
   };
   const auto hidden = static_cast<std::size_t>(architecture.hidden);
+  const auto draw_cell = [&](const CellBlocks& cell, float input_gain, float recurrent_gain) {
+    draw(cell.input, input_gain);
+    draw(cell.recurrent, recurrent_gain);
+    // This cancels the forget gate's built-in 1: a letter spans only a few frames.
+    std::ranges::fill(part(cell.bias).subspan(2 * hidden, hidden), -1.0F);
+  };
   for (const LayerBlocks& layer : layout.layers) {
-    for (const CellBlocks& cell : {layer.forward, layer.backward}) {
-      draw(cell.input, &layer == &layout.layers.front() ? 4 : 2);
-      draw(cell.recurrent, 0.6F);
-      // This cancels the forget gate's built-in 1: a letter spans only a few frames.
-      std::ranges::fill(part(cell.bias).subspan(2 * hidden, hidden), -1.0F);
+    const float gain = &layer == &layout.layers.front() ? 4 : 2;
+    for (const DirectionBlocks& direction : {layer.forward, layer.backward}) {
+      if (architecture.cell == Cell::lstm) {
+        draw_cell(direction.time, gain, 0.6F);
+        continue;
+      }
+      draw(direction.project_input, gain / 2);
+      draw(direction.project_cell, gain / 2);
+      draw_cell(direction.time, 2, 0.6F);
+      draw_cell(direction.depth, 1, 2);
     }
   }
   draw(layout.output, 4);

@@ -20,10 +20,13 @@ struct Model {
   static constexpr int max_columns = 32;
   static constexpr int max_hidden = 1024;
   static constexpr int max_layers = 8;
+  static constexpr int max_beam_width = 10'000;
 
   Framing framing{};
+  Cell cell = Cell::lstm;
   int hidden = 128;
   int layers = 2;
+  int beam_width = 1;            ///< How it is read unless the reader says otherwise; 1 is greedy.
   std::u32string alphabet{};     ///< The character of each class but the blank.
   std::vector<float> weights{};  ///< In the Layout of architecture().
 

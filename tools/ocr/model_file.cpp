@@ -19,38 +19,14 @@ constexpr const char* format_name = "headrace-ocr";
 constexpr int format_version = 1;
 constexpr std::uintmax_t max_model_bytes = std::uintmax_t{2} << 30U;
 
-// What this release's network and InkLine do. A later one may add other values.
-constexpr const char* cell_name = "lstm";
+// What this release's InkLine does. A later one may add other values.
 constexpr const char* band_normalisation = "ink-band";
 constexpr const char* fixed_normalisation = "fixed-size";
 
-struct NamedBlock {
-  std::string name;
-  Block block;
-
-  std::vector<std::uint64_t> shape() const {
-    const auto columns = static_cast<std::uint64_t>(block.columns);
-    if (name.ends_with("bias")) return {columns};
-    return {static_cast<std::uint64_t>(block.rows), columns};
-  }
-};
-
-/// In the Layout's order.
-std::vector<NamedBlock> named_blocks(const Architecture& architecture) {
-  const Layout layout(architecture);
-  std::vector<NamedBlock> blocks;
-  const auto add_cell = [&](const std::string& prefix, const CellBlocks& cell) {
-    blocks.push_back({prefix + ".input", cell.input});
-    blocks.push_back({prefix + ".recurrent", cell.recurrent});
-    blocks.push_back({prefix + ".bias", cell.bias});
-  };
-  for (std::size_t layer = 0; layer < layout.layers.size(); ++layer) {
-    add_cell(fmt::format("layers.{}.forward", layer), layout.layers[layer].forward);
-    add_cell(fmt::format("layers.{}.backward", layer), layout.layers[layer].backward);
-  }
-  blocks.push_back({"output.weights", layout.output});
-  blocks.push_back({"output.bias", layout.output_bias});
-  return blocks;
+std::vector<std::uint64_t> shape_of(const NamedBlock& named) {
+  const auto columns = static_cast<std::uint64_t>(named.block.columns);
+  if (named.name.ends_with("bias")) return {columns};
+  return {static_cast<std::uint64_t>(named.block.rows), columns};
 }
 
 bool all_finite(const std::vector<float>& values) {
@@ -86,6 +62,11 @@ class Description {
         value));
   }
 
+  Cell cell() const {
+    const std::string& name = one_of("cell", {name_of(Cell::lstm), name_of(Cell::grid2lstm)});
+    return name == name_of(Cell::lstm) ? Cell::lstm : Cell::grid2lstm;
+  }
+
   std::u32string alphabet() const {
     const std::optional<std::u32string> characters = from_utf8(text("alphabet"));
     if (!characters || characters->empty() ||
@@ -105,7 +86,6 @@ Model model_from(const Safetensors& file) {
   }
   const Description description(file.metadata);
   description.one_of("version", {std::to_string(format_version)});
-  description.one_of("cell", {cell_name});
   const bool fixed_size =
       description.one_of("normalisation", {band_normalisation, fixed_normalisation}) ==
       fixed_normalisation;
@@ -114,16 +94,20 @@ Model model_from(const Safetensors& file) {
                   .columns = description.number("frame_columns", 1, Model::max_columns),
                   .right_to_left = description.one_of("direction", {"ltr", "rtl"}) == "rtl",
                   .width = fixed_size ? description.number("width", 1, Model::max_width) : 0},
+      .cell = description.cell(),
       .hidden = description.number("hidden", 1, Model::max_hidden),
       .layers = description.number("layers", 1, Model::max_layers),
       .alphabet = description.alphabet()};
+  if (file.metadata.contains("beam_width")) {
+    model.beam_width = description.number("beam_width", 1, Model::max_beam_width);
+  }
 
-  const std::vector<NamedBlock> blocks = named_blocks(model.architecture());
+  const std::vector<NamedBlock> blocks = Layout(model.architecture()).blocks;
   for (const NamedBlock& named : blocks) {
     const auto found = file.tensors.find(named.name);
-    if (found == file.tensors.end() || found->second.shape != named.shape()) {
+    if (found == file.tensors.end() || found->second.shape != shape_of(named)) {
       throw std::runtime_error(fmt::format("it lacks a tensor \"{}\" of shape [{}].", named.name,
-                                           fmt::join(named.shape(), ", ")));
+                                           fmt::join(shape_of(named), ", ")));
     }
     const std::vector<float>& values = found->second.values;
     if (!all_finite(values)) {
@@ -155,7 +139,7 @@ std::string serialize_model(const Model& model) {
   }
   Safetensors file{.metadata = {{"format", format_name},
                                 {"version", std::to_string(format_version)},
-                                {"cell", cell_name},
+                                {"cell", name_of(model.cell)},
                                 {"hidden", std::to_string(model.hidden)},
                                 {"layers", std::to_string(model.layers)},
                                 {"alphabet", to_utf8(model.alphabet)},
@@ -167,9 +151,10 @@ std::string serialize_model(const Model& model) {
     file.metadata["normalisation"] = fixed_normalisation;
     file.metadata["width"] = std::to_string(model.framing.width);
   }
-  for (const NamedBlock& named : named_blocks(model.architecture())) {
+  if (model.beam_width != 1) file.metadata["beam_width"] = std::to_string(model.beam_width);
+  for (const NamedBlock& named : Layout(model.architecture()).blocks) {
     const auto values = std::span(model.weights).subspan(named.block.offset, named.block.size());
-    file.tensors[named.name] = {named.shape(), {values.begin(), values.end()}};
+    file.tensors[named.name] = {shape_of(named), {values.begin(), values.end()}};
   }
   return file.serialize();
 }

@@ -97,7 +97,9 @@ void add_recipe(CLI::App& flags, ocr::Recipe& recipe) {
 
 void add_model_sizes(CLI::App& flags, ocr::Model& model) {
   using ocr::Model;
-  add_number(flags, "--layers", model.layers, "BiLSTM layers", 1, Model::max_layers);
+  add_choice(flags, "--cell", model.cell, "What each layer computes",
+             {{"lstm", ocr::Cell::lstm}, {"grid2lstm", ocr::Cell::grid2lstm}});
+  add_number(flags, "--layers", model.layers, "Bidirectional layers", 1, Model::max_layers);
   add_number(flags, "--hidden", model.hidden, "Units in each direction", 1, Model::max_hidden);
   add_number(flags, "--height", model.framing.height, "Pixels that the text is scaled to",
              Model::min_height, Model::max_height);

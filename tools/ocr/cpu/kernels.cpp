@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "gpu/dropout.hpp"
 
@@ -35,90 +36,127 @@ HWY_INLINE void for_each_vector(std::size_t count, const Body& body) {
   for (; index < count; ++index) body(hn::CappedTag<float, 1>(), index);
 }
 
+/// A number as a quotient, so that whoever goes on to divide by it needs only one division.
+template <typename Vector>
+struct Quotient {
+  Vector above;
+  Vector below;
+};
+
+/// e^(Factor x), held between 2^-60 and 2^60. That is 2^n e^t for a whole n and |t| <= ln(2) / 2,
+/// where the Padé approximant (120 + 60 t + 12 t^2 + t^3) / (120 - 60 t + 12 t^2 - t^3) is within
+/// 1e-8 of e^t.
+template <int Factor, typename Tag, typename Vector>
+HWY_INLINE Quotient<Vector> bounded_exp(Tag tag, Vector x) {
+  constexpr float ln2 = std::numbers::ln2_v<float>;
+  const hn::RebindToSigned<Tag> whole;
+  const Vector scaled = hn::Mul(x, hn::Set(tag, Factor / ln2));
+  const Vector power = hn::Max(hn::Min(scaled, hn::Set(tag, 60)), hn::Set(tag, -60));
+  // Adding this rounds to a whole number, and leaves it in the lowest bits.
+  const Vector rounder = hn::Set(tag, 0x1.8p23F);
+  const Vector shifted = hn::Add(power, rounder);
+  const Vector rest = hn::Sub(power, hn::Sub(shifted, rounder));
+  const Vector square = hn::Mul(rest, rest);
+  const Vector even = hn::MulAdd(square, hn::Set(tag, ln2 * ln2 / 10), hn::Set(tag, 1));
+  const Vector odd = hn::MulAdd(square, hn::Set(tag, ln2 * ln2 * ln2 / 120), hn::Set(tag, ln2 / 2));
+  const auto above = hn::Add(hn::BitCast(whole, hn::MulAdd(odd, rest, even)),
+                             hn::ShiftLeft<23>(hn::BitCast(whole, shifted)));
+  return {hn::BitCast(tag, above), hn::NegMulAdd(odd, rest, even)};
+}
+
 template <typename Tag, typename Vector>
 HWY_INLINE Vector logistic(Tag tag, Vector x) {
-  const Vector one = hn::Set(tag, 1);
-  return hn::Div(one, hn::Add(one, hn::Exp(tag, hn::Min(hn::Neg(x), hn::Set(tag, 80)))));
+  const auto [above, below] = bounded_exp<1>(tag, x);
+  return hn::Div(above, hn::Add(above, below));
 }
 
 template <typename Tag, typename Vector>
 HWY_INLINE Vector hyperbolic_tangent(Tag tag, Vector x) {
-  return hn::MulSub(logistic(tag, hn::Add(x, x)), hn::Set(tag, 2), hn::Set(tag, 1));
+  const auto [above, below] = bounded_exp<2>(tag, x);
+  return hn::Div(hn::Sub(above, below), hn::Add(above, below));
 }
 
 std::size_t vector_width() { return width; }
 
-/// Four rows by three panels fill the sixteen registers of AVX2 and hide the latency of its sums.
+// A tile of sums takes three quarters of the registers: AVX2 has 16, and AVX-512 has 32.
+constexpr std::size_t tile_rows = width == 16 ? 8 : 4;
+constexpr std::size_t tile_panels = 3;
+
+/// Some neighbouring panels of a PackedFactor.
+struct Stripe {
+  ConstView panels;
+  std::size_t first_column;
+  bool keep;
+};
+
 template <std::size_t Rows, std::size_t Panels>
-HWY_INLINE void multiply_tile(const float* const* rows, ConstView panels, View result) {
+HWY_INLINE void multiply_tile(const RowProduct* rows, Stripe stripe) {
   const Wide tag;
+  const auto result = [=](std::size_t i) {
+    return rows[i / Panels].result + stripe.first_column + i % Panels * width;
+  };
   // Plain arrays, because std::array is compiled for the base instruction set.
-  hn::Vec<Wide> sums[Rows][Panels];
+  hn::Vec<Wide> sums[Rows * Panels];
   hn::Vec<Wide> weights[Panels];
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < Rows * Panels; ++i) sums[i / Panels][i % Panels] = hn::Zero(tag);
-  for (std::size_t k = 0; k < panels.columns / width; ++k) {
-#pragma GCC unroll 4
-    for (std::size_t p = 0; p < Panels; ++p) weights[p] = hn::Load(tag, panels[p] + k * width);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < Rows * Panels; ++i) {
-      auto& sum = sums[i / Panels][i % Panels];
-      sum = hn::MulAdd(hn::Set(tag, rows[i / Panels][k]), weights[i % Panels], sum);
-    }
-  }
-#pragma GCC unroll 16
+#pragma GCC unroll 24
   for (std::size_t i = 0; i < Rows * Panels; ++i) {
-    hn::Store(sums[i / Panels][i % Panels], tag, result[i / Panels] + i % Panels * width);
+    sums[i] = hn::Zero(tag);
+    __builtin_prefetch(result(i));  // It comes from memory while the sums are made.
   }
-}
-
-template <std::size_t Panels>
-void multiply_panels(std::span<const float* const> rows, ConstView panels, View result) {
-  for (std::size_t row = 0; row < rows.size(); row += 4) {
-    const View rest = result.row_range(row, rows.size() - row);
-    switch (rest.rows) {
-      case 1:
-        return multiply_tile<1, Panels>(&rows[row], panels, rest);
-      case 2:
-        return multiply_tile<2, Panels>(&rows[row], panels, rest);
-      case 3:
-        return multiply_tile<3, Panels>(&rows[row], panels, rest);
-      default:
-        multiply_tile<4, Panels>(&rows[row], panels, rest);
+#pragma GCC unroll 2
+  for (std::size_t k = 0; k < stripe.panels.columns / width; ++k) {
+#pragma GCC unroll 3
+    for (std::size_t p = 0; p < Panels; ++p) {
+      weights[p] = hn::Load(tag, stripe.panels[p] + k * width);
+    }
+#pragma GCC unroll 24
+    for (std::size_t i = 0; i < Rows * Panels; ++i) {
+      sums[i] = hn::MulAdd(hn::Set(tag, rows[i / Panels].left[k]), weights[i % Panels], sums[i]);
     }
   }
+#pragma GCC unroll 24
+  for (std::size_t i = 0; i < Rows * Panels; ++i) {
+    hn::Store(stripe.keep ? hn::Add(sums[i], hn::Load(tag, result(i))) : sums[i], tag, result(i));
+  }
 }
 
-void multiply_packed(std::span<const float* const> rows, ConstView panels, View result) {
+template <std::size_t Panels, std::size_t Rows = tile_rows>
+HWY_NOINLINE void multiply_stripe(std::span<const RowProduct> rows, const Stripe& stripe) {
+  for (; rows.size() >= Rows; rows = rows.subspan(Rows)) {
+    multiply_tile<Rows, Panels>(rows.data(), stripe);
+  }
+  if constexpr (Rows > 1) {
+    if (!rows.empty()) multiply_stripe<Panels, Rows - 1>(rows, stripe);
+  }
+}
+
+void multiply_packed(std::span<const RowProduct> rows, ConstView panels, bool keep) {
   for (std::size_t first = 0; first < panels.rows;) {
+    // A stripe of one panel has too few sums to hide their latency.
     const std::size_t left = panels.rows - first;
-    const std::size_t count = left == 4 ? 2 : std::min<std::size_t>(left, 3);
-    const ConstView group = panels.row_range(first, count);
-    const View columns = result.column_range(first * width, count * width);
-    if (count == 1) multiply_panels<1>(rows, group, columns);
-    if (count == 2) multiply_panels<2>(rows, group, columns);
-    if (count == 3) multiply_panels<3>(rows, group, columns);
+    const std::size_t count = left == tile_panels + 1 ? 2 : std::min(left, tile_panels);
+    const Stripe stripe{panels.row_range(first, count), first * width, keep};
+    if (count == 1) multiply_stripe<1>(rows, stripe);
+    if (count == 2) multiply_stripe<2>(rows, stripe);
+    if (count == 3) multiply_stripe<3>(rows, stripe);
     first += count;
   }
 }
 
-void cell_forward(CellStep step, const float* recurrent_part, const float* bias, float* output) {
+void cell_forward(CellStep step, float* output) {
   const std::size_t hidden = step.hidden;
   // Short loops, one for each gate, let the CPU overlap the exponentials of many vectors.
-  const auto activate = [=](std::size_t gate, float offset, auto function) HWY_ATTR {
+  const auto activate = [=](std::size_t gate, auto function) HWY_ATTR {
+    float* values = step.gates + gate * hidden;
     for_each_vector(hidden, [=](auto tag, std::size_t unit) HWY_ATTR {
-      const std::size_t at = gate * hidden + unit;
-      const auto parts =
-          hn::Add(hn::LoadU(tag, step.gates + at), hn::LoadU(tag, recurrent_part + at));
-      const auto z = hn::Add(parts, hn::Add(hn::LoadU(tag, bias + at), hn::Set(tag, offset)));
-      hn::StoreU(function(tag, z), tag, step.gates + at);
+      hn::StoreU(function(tag, hn::LoadU(tag, values + unit)), tag, values + unit);
     });
   };
   const auto squash = [](auto tag, auto z) HWY_ATTR { return logistic(tag, z); };
-  activate(0, 0, squash);
-  activate(1, 0, [](auto tag, auto z) HWY_ATTR { return hyperbolic_tangent(tag, z); });
-  activate(2, 1, squash);
-  activate(3, 0, squash);
+  activate(0, squash);
+  activate(1, [](auto tag, auto z) HWY_ATTR { return hyperbolic_tangent(tag, z); });
+  activate(2, [](auto tag, auto z) HWY_ATTR { return logistic(tag, hn::Add(z, hn::Set(tag, 1))); });
+  activate(3, squash);
   for_each_vector(hidden, [=](auto tag, std::size_t unit) HWY_ATTR {
     const float* gates = step.gates + unit;
     const auto added = hn::Mul(hn::LoadU(tag, gates), hn::LoadU(tag, gates + hidden));
@@ -130,8 +168,7 @@ void cell_forward(CellStep step, const float* recurrent_part, const float* bias,
   });
 }
 
-void cell_backward(CellStep step, const float* from_above, const float* from_next,
-                   float* cell_gradient) {
+void cell_backward(CellStep step, const float* output_gradient, float* cell_gradient) {
   const std::size_t hidden = step.hidden;
   for_each_vector(hidden, [=](auto tag, std::size_t unit) HWY_ATTR {
     const auto logistic_slope = [](auto y) HWY_ATTR { return hn::NegMulAdd(y, y, y); };
@@ -143,7 +180,7 @@ void cell_backward(CellStep step, const float* from_above, const float* from_nex
     const auto out = hn::LoadU(tag, gates + 3 * hidden);
     const auto previous = hn::LoadU(tag, step.previous_cell + unit);
     const auto squashed = hyperbolic_tangent(tag, hn::LoadU(tag, step.cell + unit));
-    const auto by_h = hn::Add(hn::LoadU(tag, from_above + unit), hn::LoadU(tag, from_next + unit));
+    const auto by_h = hn::LoadU(tag, output_gradient + unit);
     const auto by_c =
         hn::MulAdd(hn::Mul(by_h, out), tanh_slope(squashed), hn::LoadU(tag, cell_gradient + unit));
     hn::StoreU(hn::Mul(hn::Mul(by_c, candidate), logistic_slope(in)), tag, gates);
@@ -155,13 +192,13 @@ void cell_backward(CellStep step, const float* from_above, const float* from_nex
 }
 
 /// Plain code, so that the mask has one definition. The compiler vectorises it for each target.
-void drop_out(Mask mask, const float* from, float* to, std::size_t count) {
+void drop_out(Mask mask, std::span<float> values) {
   const std::uint32_t threshold = dropout::threshold(mask.share);
   const float scale = 1 / (1 - mask.share);
   std::uint32_t index = mask.first_index;
-  for (std::size_t i = 0; i < count; ++i, ++index) {
-    const auto kept = static_cast<std::int32_t>(dropout::keeps(mask.line_key, index, threshold));
-    to[i] = from[i] * scale * static_cast<float>(kept);
+  for (float& value : values) {
+    const auto kept = static_cast<std::int32_t>(dropout::keeps(mask.line_key, index++, threshold));
+    value *= scale * static_cast<float>(kept);
   }
 }
 
@@ -296,35 +333,35 @@ void PackedFactor::pack(Factor factor) {
   const ConstView& matrix = factor.matrix;
   const std::size_t width = HWY_DYNAMIC_DISPATCH(vector_width)();
   const std::size_t columns = factor.transposed ? matrix.rows : matrix.columns;
-  depth_ = factor.transposed ? matrix.columns : matrix.rows;
-  panels_.reshape((columns + width - 1) / width, depth_ * width);
+  const std::size_t depth = factor.transposed ? matrix.columns : matrix.rows;
+  const std::size_t down = factor.transposed ? 1 : matrix.stride;
+  const std::size_t across = factor.transposed ? matrix.stride : 1;
+  panels_.reshape((columns + width - 1) / width, depth * width);
   std::fill_n(panels_[panels_.rows - 1], panels_.columns, 0.0F);
-  for (std::size_t column = 0; column < columns; ++column) {
-    float* lane = panels_[column / width] + column % width;
-    for (std::size_t k = 0; k < depth_; ++k) {
-      lane[k * width] = factor.transposed ? matrix[column][k] : matrix[k][column];
+  for (std::size_t panel = 0; panel < panels_.rows; ++panel) {
+    const std::size_t lanes = std::min(width, columns - panel * width);
+    for (std::size_t k = 0; k < depth; ++k) {
+      const float* from = matrix.data + k * down + panel * width * across;
+      float* to = panels_[panel] + k * width;
+      for (std::size_t lane = 0; lane < lanes; ++lane) to[lane] = from[lane * across];
     }
   }
 }
 
-ConstView PackedFactor::times(std::span<const float* const> rows) {
-  result_.reshape(rows.size(), panels_.rows * panels_.columns / depth_);
-  HWY_DYNAMIC_DISPATCH(multiply_packed)(rows, panels_, result_);
-  return result_;
+void PackedFactor::multiply(std::span<const RowProduct> rows, bool keep) const {
+  HWY_DYNAMIC_DISPATCH(multiply_packed)(rows, panels_, keep);
 }
 
-void cell_forward(const CellStep& step, const float* recurrent_part, const float* bias,
-                  float* output) {
-  HWY_DYNAMIC_DISPATCH(cell_forward)(step, recurrent_part, bias, output);
+void cell_forward(const CellStep& step, float* output) {
+  HWY_DYNAMIC_DISPATCH(cell_forward)(step, output);
 }
 
-void cell_backward(const CellStep& step, const float* from_above, const float* from_next,
-                   float* cell_gradient) {
-  HWY_DYNAMIC_DISPATCH(cell_backward)(step, from_above, from_next, cell_gradient);
+void cell_backward(const CellStep& step, const float* output_gradient, float* cell_gradient) {
+  HWY_DYNAMIC_DISPATCH(cell_backward)(step, output_gradient, cell_gradient);
 }
 
-void drop_out(const Mask& mask, const float* from, float* to, std::size_t count) {
-  HWY_DYNAMIC_DISPATCH(drop_out)(mask, from, to, count);
+void drop_out(const Mask& mask, std::span<float> values) {
+  HWY_DYNAMIC_DISPATCH(drop_out)(mask, values);
 }
 
 void add(const float* addend, float* sum, std::size_t count) {

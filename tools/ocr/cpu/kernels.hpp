@@ -11,20 +11,23 @@
 
 namespace headrace::ocr::cpu {
 
+/// One row of a product: where its left-hand factor is, and where its result goes.
+struct RowProduct {
+  const float* left = nullptr;
+  float* result = nullptr;  ///< A row of a Matrix.
+};
+
 /// A right-hand factor laid out for many products with a few rows each. A matrix library would pack
-/// it again at every time step.
+/// it again at every time step. A row's result does not depend on the other rows.
 class PackedFactor {
  public:
   void pack(Factor factor);
 
-  /// Row r of the result is rows[r] times the factor, whatever the other rows are. It lasts until
-  /// the next call.
-  ConstView times(std::span<const float* const> rows);
+  /// Each result becomes its left-hand row times the factor, plus what it held if `keep`.
+  void multiply(std::span<const RowProduct> rows, bool keep) const;
 
  private:
   Matrix panels_;  // A row holds one vector's width of the factor's columns, top to bottom.
-  Matrix result_;
-  std::size_t depth_ = 0;
 };
 
 /// One time step of one line through one LSTM cell.
@@ -35,14 +38,12 @@ struct CellStep {
   const float* previous_cell = nullptr;
 };
 
-/// `gates` comes in as the input's part of z and leaves as the activated gates.
-void cell_forward(const CellStep& step, const float* recurrent_part, const float* bias,
-                  float* output);
+/// `gates` comes in as z and leaves as the activated gates.
+void cell_forward(const CellStep& step, float* output);
 
-/// `gates` comes in activated and leaves as the gradient by z. The gradient by h is `from_above`
-/// plus `from_next`. `cell_gradient` is carried from step to step.
-void cell_backward(const CellStep& step, const float* from_above, const float* from_next,
-                   float* cell_gradient);
+/// `gates` comes in activated and leaves as the gradient by z. `cell_gradient` comes in as that by
+/// `cell` from later steps, and leaves as that by `previous_cell`.
+void cell_backward(const CellStep& step, const float* output_gradient, float* cell_gradient);
 
 /// Which of a run of values to drop, in the terms of gpu/dropout.hpp.
 struct Mask {
@@ -51,8 +52,7 @@ struct Mask {
   std::uint32_t first_index = 0;
 };
 
-/// `to` may be `from`.
-void drop_out(const Mask& mask, const float* from, float* to, std::size_t count);
+void drop_out(const Mask& mask, std::span<float> values);
 
 void add(const float* addend, float* sum, std::size_t count);
 double sum_of_squares(std::span<const float> values);

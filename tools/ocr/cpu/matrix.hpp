@@ -1,8 +1,8 @@
 #pragma once
 
-#include <hwy/aligned_allocator.h>
-
 #include <cstddef>
+#include <cstdlib>
+#include <memory>
 #include <type_traits>
 
 #include "ocr/network.hpp"
@@ -43,16 +43,22 @@ BasicView<Value> view_of(Value* flat, const Block& block) {
   return {flat + block.offset, static_cast<std::size_t>(block.rows), columns, columns};
 }
 
-/// A matrix that keeps its memory from one batch to the next, aligned for any vector.
+/// The values in a cache line, and in the widest vector.
+inline constexpr std::size_t line_floats = 16;
+
+/// A matrix that keeps its memory from one batch to the next. Each row is whole cache lines, so
+/// vector code may run on past the last column to the end of one.
 class Matrix : public View {
  public:
   /// Leaves the values unspecified.
   void reshape(std::size_t new_rows, std::size_t new_columns);
 
  private:
-  hwy::AlignedFreeUniquePtr<float[]> memory_;
+  std::unique_ptr<float, void (*)(void*)> memory_{nullptr, std::free};
   std::size_t capacity_ = 0;
 };
+
+void copy(ConstView from, View to);
 
 /// One side of a product.
 struct Factor {
@@ -62,10 +68,7 @@ struct Factor {
 
 inline Factor transposed(ConstView matrix) { return {matrix, true}; }
 
-/// result = left right, computed by oneDNN on the calling thread alone.
-void multiply(Factor left, Factor right, View result);
-
-/// result += left right, likewise.
-void multiply_add(Factor left, Factor right, View result);
+/// result = left right, plus what it held if `keep`, by oneDNN on the calling thread alone.
+void multiply(Factor left, Factor right, View result, bool keep = false);
 
 }  // namespace headrace::ocr::cpu
