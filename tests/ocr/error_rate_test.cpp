@@ -32,6 +32,7 @@ TEST_CASE("Error rates are total edits over the total truth, not a mean of lines
   CHECK(errors.lines == 2);
   CHECK(errors.cer() == 5.0 / 16);
   CHECK(errors.wer() == 2.0 / 4);
+  CHECK(errors.label_error_rate() == doctest::Approx((4.0 / 15 + 1) / 2));
 }
 
 TEST_CASE("Accents compare equal however they are composed, and a long s is not an s") {

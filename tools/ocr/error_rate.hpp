@@ -33,12 +33,17 @@ struct ErrorCounts {
   std::int64_t character_errors = 0;
   std::int64_t words = 0;
   std::int64_t word_errors = 0;
+  double summed_line_rates = 0;
 
-  void add(std::u32string_view reading, std::u32string_view truth);
+  /// Returns the line's character errors.
+  std::int64_t add(std::u32string_view reading, std::u32string_view truth);
 
   /// Fractions, which insertions can take past 1. An empty truth counts as one unit.
   double cer() const;
   double wer() const;
+
+  /// The mean of each line's own CER, in which a short line weighs as much as a long one.
+  double label_error_rate() const;
 };
 
 }  // namespace headrace::ocr
