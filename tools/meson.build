@@ -2,6 +2,7 @@
 tool_headers = include_directories('.')
 
 subdir('terminal')
+subdir('tiff')
 subdir('recordtool')
 subdir('ocr')
 subdir('ocrtool')

@@ -21,7 +21,9 @@ TEST_CASE_FIXTURE(Workspace, "bad usage exits with 2, and does nothing") {
        {"", "covert", "count", "convert in", "convert in -o out --shards 0",
         "convert in -o out --seed -1", "convert in -o out --valid-fraction nan",
         "convert in -o out --valid-fraction 1", "convert in -o out --compression zstd",
-        "convert in -o out --encoding klingon", "inspect in --batch 1.5"}) {
+        "convert in -o out --encoding klingon", "convert in -o out --label-type class",
+        "convert in -o out --labels ''", "convert in -o out --labels x --layout images",
+        "inspect in --batch 1.5"}) {
     CAPTURE(arguments);
     const Outcome outcome = run(arguments);
     CHECK(outcome.status == 2);

@@ -133,12 +133,13 @@ TEST_CASE("--encoding reads transcriptions that are not UTF-8") {
 }
 
 TEST_CASE_FIXTURE(Workspace, "convert lists every bad file, and skips them only when asked") {
-  write_lines("in", 12);
+  write_lines("in", 13);
   write_file(*this / "in/0.png", "");
   write_file(*this / "in/1.png", line_png().substr(0, 90));
   write_file(*this / "in/2.gt.txt", "K\xe4se");
   write_file(*this / "in/3.gt.txt", "K\0s\0"s);
   write_file(*this / "in/4.gt.txt", std::string(1'000'001, 'x'));
+  std::filesystem::resize_file(*this / "in/6.png", 500'000'001);
   std::filesystem::remove(*this / "in/5.png");
   std::filesystem::create_symlink("nowhere", *this / "in/5.tif");
 
@@ -146,15 +147,16 @@ TEST_CASE_FIXTURE(Workspace, "convert lists every bad file, and skips them only 
   CHECK(refused.status == 1);
   for (const char* part :
        {"0.png: the image is empty", "1.png: cannot decode the PNG image: it is truncated",
-        "2.gt.txt: it is not UTF-8 text. Name its encoding with --encoding",
-        "3.gt.txt: it is not UTF-8", "4.gt.txt: it has", "5.tif: cannot open", "--skip-bad"}) {
+        "2.gt.txt: it is not UTF-8 text in line 1. Name its encoding with --encoding",
+        "3.gt.txt: it is not UTF-8", "4.gt.txt: it has", "5.tif: cannot open", "6.png: it has 500",
+        "--skip-bad"}) {
     CHECK_CONTAINS(refused.err, part);
   }
   CHECK(list("") == Names{"in"});
 
   const auto report =
       nlohmann::json::parse(output("convert in -o out --skip-bad --shards 3 --json"));
-  CHECK(report["skipped"].size() == 6);
+  CHECK(report["skipped"].size() == 7);
   CHECK(report["skipped"][1]["file"] == "1.png");
   for (int shard = 0; shard < 3; ++shard) {
     CHECK(tfrecord(*this / fmt::format("out/data-0000{}-of-00003.tfrecord", shard)).count() == 2);
@@ -221,8 +223,8 @@ TEST_CASE_FIXTURE(Workspace, "no seed, added image or release moves a line acros
 TEST_CASE_FIXTURE(Workspace, "a split or a folder with nothing in it is an error") {
   write_lines("in", 1);
   CHECK_CONTAINS(run("convert in -o out --valid-fraction 0.5").err, "with none of the 1 image");
-  write_file(*this / "bare/a.png", line_png());
-  CHECK_CONTAINS(run("convert bare -o out").err, "Images without one: \"a.png\"");
+  write_file(*this / "bare/a.txt", "text");
+  CHECK_CONTAINS(run("convert bare -o out").err, "no file in or below it is named like an image");
   CHECK_CONTAINS(run("convert absent -o out").err, "absent: cannot list the folder");
   CHECK_FALSE(std::filesystem::exists(*this / "out"));
 }
@@ -260,7 +262,7 @@ TEST_CASE_FIXTURE(Workspace, "a kill leaves no dataset, and the next run needs n
       mkfifo pipe
       recordtool convert in -o out --shards 20 2>pipe &
       exec 3<pipe
-      head -n 50 <&3 >/dev/null
+      head -n 180 <&3 >/dev/null
       recordtool convert in -o out
       kill -9 $!
       wait $!

@@ -8,11 +8,18 @@
 #include <string>
 #include <vector>
 
+#include "recordtool/convert/sample.hpp"
+#include "recordtool/labels/format.hpp"
+
 namespace headrace::recordtool {
 
 struct ConvertOptions {
   std::string input{};
   std::string output{};
+  std::optional<Layout> layout{};  ///< Without one or a label file, the files' names decide.
+  std::string labels{};            ///< A label file's path, or empty.
+  LabelFormat label_format{};
+  bool labels_are_classes = false;
   std::int64_t shards = 0;  ///< 0 to go by the size of the images.
   Compression compression = Compression::none;
   std::int64_t height = 0;  ///< 0 to keep each file's bytes.

@@ -1,4 +1,3 @@
-#include <map>
 #include <string>
 
 #include "recordtool/commands.hpp"
@@ -7,6 +6,7 @@
 namespace headrace::recordtool {
 namespace {
 
+using terminal::add_choice;
 using terminal::CommandLine;
 using terminal::number_in;
 
@@ -20,34 +20,62 @@ void add_json(CLI::App& flags, bool& json) {
   flags.add_flag("--json", json, "Print the result as one JSON object");
 }
 
-template <class Target, class Choice>
-void add_choice(CLI::App& flags, const std::string& name, Target& target,
-                const std::map<std::string, Choice>& choices, const std::string& help) {
-  const auto choose = [&target, choices](const std::string& word) { target = choices.at(word); };
-  std::string words;
-  for (const auto& [word, choice] : choices) words += (words.empty() ? "" : "|") + word;
-  flags.add_option_function<std::string>(name, choose, help)
-      ->check(CLI::IsMember(choices))
-      ->option_text(words);
+void add_compression(CLI::App& flags, Compression& compression) {
+  add_choice<Compression>(
+      flags, "--compression", compression,
+      "Of what is written (default: none, which alone can be indexed)",
+      {{"none", Compression::none}, {"gzip", Compression::gzip}, {"zlib", Compression::zlib}});
 }
 
-void add_compression(CLI::App& flags, Compression& compression) {
-  const std::map<std::string, Compression> choices{
-      {"none", Compression::none}, {"gzip", Compression::gzip}, {"zlib", Compression::zlib}};
-  add_choice(flags, "--compression", compression, choices,
-             "Of what is written (default: none, which alone can be indexed)");
+void add_labels(CLI::App& flags, ConvertOptions& options) {
+  CLI::Option* file =
+      flags
+          .add_option("--labels", options.labels,
+                      "CSV, TSV, lines of `name label`, or IAM's lines.txt")
+          ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
+          ->option_text("FILE");
+  LabelFormat& format = options.label_format;
+  for (CLI::Option* detail : {
+           add_choice<bool>(flags, "--label-type", options.labels_are_classes,
+                            "What a label is (default: text)", {{"text", false}, {"class", true}}),
+           flags
+               .add_option("--name-column", format.name_column,
+                           "A heading, or a number from 1 (default: the one that names images)")
+               ->option_text("COLUMN"),
+           flags
+               .add_option("--label-column", format.label_column,
+                           "The same (default: the one headed like a label, or the only other)")
+               ->option_text("COLUMN"),
+           add_choice<char>(flags, "--separator", format.separator,
+                            "Between cells (default: the one that fits the images)",
+                            {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}, {"space", ' '}}),
+           add_choice<bool>(flags, "--quotes", format.quoted,
+                            "Around a table's cells (default: as the file shows)",
+                            {{"strip", true}, {"keep", false}}),
+       }) {
+    detail->needs(file)->group("Label file");
+  }
+  file->group("Label file");
+  add_choice<Layout>(
+      flags, "--layout", options.layout,
+      "Images beside text files, in class folders, or alone (default: as found)",
+      {{"pairs", Layout::pairs}, {"classes", Layout::classes}, {"images", Layout::images}})
+      ->excludes(file);
 }
 
 void define_convert(CommandLine& line) {
   auto [flags, options] =
-      line.add("convert", "Pack images and their .gt.txt or .txt files into TFRecord shards",
-               "recordtool convert scans/ -o data/ --valid-fraction 0.1", convert);
+      line.add("convert", "Pack images and their labels into TFRecord shards",
+               "recordtool convert scans/ -o data/ --valid-fraction 0.1\n"
+               "  recordtool convert photos/ -o data/ --labels photos.csv --label-type class",
+               convert);
   flags.add_option("INPUT_DIR", options.input, "Searched with its subfolders")
       ->required()
       ->type_name("");
   flags.add_option("-o,--output", options.output, "A new or empty folder for the shards")
       ->required()
       ->type_name("OUT_DIR");
+  add_labels(flags, options);
   flags.add_option("--shards", options.shards, "Files to write (default: one for each 128 MB)")
       ->transform(number_in<std::int64_t>(1, 99'999));
   add_compression(flags, options.compression);
@@ -60,7 +88,7 @@ void define_convert(CommandLine& line) {
   flags.add_option("--seed", options.seed, "Decides the order, but not the split (default: 0)")
       ->transform(number_in<std::uint64_t>(0));
   flags.add_option("--encoding", options.encoding,
-                   "Of the transcriptions, such as windows-1252 or UTF-16 (default: UTF-8)");
+                   "Of the labels, such as windows-1252 or UTF-16 (default: UTF-8)");
   flags.add_flag("--skip-bad", options.skip_bad, "List and leave out files that cannot be read");
   flags.add_flag("--force", options.force,
                  "Write to a folder that is not empty, and replace the shards in it");
@@ -89,10 +117,10 @@ void define_cat(CommandLine& line) {
   auto [flags, options] = line.add("cat", "Print each record as a line of protobuf's JSON",
                                    "recordtool cat data/train | head -n 3", cat);
   add_records(flags, options.records);
-  const std::map<std::string, Message> choices{
-      {"example", Message::example}, {"sequence", Message::sequence}, {"bytes", Message::bytes}};
-  add_choice(flags, "--message", options.message, choices,
-             "What the records hold (default: example or sequence, as the first one does)");
+  add_choice<Message>(
+      flags, "--message", options.message,
+      "What the records hold (default: example or sequence, as the first one does)",
+      {{"example", Message::example}, {"sequence", Message::sequence}, {"bytes", Message::bytes}});
 }
 
 void define_count(CommandLine& line) {

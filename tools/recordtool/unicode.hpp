@@ -9,8 +9,11 @@ namespace headrace::recordtool {
 /// In Unicode's Normalization Form C, or nothing if `text` is not UTF-8.
 std::optional<std::string> to_nfc(std::string_view text);
 
-/// As UTF-8, or nothing if `bytes` are not text in that encoding. Throws UsageError for an encoding
-/// that iconv does not know.
-std::optional<std::string> to_utf8(std::string bytes, const std::string& encoding);
+/// A text file as UTF-8, with "\n" for each line end and no byte-order marks. Throws Error, naming
+/// the line, if it is not text in that encoding, and UsageError if iconv does not know that.
+std::string decode_text(std::string_view bytes, const std::string& encoding);
+
+/// Without spaces, tabs and line ends at its two ends.
+std::string_view trimmed(std::string_view text);
 
 }  // namespace headrace::recordtool

@@ -10,8 +10,10 @@
 #include <functional>
 #include <iostream>
 #include <limits>
+#include <map>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "terminal/console.hpp"
 
@@ -74,6 +76,24 @@ class CommandLine {
   CLI::App app_;
   std::function<int()> chosen_;
 };
+
+/// Adds a flag whose value is one of a few words.
+template <class Choice, class Target>
+CLI::Option* add_choice(CLI::App& flags, const std::string& name, Target& target,
+                        const std::string& help,
+                        const std::vector<std::pair<std::string, Choice>>& choices) {
+  const std::map<std::string, Choice> by_word(choices.begin(), choices.end());
+  const auto choose = [&target, by_word](const std::string& word) { target = by_word.at(word); };
+  std::vector<std::string> words;
+  std::string shown;
+  for (const auto& [word, choice] : choices) {
+    words.push_back(word);
+    shown += (shown.empty() ? "" : "|") + word;
+  }
+  return flags.add_option_function<std::string>(name, choose, help)
+      ->check(CLI::IsMember(words))
+      ->option_text(shown);
+}
 
 /// For `->transform(...)`: a decimal number from `lowest` to `highest`. Alone, CLI11 would read 010
 /// as octal, wrap -1 around in an unsigned type and let NaN through a range.

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <headrace/headrace.hpp>
 #include <span>
@@ -7,17 +9,22 @@
 
 #include "lib/text.hpp"
 #include "recordtool/commands.hpp"
+#include "recordtool/convert/classes.hpp"
+#include "recordtool/convert/layouts.hpp"
 #include "recordtool/convert/make_record.hpp"
 #include "recordtool/convert/output_folder.hpp"
-#include "recordtool/convert/paired_files.hpp"
 #include "recordtool/convert/plan.hpp"
 #include "recordtool/convert/report.hpp"
+#include "recordtool/convert/shard_writer.hpp"
 #include "recordtool/unicode.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress.hpp"
 
 namespace headrace::recordtool {
 namespace {
+
+// It decides which shard a record is in, so it never follows the number of CPUs.
+constexpr std::int64_t shards_at_once = 8;
 
 // Yields the record of each sample in order. A pipeline makes them in parallel, a bounded way
 // ahead.
@@ -52,10 +59,12 @@ class Conversion {
   explicit Conversion(const ConvertOptions& options) : options_(options), report_(options) {}
 
   void run() {
-    Listing listing = find_paired_files(options_.input);
-    require_samples(listing);
+    Listing listing = find_samples(options_);
     OutputFolder output(options_.output, options_.force);
     report_.found(listing);
+    if (!options_.skip_bad) bad_ = std::ssize(listing.bad_files);
+    if (listing.samples.empty()) refuse_all_bad();
+    if (!listing.classes.empty()) output.stage_sidecar(class_list_name, class_list(listing));
 
     // The shards are balanced, so their records must be counted before the first is written.
     if (options_.skip_bad) drop_bad(listing.samples);
@@ -78,13 +87,8 @@ class Conversion {
   }
 
  private:
-  void require_samples(const Listing& listing) const {
-    if (!listing.samples.empty()) return;
-    throw Error(fmt::format(
-        "{}: found no image with a transcription beside it, such as x.png with x.gt.txt or x.txt. "
-        "Images without one: {}. Text files without an image: {}.",
-        printable(options_.input), quoted_list(listing.images_without_label),
-        quoted_list(listing.labels_without_image)));
+  [[noreturn]] static void refuse_all_bad() {
+    throw Error("nothing was written, because every image has a bad file.");
   }
 
   void drop_bad(std::vector<Sample>& samples) {
@@ -102,7 +106,7 @@ class Conversion {
         bar.update(i + 1, std::ssize(samples), "checking");
       }
     }
-    if (good.empty()) throw Error("nothing was written, because every image has a bad file.");
+    if (good.empty()) refuse_all_bad();
     samples = std::move(good);
   }
 
@@ -112,31 +116,41 @@ class Conversion {
                                counted(part.shards, "shard")));
     }
     RecordMaker maker(part.samples, options_);
+    for (std::int64_t first = 0; first < part.shards; first += shards_at_once) {
+      write_shards(maker, part, first, folder);
+    }
     std::int64_t bytes = 0;
     for (std::int64_t shard = 0; shard < part.shards; ++shard) {
       const std::filesystem::path path = folder / shard_name(shard, part.shards);
-      write_shard(maker, part.records_in(shard), path);
       bytes += static_cast<std::int64_t>(std::filesystem::file_size(path));
     }
     report_.wrote(part.name, std::ssize(part.samples), part.shards, bytes);
   }
 
-  // After a bad file it writes no more but reads on, so that one run lists them all.
-  void write_shard(RecordMaker& maker, std::int64_t records, const std::string& path) {
-    RecordWriter writer(path, {.compression = options_.compression,
-                               .index = options_.compression == Compression::none});
+  // Deals records in turn to the shards from `first` on. After a bad file it writes no more but
+  // reads on, so that one run lists them all.
+  void write_shards(RecordMaker& maker, const Part& part, std::int64_t first,
+                    const std::filesystem::path& folder) {
+    std::deque<ShardWriter> writers;
+    std::int64_t records = 0;
+    for (std::int64_t shard = first; shard < std::min(first + shards_at_once, part.shards);
+         ++shard) {
+      writers.emplace_back(folder / shard_name(shard, part.shards), options_.compression);
+      records += part.records_in(shard);
+    }
     for (std::int64_t i = 0; i < records; ++i) {
-      const MadeRecord made = maker.next();
+      MadeRecord made = maker.next();
       if (made.record.empty()) {
         report_.bad_file(made.remark);
         ++bad_;
       } else if (!made.remark.reason.empty()) {
         report_.warn(made.remark);
       }
-      if (bad_ == 0) writer.write(made.record);
+      if (bad_ == 0) writers[i % std::ssize(writers)].write(std::move(made.record));
       bar_.update(++done_, total_, bad_ == 0 ? "writing" : "checking");
     }
-    writer.close();
+    for (ShardWriter& writer : writers) writer.flush();
+    for (ShardWriter& writer : writers) writer.close();
   }
 
   const ConvertOptions& options_;
@@ -153,7 +167,7 @@ int convert(const ConvertOptions& options) {
   if (options.valid_fraction >= 1) {
     throw terminal::UsageError("--valid-fraction must be below 1, to leave something to train on");
   }
-  to_utf8("", options.encoding);  // An unknown encoding is refused before any work.
+  decode_text("", options.encoding);  // An unknown encoding is refused before any work.
   Conversion(options).run();
   return terminal::exit_done;
 }

@@ -11,7 +11,9 @@
 #include "lib/image/codec.hpp"
 #include "lib/image/resize.hpp"
 #include "lib/text.hpp"
+#include "recordtool/file_names.hpp"
 #include "recordtool/unicode.hpp"
+#include "tiff/tiff.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -19,41 +21,8 @@ namespace {
 constexpr std::int64_t max_image_bytes = 500'000'000;
 constexpr std::int64_t max_transcription_bytes = 1'000'000;
 
-std::string read_whole(const std::string& folder, const std::string& name, std::int64_t limit) {
-  const auto file = open_file((std::filesystem::path(folder) / name).string());
-  if (file->size() > limit) {
-    throw Error(
-        fmt::format("it has {}, and the limit is {}.", as_size(file->size()), as_size(limit)));
-  }
-  return read_part(*file, 0, file->size());
-}
-
-// Takes away what editors add: a byte-order mark, carriage returns, and blank space at both ends.
-std::string without_editor_marks(std::string_view text) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  constexpr std::string_view blank = " \t\r\n";
-  while (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  text = text.substr(0, text.find_last_not_of(blank) + 1);
-  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
-  std::string clean;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (!text.substr(i).starts_with("\r\n")) clean += text[i] == '\r' ? '\n' : text[i];
-  }
-  return clean;
-}
-
-std::string decode_transcription(std::string bytes, const std::string& encoding) {
-  std::optional<std::string> text = to_utf8(std::move(bytes), encoding);
-  if (text) text = to_nfc(without_editor_marks(*text));
-  // UTF-16 without a byte-order mark passes for UTF-8, but for its zeros.
-  if (!text || text->find('\0') != std::string::npos) {
-    throw Error(
-        fmt::format("it is not {} text. Name its encoding with --encoding, such as "
-                    "windows-1252 or UTF-16.",
-                    printable(encoding)));
-  }
-  return *std::move(text);
-}
+// TensorFlow decodes to less than 2^29 bytes, which this many pixels of RGBA stay below.
+constexpr std::int64_t max_image_pixels = 130'000'000;
 
 std::string doubt_about(const std::string& text) {
   if (text.empty()) return "the transcription is empty";
@@ -63,7 +32,12 @@ std::string doubt_about(const std::string& text) {
 
 void set_image(std::string bytes, std::int64_t height, Example& example) {
   thread_local Tensor pixels;
-  image::decode(bytes, {}, pixels);
+  if (tiff::is_tiff(bytes)) bytes = tiff::to_png(bytes, max_image_pixels);
+  if (!bytes.empty() && !image::format_of(bytes)) {
+    throw Error(fmt::format("the image is not PNG, JPEG or TIFF: it starts with {}.",
+                            in_quotes(bytes, 12)));
+  }
+  image::decode(bytes, {.pixel_limit = max_image_pixels}, pixels);
   image::Size size = image::size_of_image(pixels.shape());
   if (height > 0 && height != size.height) {
     // Scaling would let the colour of transparent pixels bleed in, so alpha goes first.
@@ -71,6 +45,7 @@ void set_image(std::string bytes, std::int64_t height, Example& example) {
     if (channels % 2 == 0) image::decode(bytes, {.channels = channels - 1}, pixels);
     const image::Box whole{.size = size};
     size = {height, image::scale_side(size.width, size.height, height)};
+    image::check_pixel_count(size, max_image_pixels);
     thread_local Tensor scaled;
     image::resize(pixels, whole, size, true, scaled);
     bytes = image::encode_png(scaled);
@@ -83,18 +58,35 @@ void set_image(std::string bytes, std::int64_t height, Example& example) {
 
 }  // namespace
 
+std::string read_whole(const std::string& path, std::int64_t limit) {
+  const auto file = open_file(path);
+  if (file->size() > limit) {
+    throw Error(
+        fmt::format("it has {}, and the limit is {}.", as_size(file->size()), as_size(limit)));
+  }
+  return read_part(*file, 0, file->size());
+}
+
 MadeRecord make_record(const Sample& sample, const ConvertOptions& options) {
+  const std::filesystem::path folder = options.input;
   const std::string* file = &sample.image;
   try {
     Example example;
-    example.set("image/filename", to_nfc(sample.image).value_or(sample.image));
-    set_image(read_whole(options.input, *file, max_image_bytes), options.height, example);
-
-    file = &sample.transcription;
-    const std::string text = decode_transcription(
-        read_whole(options.input, *file, max_transcription_bytes), options.encoding);
-    example.set("image/text", text);
-    return {example.serialize(), {*file, doubt_about(text)}};
+    example.set("image/filename", composed(sample.image));
+    set_image(read_whole(folder / *file, max_image_bytes), options.height, example);
+    if (sample.class_number >= 0) {
+      example.set("image/class/label", sample.class_number).set("image/class/text", sample.label);
+      return {example.serialize()};
+    }
+    std::string text = sample.label;
+    if (!sample.transcription.empty()) {
+      file = &sample.transcription;
+      const std::string bytes = read_whole(folder / *file, max_transcription_bytes);
+      text = composed(trimmed(decode_text(bytes, options.encoding)));
+    } else if (text.empty()) {
+      return {example.serialize()};
+    }
+    return {example.set("image/text", text).serialize(), {*file, doubt_about(text)}};
   } catch (const Error& error) {
     return {.remark = {*file, error.reason()}};
   }

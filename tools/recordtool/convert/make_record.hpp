@@ -1,17 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 #include "recordtool/commands.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {
-
-/// Something to say about one of a sample's files.
-struct Remark {
-  std::string file{};  ///< Relative to the input folder.
-  std::string reason{};
-};
 
 struct MadeRecord {
   std::string record{};  ///< A serialised Example, or empty if a file is bad.
@@ -20,5 +15,8 @@ struct MadeRecord {
 
 /// Reads and checks a sample's files. Several threads may call it at once.
 MadeRecord make_record(const Sample& sample, const ConvertOptions& options);
+
+/// Throws Error, before it reads any, if the file has more than `limit` bytes.
+std::string read_whole(const std::string& path, std::int64_t limit);
 
 }  // namespace headrace::recordtool

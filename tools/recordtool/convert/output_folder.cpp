@@ -12,6 +12,7 @@
 #include <ranges>
 #include <system_error>
 
+#include "lib/file.hpp"
 #include "lib/text.hpp"
 
 namespace headrace::recordtool {
@@ -105,6 +106,13 @@ fs::path OutputFolder::stage(const std::string& part) {
   return staging_ / part;
 }
 
+void OutputFolder::stage_sidecar(const std::string& name, std::string_view text) {
+  NewFile file(staging_ / name, false);
+  file.write(text);
+  file.commit();
+  sidecars_.push_back(name);
+}
+
 // Readers refuse a folder that lacks a shard. All the old ones go before a new one comes, and the
 // first part's first shard goes first and comes last, so no moment shows a mixed or partial dataset
 // as a whole one.
@@ -114,13 +122,15 @@ std::vector<std::string> OutputFolder::publish() {
     for (const std::string& part : parts_) fs::create_directories(path_ / part);
     for (const std::string& part : parts_) {
       for (const fs::path& entry : visible_entries(path_ / part)) {
+        const std::string name = entry.lexically_relative(path_).string();
         if (is_shard_or_index(entry)) {
           fs::remove(entry);
-        } else {
-          strangers.push_back(entry.lexically_relative(path_).string());
+        } else if (std::ranges::find(sidecars_, name) == sidecars_.end()) {
+          strangers.push_back(name);
         }
       }
     }
+    for (const std::string& name : sidecars_) fs::rename(staging_ / name, path_ / name);
     for (const std::string& part : std::views::reverse(parts_)) {
       const std::vector<fs::path> files = visible_entries(staging_ / part);
       for (const fs::path& file : std::views::reverse(files)) {

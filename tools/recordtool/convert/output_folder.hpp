@@ -3,9 +3,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace headrace::recordtool {
+
+/// Readers of a folder pass over it, as they do any .txt file.
+constexpr const char* class_list_name = "classes.txt";
 
 /// As in "data-00002-of-00004.tfrecord".
 std::string shard_name(std::int64_t shard, std::int64_t shards);
@@ -27,7 +31,11 @@ class OutputFolder {
   /// The folder to write a part's shards in. A part is a subfolder's name, or empty.
   std::filesystem::path stage(const std::string& part);
 
-  /// Replaces the shards of each staged part, and returns the other files that it found there.
+  /// Adds a file to go directly in the folder.
+  void stage_sidecar(const std::string& name, std::string_view text);
+
+  /// Replaces the sidecars and each staged part's shards, and returns the other files that it found
+  /// there.
   std::vector<std::string> publish();
 
  private:
@@ -38,6 +46,7 @@ class OutputFolder {
   std::filesystem::path path_;
   std::filesystem::path staging_;
   std::vector<std::string> parts_;
+  std::vector<std::string> sidecars_;
   bool created_ = false;
   bool locked_ = false;
   int descriptor_ = -1;

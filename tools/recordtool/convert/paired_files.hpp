@@ -1,13 +1,11 @@
 #pragma once
 
-#include <string>
-
+#include "recordtool/convert/input_files.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {
 
-/// Finds the images in `folder` and below it, each with the .gt.txt or .txt file beside it. The
-/// order depends on the names alone. It opens no file. Throws Error if a folder cannot be listed.
-Listing find_paired_files(const std::string& folder);
+/// Gives each image the .gt.txt or .txt file beside it. It opens no file.
+Listing pair_files(const InputFiles& files);
 
 }  // namespace headrace::recordtool

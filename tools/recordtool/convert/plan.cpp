@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "lib/text.hpp"
-#include "recordtool/unicode.hpp"
+#include "recordtool/file_names.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -19,15 +19,16 @@ constexpr std::int64_t most_shards = 99'999;  // Their names have five digits.
 // Users rely on this never changing: a line that moved would leak into training.
 Random generator_for(const std::string& name, std::uint64_t seed) {
   Random random(seed);
-  for (const char byte : to_nfc(name).value_or(name)) {
+  for (const char byte : composed(name)) {
     random = random.child(static_cast<unsigned char>(byte));
   }
   return random;
 }
 
-// By the transcription's name, so that two images of one line stay on one side.
+// By the transcription's name if it has one, so that two images of one line stay on one side.
 bool is_for_validation(const Sample& sample, double fraction) {
-  return generator_for(sample.transcription, 0).uniform() < fraction;
+  const std::string& name = sample.transcription.empty() ? sample.image : sample.transcription;
+  return generator_for(name, 0).uniform() < fraction;
 }
 
 // Sorting by a hash of each name makes the order the same however a file system spells accents.

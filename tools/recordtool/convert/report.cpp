@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <filesystem>
 
 #include "lib/text.hpp"
+#include "recordtool/convert/output_folder.hpp"
 #include "recordtool/json.hpp"
 #include "terminal/console.hpp"
 
@@ -17,14 +19,27 @@ std::string ConvertReport::describe(const Remark& remark) const {
 
 void ConvertReport::found(const Listing& listing) {
   layout_ = listing.layout;
+  description_ = listing.description;
+  classes_ = listing.classes;
   images_without_label_ = listing.images_without_label;
   labels_without_image_ = listing.labels_without_image;
+  std::string no_label = "no .gt.txt or .txt file has its name";
+  if (layout_ == Layout::classes) no_label = "it is in no class's folder";
+  if (layout_ == Layout::labels) no_label = printable(options_.labels) + " gives it no label";
   for (const std::string& file : images_without_label_) {
-    terminal::print_note("left out: " + describe({file, "no .gt.txt or .txt file has its name"}));
+    terminal::print_note("left out: " + describe({file, no_label}));
   }
-  for (const std::string& file : labels_without_image_) {
-    terminal::print_note("left out: " + describe({file, "no image has its name"}));
+  for (std::size_t i = 0; i < labels_without_image_.size(); ++i) {
+    const std::string& name = labels_without_image_[i];
+    if (layout_ == Layout::labels) {
+      terminal::print_note(
+          fmt::format("left out: {}: line {}: no image has the name {}", printable(options_.labels),
+                      with_commas(listing.lines_without_image[i]), in_quotes(name)));
+    } else {
+      terminal::print_note("left out: " + describe({name, "no image has its name"}));
+    }
   }
+  for (const Remark& remark : listing.bad_files) bad_file(remark);
   for (const std::string& warning : listing.warnings) warn(warning);
 }
 
@@ -56,18 +71,24 @@ void ConvertReport::print_summary() const {
 }
 
 void ConvertReport::print_words() const {
-  terminal::print_line(fmt::format("Found {} in {}", layout_, printable(options_.input)));
+  terminal::print_line(fmt::format("Found in {}: {}", printable(options_.input), description_));
   for (const Written& part : written_) {
     terminal::print_line(fmt::format("Wrote {} to {} ({}, {})", counted(part.records, "record"),
                                      printable(part.folder), counted(part.shards, "shard"),
                                      as_size(part.bytes)));
   }
+  if (!classes_.empty()) {
+    const std::filesystem::path list = std::filesystem::path(options_.output) / class_list_name;
+    terminal::print_line(fmt::format("Wrote {} to {}: {}",
+                                     counted(std::ssize(classes_), "class name"),
+                                     printable(list.string()), quoted_list(classes_)));
+  }
   const auto left_out = [](std::int64_t count, std::string_view noun, std::string_view why) {
     if (count > 0) terminal::print_line(fmt::format("Left out {} {}", counted(count, noun), why));
   };
   left_out(std::ssize(bad_files_), "image", "with a bad file");
-  left_out(std::ssize(images_without_label_), "image", "without a transcription");
-  left_out(std::ssize(labels_without_image_), "text file", "without an image");
+  left_out(std::ssize(images_without_label_), "image", "without a label");
+  left_out(std::ssize(labels_without_image_), "label", "without an image");
 }
 
 void ConvertReport::print_object() const {
@@ -84,7 +105,10 @@ void ConvertReport::print_object() const {
   for (const Remark& bad : bad_files_) {
     skipped.push_back({{"file", bad.file}, {"reason", bad.reason}});
   }
-  print_json({{"records", records},
+  constexpr std::array layouts{"pairs", "classes", "images", "labels"};
+  print_json({{"layout", layouts[static_cast<std::size_t>(layout_)]},
+              {"records", records},
+              {"classes", classes_},
               {"outputs", outputs},
               {"skipped", skipped},
               {"images_without_label", images_without_label_},

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "recordtool/commands.hpp"
-#include "recordtool/convert/make_record.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {
@@ -37,7 +36,9 @@ class ConvertReport {
   void print_object() const;
 
   const ConvertOptions& options_;
-  std::string layout_;
+  Layout layout_ = Layout::pairs;
+  std::string description_;
+  std::vector<std::string> classes_;
   std::vector<std::string> images_without_label_;
   std::vector<std::string> labels_without_image_;
   std::vector<Remark> bad_files_;

@@ -11,15 +11,30 @@ namespace headrace::recordtool {
 /// The makings of one record. Paths are relative to the input folder.
 struct Sample {
   std::string image{};
-  std::string transcription{};
+  std::string transcription{};  ///< The file that has its text, if any does.
+  std::string label{};          ///< Otherwise its text or its class's name, if it has one.
+  std::int64_t class_number = -1;
   std::int64_t image_bytes = 0;
 };
 
+/// Something to say about one of a sample's files.
+struct Remark {
+  std::string file{};  ///< Relative to the input folder.
+  std::string reason{};
+};
+
+enum class Layout { pairs, classes, images, labels };
+
 struct Listing {
-  std::string layout{};  ///< In words, for the summary.
+  Layout layout = Layout::pairs;
+  std::string description{};  ///< Of the layout, for the summary.
   std::vector<Sample> samples{};
+  std::vector<std::string> classes{};  ///< Their names, by number.
+
   std::vector<std::string> images_without_label{};
   std::vector<std::string> labels_without_image{};
+  std::vector<std::int64_t> lines_without_image{};  ///< Where a label file has each of those.
+  std::vector<Remark> bad_files{};
   std::vector<std::string> warnings{};
 };
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "recordtool/commands.hpp"
+#include "recordtool/convert/sample.hpp"
+
+namespace headrace::recordtool {
+
+/// Finds the images and their labels, in the layout that the options give or else the files show.
+/// It opens no file but a label file. Throws Error if there is no sample, or the layout is in
+/// doubt.
+Listing find_samples(const ConvertOptions& options);
+
+}  // namespace headrace::recordtool

@@ -1,0 +1,20 @@
+#pragma once
+
+// TIFF for the tools. The library reads PNG and JPEG alone, as TensorFlow does, so a TIFF file
+// becomes a PNG file on its way in.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace headrace::tiff {
+
+/// By the first bytes alone. BigTIFF counts.
+bool is_tiff(std::string_view bytes);
+
+/// The same picture, upright, as a PNG file of 8 bits a channel: grey or RGB, with any alpha.
+/// Throws Error if it is damaged, has a second page, or has more than `pixel_limit` pixels, which
+/// it sees before it takes memory for them. Several threads may call it at once.
+std::string to_png(std::string_view bytes, std::int64_t pixel_limit = 250'000'000);
+
+}  // namespace headrace::tiff
