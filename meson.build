@@ -53,7 +53,7 @@ subdir('record')
 subdir('ops')
 
 public_headers = [lib_headers, record_headers, ops_headers]
-library_dependencies = [boost, fmt, isal, protobuf, threads, utf8proc, zlib, text_dep]
+library_dependencies = [boost, fmt, isal, protobuf, threads, utf8proc, zlib, checksum_dep, text_dep]
 library_dependencies += image_dependencies
 
 messages = static_library(

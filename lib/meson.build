@@ -13,9 +13,19 @@ text_dep = declare_dependency(
   include_directories: private_headers,
 )
 
+checksum_dep = declare_dependency(
+  link_with: static_library(
+    'headrace-checksum',
+    'checksum.cpp',
+    dependencies: isal,
+    gnu_symbol_visibility: 'inlineshidden',
+    include_directories: [lib_headers, private_headers],
+  ),
+  include_directories: private_headers,
+)
+
 lib_sources = files(
   'checks.cpp',
-  'checksum.cpp',
   'coordinator.cpp',
   'element.cpp',
   'error.cpp',
