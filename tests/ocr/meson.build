@@ -19,6 +19,7 @@ test(
   'ocr',
   executable(
     'ocr-test',
+    'checkpoint_test.cpp',
     'cpu_backend_test.cpp',
     'ctc_test.cpp',
     'error_rate_test.cpp',
@@ -28,7 +29,7 @@ test(
     'trainer_test.cpp',
     cpp_args: '-DHEADRACE_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
     link_with: [ocr_reference, ocr_toy_lines],
-    dependencies: [highway, ocr_dep, test_main],
+    dependencies: [highway, ocr_training_dep, test_main],
     override_options: test_options,
   ),
   timeout: 300,

@@ -1,52 +1,69 @@
-#include "ocr/trainer.hpp"
+#include "ocr/training/trainer.hpp"
 
 #include <doctest/doctest.h>
 
 #include <cmath>
 
 #include "ocr/cpu_backend.hpp"
-#include "ocr/error_rate.hpp"
 #include "ocr/lines.hpp"
-#include "ocr/reading.hpp"
+#include "ocr/training/fine_tuning.hpp"
+#include "ocr/training/hooks.hpp"
 #include "tests/ocr/toy_lines.hpp"
 
 namespace headrace::ocr {
 namespace {
 
+Dataset toy_dataset(int count, std::uint64_t seed) {
+  std::vector<std::string> records = toy::texts(count, seed);
+  for (std::string& text : records) text = toy::example("", text, text).serialize();
+  return transcribed_lines(from_tensor_slices(Element{{"record", Tensor(records)}}), {});
+}
+
 /// A tiny model on toy lines, ready to train.
 struct Run {
-  explicit Run(const Recipe& recipe, int pipeline_threads = 2)
-      : trainer(*backend, model, lines, survey, recipe, pipeline_threads) {}
+  explicit Run(const Recipe& recipe, int pipeline_threads = 2,
+               const std::optional<Checkpoint>& from = {})
+      : trainer(*backend, batches_for(lines, survey, model, recipe), recipe,
+                from ? *from : beginning(recipe.seed), pipeline_threads) {}
 
-  std::vector<float> finish() {
-    while (!trainer.finished()) trainer.step();
+  Checkpoint beginning(std::uint64_t seed) const {
+    Checkpoint start{.model = model, .training_lines = survey.digest};
+    start.model.weights = first_weights(model, seed);
+    return start;
+  }
+
+  std::vector<float> finish(const std::vector<Hook>& hooks = {}) {
+    run_loop(trainer, hooks, [] { return false; });
     return backend->state().weights;
   }
 
-  static Dataset records_of(const std::vector<std::string>& texts) {
-    std::vector<std::string> records;
-    records.reserve(texts.size());
-    for (const std::string& text : texts)
-      records.push_back(toy::example("", text, text).serialize());
-    return transcribed_lines(from_tensor_slices(Element{{"record", Tensor(records)}}), {});
-  }
-
-  Dataset lines = records_of(toy::texts(24, 1));
+  Dataset lines = toy_dataset(24, 1);
   Model model{
       .framing = {.height = 8, .columns = 2}, .hidden = 16, .layers = 1, .alphabet = U"abc"};
-  Survey survey = survey_lines(lines, model.framing, 2, [](std::int64_t) {});
+  Survey survey = survey_lines(lines, 2, [](std::int64_t) {});
   std::unique_ptr<Backend> backend = cpu_backend(model.architecture(), 2);
   Trainer trainer;
 };
 
-TEST_CASE("Training learns to read lines that it never saw") {
+std::vector<std::u32string> toy_readings(const Model& model) {
+  const auto backend = cpu_backend(model.architecture(), 1);
+  backend->set_state({.weights = model.weights});
+  std::vector<std::u32string> texts;
+  read_lines(*backend, model, toy_dataset(20, 2), 1,
+             [&](const Reading& line) { texts.push_back(line.text); });
+  return texts;
+}
+
+TEST_CASE("Training learns to read lines that it never saw, and new classes do not undo that") {
   Run run({.learning_rate = 0.03F, .limits = {.steps = 150}});
-  run.finish();
-  ErrorCounts errors;
-  read_lines(*run.backend, run.model, Run::records_of(toy::texts(20, 2)), 2,
-             [&](const Reading& line) { errors.add(line.text, line.truth); });
-  CHECK(errors.lines == 20);
-  CHECK(errors.cer() < 0.05);
+  run.finish({validation(toy_dataset(20, 2), {.every_steps = 1000})});
+  CHECK(run.trainer.standing().latest.value().cer < 0.05);
+
+  const Model trained = run.trainer.checkpoint().model;
+  const Model grown = with_characters(trained, U"Abz");
+  CHECK(grown.alphabet == U"abcAz");
+  CHECK(toy_readings(grown) == toy_readings(trained));
+  CHECK(with_characters(trained, U"ca") == trained);
 }
 
 TEST_CASE("The seed decides the weights, and the pipeline's threads do not") {
@@ -55,6 +72,50 @@ TEST_CASE("The seed decides the weights, and the pipeline's threads do not") {
   CHECK(Run(recipe, 4).finish() == weights);
   CHECK(Run({.seed = 4, .limits = recipe.limits}).finish() != weights);
   CHECK(Run({.augment = false, .seed = 3, .limits = recipe.limits}).finish() != weights);
+}
+
+TEST_CASE("A new trainer at every step ends with the same weights") {
+  for (const Optimizer optimizer : {Optimizer::adam, Optimizer::momentum}) {
+    const Recipe recipe{.optimizer = optimizer, .limits = {.steps = 8}};  // An epoch is 6.
+    Checkpoint saved = Run(recipe).trainer.checkpoint();
+    while (saved.progress.steps < 8) {
+      Run run(recipe, 2, saved);
+      run.trainer.step();
+      CHECK(run.trainer.progress().seconds > saved.progress.seconds);
+      saved = parse_checkpoint(serialize_checkpoint(run.trainer.checkpoint()));
+    }
+    CHECK(saved.model.weights == Run(recipe).finish());
+  }
+}
+
+TEST_CASE("Early stopping counts validations without improvement, and keeps the best weights") {
+  // The tie at step 4 is the best, but only the gain at step 3 renews the patience.
+  const std::vector<double> errors{0.5, 0.6, 0.4, 0.4, 0.7, 0.45, 0.8};
+  std::vector<float> weights_at_4;
+  const Hook scripted = [&](Turn& turn) {
+    const std::int64_t step = turn.trainer.progress().steps;
+    if (step > 0) turn.score = {.step = step, .cer = 1, .label_error_rate = errors.at(step - 1)};
+    if (step == 4) weights_at_4 = turn.trainer.backend().state().weights;
+  };
+  Run run({});
+  run.finish({scripted, keep_best(Metric::label_error_rate), early_stopping(3)});
+  Checkpoint end = run.trainer.checkpoint();
+  CHECK(end.progress.cooling_from == 6);
+  CHECK(end.progress.steps == 7);
+  CHECK(end.standing.best.value().step == 4);
+  CHECK(end.standing.best_weights == weights_at_4);
+
+  reconsider_early_stop(end, 3);
+  CHECK(Run({}, 2, end).trainer.finished());
+  reconsider_early_stop(end, 4);
+  CHECK(!Run({}, 2, end).trainer.finished());
+}
+
+TEST_CASE("Validation comes about each epoch, but not too often for a small book") {
+  CHECK(default_validation_steps(2'000, 200, 4) == 500);
+  CHECK(default_validation_steps(2'000, 2'000, 4) == 3'000);
+  CHECK(default_validation_steps(40, 5, 4) == 200);
+  CHECK(default_validation_steps(10'000'000, 1'000, 4) == 12'500);
 }
 
 TEST_CASE("A run of gradients that are not finite stops training") {

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ocr/model_file.hpp"
+#include "ocr/training/checkpoint.hpp"
 #include "tests/ocr/toy_lines.hpp"
 #include "tests/ocrtool/workshop.hpp"
 
@@ -23,10 +24,6 @@ TEST_CASE("train writes its best and last models, and eval agrees with its figur
   CHECK(ocr::load_model(shop / "m/last.safetensors").alphabet == U"abc");
   const Outcome measured = shop.run("eval --device cpu --model m valid --json");
   CHECK(nlohmann::json::parse(measured.output).at("cer") == result.at("valid_cer"));
-
-  const std::string before = testing::read_file(shop / "m/last.safetensors");
-  shop.refuses(command + "--epochs 1", 1, "m already holds a model");
-  CHECK(testing::read_file(shop / "m/last.safetensors") == before);
 }
 
 TEST_CASE("train names the lines and characters that it cannot learn") {
@@ -61,6 +58,28 @@ TEST_CASE("train composes accents, finds the direction, and takes other keys and
   CHECK(model.framing.right_to_left);
 }
 
+TEST_CASE("The classic preset sets model and recipe, and flags on either side override it") {
+  const Workshop shop;
+  shop.write_records("train", toy_examples(2, 1));
+  const Outcome outcome = shop.run(
+      "train --train train --model-dir m --device cpu --max-steps 1 --hidden 4 --preset classic "
+      "--batch-size 1 --augment");
+  REQUIRE(outcome.status == 0);
+  CHECK(outcome.output.c_str() == Contains("label error rate"));
+  const ocr::Checkpoint saved =
+      ocr::parse_checkpoint(testing::read_file(shop / "m/checkpoint-000000001.ckpt"));
+  CHECK(saved.model.architecture() ==
+        ocr::Architecture{
+            .features = 48, .hidden = 4, .layers = 1, .classes = 4, .cell = ocr::Cell::grid2lstm});
+  CHECK(saved.model.framing == ocr::Framing{.height = 48, .columns = 1, .width = 1596});
+  CHECK(saved.model.beam_width == 100);
+  const ocr::Settings recipe{{"--optimizer", "momentum"}, {"--learning-rate", "0.001"},
+                             {"--schedule", "constant"},  {"--weight-decay", "0"},
+                             {"--clip-norm", "0"},        {"--dropout", "0"},
+                             {"--augment", "on"}};
+  for (const auto& setting : recipe) CHECK(saved.settings.at(setting.first) == setting.second);
+}
+
 TEST_CASE("train refuses bad data before it makes a directory") {
   const Workshop shop;
   const auto refuses = [&](const char* name, const std::vector<Example>& lines, const char* words) {
@@ -86,8 +105,9 @@ TEST_CASE("train refuses bad data before it makes a directory") {
 TEST_CASE("Bad usage ends with status 2, and each command's help has an example") {
   const Workshop shop;
   shop.refuses("train --train x", 2, "--model-dir");
-  for (const std::string flag : {"--max-steps 0", "--max-seconds nan", "--device gpu",
-                                 "--dropout 1", "--seed -1", "--text-key image/encoded"}) {
+  for (const std::string flag :
+       {"--max-steps 0", "--max-seconds nan", "--device gpu", "--dropout 1", "--patience 3",
+        "--preset modern", "--seed -1", "--text-key image/encoded"}) {
     shop.refuses("train --train x --model-dir m " + flag, 2,
                  flag.substr(0, flag.find(' ')).c_str());
   }

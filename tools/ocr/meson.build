@@ -72,12 +72,12 @@ ocr_dep = declare_dependency(
     'model_file.cpp',
     'reading.cpp',
     'safetensors.cpp',
-    'schedule.cpp',
     'survey.cpp',
-    'trainer.cpp',
     'unicode.cpp',
     'whole_file.cpp',
-    dependencies: [fmt, headrace_dep, json, ocr_backends_dep, utf8proc],
+    dependencies: [checksum_dep, fmt, headrace_dep, json, ocr_backends_dep, utf8proc],
   ),
   dependencies: [headrace_dep, ocr_backends_dep],
 )
+
+subdir('training')

@@ -1,30 +1,39 @@
 #include "ocr/survey.hpp"
 
-#include <atomic>
-
+#include "lib/checksum.hpp"
 #include "ocr/label.hpp"
 #include "ocr/lines.hpp"
 #include "ocr/unicode.hpp"
 
 namespace headrace::ocr {
 
-Survey survey_lines(const Dataset& lines, const Framing& framing, int threads,
+Survey survey_lines(const Dataset& lines, int threads,
                     const std::function<void(std::int64_t)>& on_line) {
-  std::atomic<std::int64_t> image_bytes = 0;
-  const Dataset weighed = lines.map(
-      [&](Element& line) { image_bytes += std::ssize(line["image"].item<std::string>()); });
   Survey survey;
-  for (const Element& line : framed(weighed, framing).iterate({.threads = threads})) {
-    const std::u32string text = as_text(line["text"].values<std::int32_t>());
-    for (const char32_t character : text) ++survey.characters[character];
-    const std::int64_t frames = line["frames"].shape()[0];
-    if (frames < frames_needed(text)) {
-      survey.unlearnable.push_back({line["name"].item<std::string>(), frames, frames_needed(text)});
-    }
-    on_line(++survey.lines);
+  Digest& digest = survey.digest;
+  for (const Element& line : lines.iterate({.threads = threads})) {
+    for (const std::int32_t character : line["text"].values<std::int32_t>())
+      ++survey.characters[character];
+    survey.image_bytes += std::ssize(line["image"].item<std::string>());
+    digest.text_checksum = checksum_of(line["text"], digest.text_checksum);
+    digest.image_checksum = checksum_of(line["image"], digest.image_checksum);
+    on_line(++digest.lines);
   }
-  survey.image_bytes = image_bytes;
   return survey;
+}
+
+std::vector<UnlearnableLine> unlearnable_lines(const Dataset& lines, const Framing& framing,
+                                               int threads,
+                                               const std::function<void(std::int64_t)>& on_line) {
+  std::vector<UnlearnableLine> found;
+  std::int64_t done = 0;
+  for (const Element& line : framed(lines, framing).iterate({.threads = threads})) {
+    const std::int64_t frames = line["frames"].shape()[0];
+    const std::int64_t needed = frames_needed(line["text"].values<std::int32_t>());
+    if (frames < needed) found.push_back({line["name"].item<std::string>(), frames, needed});
+    on_line(++done);
+  }
+  return found;
 }
 
 std::u32string Survey::alphabet() const {

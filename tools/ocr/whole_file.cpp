@@ -4,26 +4,33 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
-#include <memory>
 #include <system_error>
 
 namespace headrace::ocr {
 namespace {
 
-using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+constexpr std::string_view unfinished_mark = ".unfinished-";
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
 std::error_code write_to_disk(const std::filesystem::path& path, std::string_view bytes) {
   const Stream file(std::fopen(path.c_str(), "wbe"), std::fclose);
-  const bool written = file &&
-                       std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
-                       std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0;
+  const bool written = file && write_and_flush(file, bytes) && fsync(fileno(file.get())) == 0;
   return written ? std::error_code() : last_error();
 }
 
+/// Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail.
+void sync_folder_of(const std::filesystem::path& path) {
+  const Stream folder(std::fopen(("." / path.parent_path()).c_str(), "re"), std::fclose);
+  if (folder) fsync(fileno(folder.get()));
+}
+
 }  // namespace
+
+bool write_and_flush(const Stream& file, std::string_view bytes) {
+  return std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+         std::fflush(file.get()) == 0;
+}
 
 std::string read_whole_file(const std::filesystem::path& path, std::uintmax_t max_bytes) {
   const auto failure = [&](std::string_view reason) {
@@ -45,14 +52,23 @@ std::string read_whole_file(const std::filesystem::path& path, std::uintmax_t ma
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view bytes) {
-  const auto hidden =
-      path.parent_path() / fmt::format(".{}.{}", path.filename().string(), getpid());
+  const auto hidden = path.parent_path() /
+                      fmt::format(".{}{}{}", path.filename().string(), unfinished_mark, getpid());
   std::error_code error = write_to_disk(hidden, bytes);
   if (!error) std::filesystem::rename(hidden, path, error);
-  if (!error) return;
+  if (!error) {
+    sync_folder_of(path);
+    return;
+  }
   std::error_code ignored;
   std::filesystem::remove(hidden, ignored);
   throw std::runtime_error(fmt::format("{}: cannot write it: {}.", path.string(), error.message()));
+}
+
+std::string target_of_unfinished(const std::filesystem::path& path) {
+  const std::string name = path.filename().string();
+  const std::size_t mark = name.find(unfinished_mark, 1);
+  return name.starts_with('.') && mark != std::string::npos ? name.substr(1, mark - 1) : "";
 }
 
 }  // namespace headrace::ocr

@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "ocr/lines.hpp"
-#include "ocr/model.hpp"
-#include "ocr/trainer.hpp"
 #include "ocrtool/hardware.hpp"
+#include "ocrtool/train_options.hpp"
 
 namespace headrace::ocrtool {
 
@@ -20,17 +19,6 @@ struct SynthOptions {
   std::optional<std::string> text{};
   std::vector<std::string> fonts{};
   std::uint64_t seed = 0;
-};
-
-struct TrainOptions {
-  std::vector<std::string> train{};
-  std::vector<std::string> valid{};
-  std::string model_dir{};
-  ocr::RecordKeys keys{};
-  ocr::Model model{};  ///< Its sizes alone.
-  ocr::Recipe recipe{};
-  Hardware hardware{};
-  bool json = false;
 };
 
 struct EvalOptions {

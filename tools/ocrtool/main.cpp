@@ -1,4 +1,5 @@
 #include <map>
+#include <span>
 
 #include "ocrtool/commands.hpp"
 #include "terminal/command_line.hpp"
@@ -14,7 +15,7 @@ constexpr const char* records_help = "files, globs, folders or name@N";
 /// A flag whose value is one of a few words. The first is the default.
 template <typename Choice>
 void add_choice(CLI::App& flags, const std::string& name, Choice& chosen, const std::string& help,
-                const std::vector<std::pair<std::string, Choice>>& choices) {
+                const Choices<Choice>& choices) {
   const std::map<std::string, Choice> by_word(choices.begin(), choices.end());
   const auto choose = [&chosen, by_word](const std::string& word) { chosen = by_word.at(word); };
   flags.add_option_function<std::string>(name, choose, help)
@@ -88,42 +89,91 @@ void add_recipe(CLI::App& flags, ocr::Recipe& recipe) {
   add_number(flags, "--seed", recipe.seed, "Decides the weights, order and augmentation", 0);
   add_number(flags, "--batch-size", recipe.batch_size, "Lines in a step", 1, 4096);
   add_choice(flags, "--optimizer", recipe.optimizer, "AdamW, or SGD with momentum 0.5",
-             {{"adam", ocr::Optimizer::adam}, {"momentum", ocr::Optimizer::momentum}});
+             optimizer_choices);
   add_number(flags, "--learning-rate", recipe.learning_rate, "The schedule's peak", 1e-9F, 10);
+  add_choice(flags, "--schedule", recipe.rate_shape, "A trapezoid falls to zero at the limit",
+             schedule_choices);
+  add_number(flags, "--weight-decay", recipe.weight_decay, "Decoupled, as in AdamW", 0, 1);
+  add_number(flags, "--clip-norm", recipe.clip_norm, "The longest gradient; 0 is no limit", 0);
   add_number(flags, "--dropout", recipe.dropout, "The share of each layer's outputs", 0, 0.9F);
-  flags.add_flag_callback(
-      "--no-augment", [&recipe] { recipe.augment = false; }, "Do not distort the training lines");
+  flags.add_flag("--augment,!--no-augment", recipe.augment,
+                 "Distort the training lines, as by default, or do not");
 }
 
-void add_model_sizes(CLI::App& flags, ocr::Model& model) {
+void add_model_shape(CLI::App& flags, TrainOptions& options) {
   using ocr::Model;
+  Model& model = options.model;
+  const std::size_t earlier_flags = flags.get_options().size();
   add_choice(flags, "--cell", model.cell, "What each layer computes",
              {{"lstm", ocr::Cell::lstm}, {"grid2lstm", ocr::Cell::grid2lstm}});
   add_number(flags, "--layers", model.layers, "Bidirectional layers", 1, Model::max_layers);
   add_number(flags, "--hidden", model.hidden, "Units in each direction", 1, Model::max_hidden);
   add_number(flags, "--height", model.framing.height, "Pixels that the text is scaled to",
              Model::min_height, Model::max_height);
+  add_number(flags, "--width", model.framing.width,
+             "Stretch whole images to this; 0 keeps proportions", 0, Model::max_width);
   add_number(flags, "--frame-columns", model.framing.columns, "Pixel columns in a frame", 1,
              Model::max_columns);
+  const std::vector<CLI::Option*> all = flags.get_options();
+  for (CLI::Option* flag : std::span(all).subspan(earlier_flags)) {
+    flag->each([&options, flag](const std::string&) { options.given.insert(flag->get_name()); });
+  }
+}
+
+void add_validation(CLI::App& flags, TrainOptions& options) {
+  flags
+      .add_option("--valid-steps", options.valid_steps,
+                  "Validate this often; by default, about each epoch")
+      ->transform(number_in<std::int64_t>(1));
+  add_number(flags, "--patience", options.patience,
+             "Stop after this many validations without improvement; 0 is never", 0);
+  flags.get_option("--patience")->needs("--valid");
+  add_choice(flags, "--metric", options.metric, "What the best model has least of", metric_choices);
+  flags
+      .add_option("--beam-width", options.beam_width,
+                  "How the model reads; by default 1, which is greedy")
+      ->transform(number_in(1, ocr::Model::max_beam_width));
+}
+
+void add_checkpoints(CLI::App& flags, ocr::CheckpointPlan& plan) {
+  flags
+      .add_option("--checkpoint-steps", plan.every_steps, "Also save at each multiple of this step")
+      ->transform(number_in<std::int64_t>(1));
+  add_number(flags, "--checkpoint-seconds", plan.every_seconds, "Save at least this often", 0.001);
+  add_number(flags, "--keep-checkpoints", plan.keep, "How many of the newest to keep", 1);
 }
 
 void define_train(CommandLine& line) {
-  auto [flags, options] = line.add(
-      "train", "Train a recogniser on line images and their transcriptions.",
+  const auto command = line.add(
+      "train", "Train a recogniser on line images and their transcriptions, or continue to.",
       "ocrtool train --train data/train --valid data/valid --model-dir model --max-seconds 600",
       train);
+  CLI::App& flags = command.first;
+  TrainOptions& options = command.second;
   flags.add_option("--train", options.train, fmt::format("Lines to learn: {}", records_help))
       ->type_name("RECORDS")
       ->required();
   flags.add_option("--valid", options.valid, "Other lines, which pick the best model")
       ->type_name("RECORDS");
-  flags.add_option("--model-dir", options.model_dir, "Where to write the models")
+  flags
+      .add_option("--model-dir", options.model_dir,
+                  "Where the run is kept; one that is there continues")
       ->type_name("DIR")
       ->required();
+  flags.add_option("--init-from", options.init_from, "A model to fine-tune; its alphabet grows")
+      ->type_name("DIR_OR_FILE");
+  // Flags take effect in the order of their definition, so those below override the preset.
+  flags
+      .add_option_function<std::string>(
+          "--preset", [&options](const std::string&) { options.use_classic_preset(); },
+          "The Grid2LSTM recipe from TensorFlow 1; other flags override it")
+      ->check(CLI::IsMember({"classic"}));
   add_limits(flags, options.recipe.limits);
+  add_validation(flags, options);
+  add_checkpoints(flags, options.checkpoints);
   add_hardware(flags, options.hardware);
   add_recipe(flags, options.recipe);
-  add_model_sizes(flags, options.model);
+  add_model_shape(flags, options);
   add_keys(flags, options.keys);
   flags.add_flag("--json", options.json, "Print the result as JSON");
 }

@@ -1,0 +1,153 @@
+#include "ocr/training/hooks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/text.hpp"
+#include "ocr/error_rate.hpp"
+#include "ocr/lines.hpp"
+#include "ocr/unicode.hpp"
+
+namespace headrace::ocr {
+namespace {
+
+constexpr std::int64_t sample_count = 4;
+
+bool validation_is_due(Trainer& trainer, const ValidationPlan& plan) {
+  const std::int64_t steps = trainer.progress().steps;
+  const std::optional<Score>& latest = trainer.standing().latest;
+  if (latest && latest->step == steps) return false;  // The run was resumed just after one.
+  if (trainer.finished()) return true;
+  return steps == 0 ? plan.at_step_zero : steps % plan.every_steps == 0;
+}
+
+bool is_out_of_patience(const Standing& standing, std::int64_t patience) {
+  return patience > 0 && standing.stale >= patience;
+}
+
+void write_figures(EventFile& events, const Figures& figures) {
+  if (figures.loss) events.add_scalar(figures.step, "train/loss", *figures.loss);
+  events.add_scalar(figures.step, "train/learning_rate", figures.learning_rate);
+  events.add_scalar(figures.step, "train/lines_per_second", figures.lines_per_second);
+  events.add_scalar(figures.step, "train/input_wait", figures.input_wait);
+}
+
+/// What the network is given, as dark ink on white, the right way round.
+std::vector<std::uint8_t> picture_of(std::span<const float> frames, const Framing& framing) {
+  const std::size_t width = frames.size() / framing.height;
+  std::vector<std::uint8_t> grey(frames.size());
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    const std::size_t column = i / framing.height;
+    const std::size_t x = framing.right_to_left ? width - 1 - column : column;
+    grey[i % framing.height * width + x] = std::lround(255 * (1 - frames[i]));
+  }
+  return grey;
+}
+
+void write_pictures(EventFile& events, std::int64_t step, const Dataset& lines,
+                    const Framing& framing) {
+  int number = 0;
+  for (const Element& line : framed(lines.take(sample_count), framing).iterate({.threads = 1})) {
+    events.add_image(step, fmt::format("samples/{}/image", ++number),
+                     picture_of(line["frames"].values<float>(), framing), framing.height);
+  }
+}
+
+void write_readings(EventFile& events, std::int64_t step, const std::vector<Reading>& samples) {
+  int number = 0;
+  for (const Reading& line : samples) {
+    // In an indented block, Markdown leaves the text as it is.
+    events.add_text(step, fmt::format("samples/{}/reading", ++number),
+                    fmt::format("    line:  {}\n    truth: {}\n    read:  {}", printable(line.name),
+                                printable(to_utf8(line.truth)), printable(to_utf8(line.text))));
+  }
+}
+
+}  // namespace
+
+// Reading a line costs a third of learning it, so this holds measuring under 6% of the time. The
+// floor keeps a small book from using up its patience before the network has begun to read.
+std::int64_t default_validation_steps(std::int64_t training_lines, std::int64_t measured_lines,
+                                      std::int64_t batch_size) {
+  const std::int64_t lines =
+      std::max(std::min<std::int64_t>(training_lines, 50'000), 6 * measured_lines);
+  return std::max<std::int64_t>((lines + batch_size - 1) / batch_size, 200);
+}
+
+Hook validation(const Dataset& lines, const ValidationPlan& plan) {
+  return [=](Turn& turn) {
+    Trainer& trainer = turn.trainer;
+    if (!validation_is_due(trainer, plan)) return;
+    ErrorCounts errors;
+    read_lines(trainer.backend(), trainer.model(), lines, plan.threads, [&](const Reading& line) {
+      errors.add(line.text, line.truth);
+      if (std::ssize(turn.samples) < sample_count) turn.samples.push_back(line);
+    });
+    turn.score = {.step = trainer.progress().steps,
+                  .cer = errors.cer(),
+                  .label_error_rate = errors.label_error_rate()};
+    trainer.standing().latest = turn.score;
+  };
+}
+
+Hook keep_best(Metric metric) {
+  const auto error = metric == Metric::cer ? &Score::cer : &Score::label_error_rate;
+  return [error](Turn& turn) {
+    if (!turn.score) return;
+    Standing& standing = turn.trainer.standing();
+    const bool improved = !standing.best || *turn.score.*error < *standing.best.*error;
+    // While the run cools down, the count stays as the reason for it.
+    if (turn.trainer.progress().cooling_from == 0)
+      standing.stale = improved ? 0 : standing.stale + 1;
+    turn.new_best = improved || *turn.score.*error == *standing.best.*error;
+    if (!turn.new_best) return;
+    standing.best = turn.score;
+    standing.best_weights = turn.trainer.backend().state().weights;
+  };
+}
+
+Hook early_stopping(std::int64_t patience) {
+  return [patience](Turn& turn) {
+    Trainer& trainer = turn.trainer;
+    if (trainer.finished() || trainer.progress().cooling_from > 0) return;
+    if (is_out_of_patience(trainer.standing(), patience)) trainer.cool_down();
+  };
+}
+
+void reconsider_early_stop(Checkpoint& checkpoint, std::int64_t patience) {
+  if (checkpoint.progress.cooling_from == 0 || is_out_of_patience(checkpoint.standing, patience))
+    return;
+  checkpoint.progress.cooling_from = 0;
+  checkpoint.standing.stale = 0;
+}
+
+Hook summaries(EventFile& events, const Dataset& lines, const std::string& name) {
+  return [&events, lines, name, pictured = false](Turn& turn) mutable {
+    const std::int64_t step = turn.trainer.progress().steps;
+    const std::optional<Figures>& figures = turn.trainer.figures();
+    if (figures && figures->step == step) write_figures(events, *figures);
+    if (!turn.score) return;
+    events.add_scalar(step, name + "/cer", turn.score->cer);
+    events.add_scalar(step, name + "/label_error_rate", turn.score->label_error_rate);
+    write_readings(events, step, turn.samples);
+    if (!pictured) write_pictures(events, step, lines, turn.trainer.model().framing);
+    pictured = true;  // They never change.
+  };
+}
+
+Hook checkpoints(ModelDirectory& directory, const CheckpointPlan& plan) {
+  return [&directory, plan, saved = std::optional<Progress>()](Turn& turn) mutable {
+    const Progress& now = turn.trainer.progress();
+    if (!saved) saved = now;
+    const bool by_steps =
+        plan.every_steps && now.steps > saved->steps && now.steps % *plan.every_steps == 0;
+    const bool by_time = now.seconds - saved->seconds >= plan.every_seconds;
+    if (!by_steps && !by_time && !turn.new_best && !turn.last) return;
+    directory.save(turn.trainer.checkpoint(), plan.keep);
+    saved = now;
+  };
+}
+
+}  // namespace headrace::ocr

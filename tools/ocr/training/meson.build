@@ -1,0 +1,27 @@
+event_proto = custom_target(input: 'event.proto', kwargs: compile_proto)
+
+# The training loop, and all that it keeps in a model directory.
+ocr_training_dep = declare_dependency(
+  link_with: static_library(
+    'ocr-training',
+    'checkpoint.cpp',
+    'event_file.cpp',
+    'fine_tuning.cpp',
+    'hooks.cpp',
+    'model_directory.cpp',
+    'schedule.cpp',
+    'trainer.cpp',
+    event_proto,
+    dependencies: [
+      checksum_dep,
+      dependency('libpng', include_type: 'system'),
+      fmt,
+      ocr_dep,
+      protobuf,
+      text_dep,
+    ],
+    # The time goes in the back ends and the pipeline.
+    override_options: [lightly_optimized],
+  ),
+  dependencies: ocr_dep,
+)

@@ -1,0 +1,37 @@
+#pragma once
+
+// What `train` starts from: the lines, and either a new model or the directory's checkpoint.
+
+#include <optional>
+
+#include "ocr/survey.hpp"
+#include "ocr/training/checkpoint.hpp"
+#include "ocrtool/train_options.hpp"
+
+namespace headrace::ocrtool {
+
+/// Lines, and what one pass over them showed.
+struct Corpus {
+  Dataset lines;
+  ocr::Survey survey;
+};
+
+struct Corpora {
+  Corpus training;
+  std::optional<Corpus> validation{};
+};
+
+Corpora open_corpora(const TrainOptions& options);
+
+/// The start of a new run. Decodes every line, and lists those that cannot be learnt.
+ocr::Checkpoint begin_run(const TrainOptions& options, const Corpora& corpora);
+
+/// Throws, with all that differs, unless the checkpoint is of this model, recipe and data.
+void require_same_run(const TrainOptions& options, const Corpora& corpora,
+                      const ocr::Checkpoint& checkpoint);
+
+/// The error for a run that differs from the directory's in these ways.
+std::runtime_error another_run(const TrainOptions& options,
+                               const std::vector<std::string>& changes);
+
+}  // namespace headrace::ocrtool
