@@ -10,7 +10,9 @@ if get_option('b_sanitize') == 'none' and not meson.is_subproject()
   static_library(
     'consumer',
     'consumer.cpp',
-    dependencies: [harness, headrace_dep],
+    'reader.cpp',
+    ocr_example,
+    dependencies: [harness, headrace_ocr_dep],
     override_options: test_options,
   )
 endif

@@ -19,6 +19,7 @@ test(
   'ocr',
   executable(
     'ocr-test',
+    'beam_search_test.cpp',
     'checkpoint_test.cpp',
     'cpu_backend_test.cpp',
     'ctc_test.cpp',
@@ -27,6 +28,7 @@ test(
     'model_file_test.cpp',
     'schedule_test.cpp',
     'trainer_test.cpp',
+    'transcript_test.cpp',
     cpp_args: '-DHEADRACE_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
     link_with: [ocr_reference, ocr_toy_lines],
     dependencies: [highway, ocr_training_dep, test_main],

@@ -1,7 +1,6 @@
 #include "ocr/cpu_backend.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,11 +17,6 @@
 namespace headrace::ocr {
 namespace {
 
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 /// Every two threads share one Shard of the batch, a direction each. The shards' gradients are
 /// summed in a fixed order, so it never matters which thread did what.
 class CpuBackend final : public Backend {
@@ -30,13 +24,12 @@ class CpuBackend final : public Backend {
   CpuBackend(const Architecture& architecture, int threads)
       : architecture_(architecture),
         layout_(architecture),
-        threads_(threads),
         state_{.weights = std::vector<float>(layout_.size)},
         gradients_(1, std::vector<float>(layout_.size)),
         team_(threads) {}
 
   std::string description() const override {
-    return fmt::format("CPU, {} thread{}", threads_, threads_ == 1 ? "" : "s");
+    return fmt::format("CPU, {} thread{}", team_.threads(), team_.threads() == 1 ? "" : "s");
   }
 
   void train(const Batch& batch, const Step& step) override {
@@ -140,7 +133,7 @@ class CpuBackend final : public Backend {
   void deal(std::vector<cpu::Line> lines, cpu::Dropout dropout) {
     std::ranges::sort(lines, std::greater(),
                       [](const auto& line) { return std::pair(line.frames.rows, line.place); });
-    busy_shards_ = std::min<std::size_t>((threads_ + 1) / 2, lines.size());
+    busy_shards_ = std::min<std::size_t>((team_.threads() + 1) / 2, lines.size());
     while (shards_.size() < busy_shards_) shards_.emplace_back(layout_, state_.weights.data());
     team_.run(busy_shards_, [&](std::size_t shard) {
       std::vector<cpu::Line> hand;
@@ -222,7 +215,6 @@ class CpuBackend final : public Backend {
 
   Architecture architecture_;
   Layout layout_;
-  int threads_;
   State state_;
   Totals totals_;
   std::vector<cpu::Shard> shards_;
@@ -234,7 +226,7 @@ class CpuBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Backend> cpu_backend(const Architecture& architecture, int threads) {
-  return std::make_unique<CpuBackend>(architecture, threads > 0 ? threads : usable_cores());
+  return std::make_unique<CpuBackend>(architecture, threads);
 }
 
 }  // namespace headrace::ocr

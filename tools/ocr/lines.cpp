@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "ocr/label.hpp"
 #include "ocr/whole_file.hpp"
+#include "tiff/tiff.hpp"
 
 namespace headrace::ocr {
 namespace {
@@ -13,8 +15,24 @@ namespace {
 constexpr const char* name_key = "image/filename";
 constexpr std::uintmax_t max_image_bytes = 256U << 20U;
 
-void check_proportions(Element& line) {
-  const Shape& shape = line["image"].shape();
+void replace_tiff_with_png(Element& line) {
+  const auto& bytes = line["image"].item<std::string>();
+  try {
+    if (tiff::is_tiff(bytes)) line.set("image", tiff::to_png(bytes));
+  } catch (const Error& error) {
+    throw DataError(error.reason());
+  }
+}
+
+Dataset with_grey_images(const Dataset& lines) {
+  if (lines.schema().known() && lines.schema()["image"].dtype != DType::string) return lines;
+  return lines.map(replace_tiff_with_png).decode_image("image", {.channels = 1});
+}
+
+/// Notes the image's width before it is scaled.
+void measure_image(Element& line) {
+  const Shape shape = line["image"].shape();
+  line.set("ruler", Tensor(std::array<float, 3>{0, 0, static_cast<float>(shape[1])}));
   if (shape[1] <= max_aspect_ratio * shape[0]) return;
   throw DataError(fmt::format(
       "{} is {} pixels wide and {} high, and a line may be at most {} times as wide as it is high.",
@@ -37,16 +55,24 @@ void replace_image_with_frames(Element& line, const Framing& framing, Distortion
   }
   Tensor frames(DType::float32, {ink.frame_count(framing, distortion.stretch), framing.features()});
   ink.write_frames(framing, distortion, frames.values<float>());
+  const std::span<float> ruler = line["ruler"].values<float>();
+  ruler[0] = ruler[2] * ink.frame_start(framing, 0);
+  ruler[1] = ruler[2] * ink.frame_start(framing, 1) - ruler[0];
   line.erase("image");
   line.set("frames", std::move(frames));
+}
+
+std::string name_of_record(const Element& line) {
+  const auto& name = line[name_key].item<std::string>();
+  if (!name.empty()) return name;
+  return fmt::format("{}, record {}", line.origin().file, line.origin().record);
 }
 
 }  // namespace
 
 Dataset transcribed_lines(const Dataset& records, const RecordKeys& keys) {
   const auto rename = [keys](Element& line) {
-    std::string name = line[name_key].item<std::string>();
-    if (name.empty()) name = fmt::format("{}, record {}", line.origin().file, line.origin().record);
+    std::string name = name_of_record(line);
     Tensor image = std::move(line[keys.image]);
     Tensor text = std::move(line[keys.text]);
     for (const std::string& key : {std::string(name_key), keys.image, keys.text}) line.erase(key);
@@ -73,15 +99,31 @@ Dataset image_files(const std::vector<std::string>& paths) {
   });
 }
 
+Dataset image_records(const Dataset& records, const std::string& key) {
+  const auto rename = [key](Element& line) {
+    std::string name = name_of_record(line);
+    Tensor image = std::move(line[key]);
+    line.erase(name_key);
+    line.erase(key);
+    line.set("name", std::move(name));
+    line.set("image", std::move(image));
+    line.set("text", Tensor(DType::int32, {0}));
+  };
+  return records
+      .parse_example({{name_key, fixed<std::string>({}, "")}, {key, fixed<std::string>()}})
+      .map(rename);
+}
+
 Dataset framed(const Dataset& lines, const Framing& framing, bool distort) {
   const auto frame = [=](Element& line, Random& random) {
     replace_image_with_frames(line, framing, distort ? Distortion::light(random) : Distortion());
   };
   const Schema schema{{"name", DType::string},
                       {"text", DType::int32, {Shape::varies}},
+                      {"ruler", DType::float32, {3}},
                       {"frames", DType::float32, {Shape::varies, framing.features()}}};
-  return lines.decode_image("image", {.channels = 1})
-      .map(check_proportions)
+  return with_grey_images(lines)
+      .map(measure_image)
       .resize("image", working_size(framing))
       .map(frame, {.schema = schema});
 }

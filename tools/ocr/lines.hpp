@@ -3,10 +3,11 @@
 // The recogniser's input pipelines. The fields of a line are:
 //
 //     name     string              its image's file name, or else its place in the records
-//     image    string              PNG or JPEG bytes, until it is framed
+//     image    string              PNG, JPEG or TIFF bytes, or uint8[height, width, 1] pixels
 //     text     int32[length]       its transcription as code points, in NFC
 //     label    int64[length]       in training, the transcription as classes
-//     frames   float32[count, features]
+//     frames   float32[count, features]   in place of the image, once it is framed
+//     ruler    float32[3]          with the frames: the members of a Ruler
 
 #include <cstdint>
 #include <headrace/headrace.hpp>
@@ -33,6 +34,9 @@ Dataset transcribed_lines(const Dataset& records, const RecordKeys& keys);
 
 /// Lines with a name and image, and no text, from image files.
 Dataset image_files(const std::vector<std::string>& paths);
+
+/// The same from the Examples of `records`, whose images are under `key`.
+Dataset image_records(const Dataset& records, const std::string& key);
 
 /// Replaces each image with its frames. A distorted line keeps enough frames for its text.
 Dataset framed(const Dataset& lines, const Framing& framing, bool distort = false);

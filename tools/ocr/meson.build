@@ -49,22 +49,23 @@ ocr_cuda = static_library(
   include_directories: gpu_public_headers,
   kwargs: ocr_cuda_options,
 )
+ocr_cuda_absent = static_library('ocr-cuda-absent', 'cuda_absent.cpp', kwargs: ocr_cuda_options)
 if have_cuda
   ocr_backends_dep = declare_dependency(
     link_with: ocr_cuda,
     dependencies: [gpu_kernels_dep, headrace_gpu_dep, ocr_cpu_dep],
   )
 else
-  ocr_backends_dep = declare_dependency(
-    link_with: static_library('ocr-cuda-absent', 'cuda_absent.cpp', kwargs: ocr_cuda_options),
-    dependencies: ocr_cpu_dep,
-  )
+  ocr_backends_dep = declare_dependency(link_with: ocr_cuda_absent, dependencies: ocr_cpu_dep)
 endif
 
 # The whole recogniser. It sees the pipeline through the installed headers alone.
-ocr_dep = declare_dependency(
+ocr_headers = include_directories('include')
+ocr_core_dep = declare_dependency(
   link_with: static_library(
     'ocr',
+    'beam_search.cpp',
+    'confusions.cpp',
     'error_rate.cpp',
     'frames.cpp',
     'lines.cpp',
@@ -73,11 +74,41 @@ ocr_dep = declare_dependency(
     'reading.cpp',
     'safetensors.cpp',
     'survey.cpp',
+    'transcript.cpp',
     'unicode.cpp',
     'whole_file.cpp',
-    dependencies: [checksum_dep, fmt, headrace_dep, json, ocr_backends_dep, utf8proc],
+    dependencies: [checksum_dep, fmt, headrace_dep, json, ocr_cpu_dep, tiff_dep, utf8proc],
+    include_directories: ocr_headers,
   ),
-  dependencies: [headrace_dep, ocr_backends_dep],
+  dependencies: ocr_cpu_dep,
+  include_directories: ocr_headers,
+)
+ocr_dep = declare_dependency(dependencies: [ocr_core_dep, ocr_backends_dep])
+
+# For any program: <headrace/ocr.hpp>, which reads on the CPU.
+headrace_ocr = library(
+  'headrace-ocr',
+  'recognizer.cpp',
+  dependencies: [fmt, ocr_core_dep],
+  link_with: ocr_cuda_absent,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: 'exports.map',
+  override_options: [lightly_optimized],
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+)
+headrace_ocr_dep = declare_dependency(
+  link_with: headrace_ocr,
+  include_directories: ocr_headers,
+  dependencies: headrace_dep,
+)
+meson.override_dependency('headrace-ocr', headrace_ocr_dep)
+install_headers('include/headrace/ocr.hpp', subdir: 'headrace')
+import('pkgconfig').generate(
+  headrace_ocr,
+  description: 'Reads images of text lines with a model from ocrtool',
+  requires: 'headrace',
 )
 
 subdir('training')

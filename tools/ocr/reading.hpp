@@ -6,6 +6,7 @@
 
 #include "ocr/backend.hpp"
 #include "ocr/model.hpp"
+#include "ocr/transcript.hpp"
 
 namespace headrace::ocr {
 
@@ -13,14 +14,29 @@ struct Reading {
   std::string name{};
   std::u32string text{};
   std::u32string truth{};
+  Transcript details{};  ///< With ReadingOptions::details.
 };
 
-/// How many lines read_lines() gives the back end at once.
-inline constexpr std::int64_t reading_batch_size = 16;
+struct ReadingOptions {
+  int threads = 0;  ///< For the pipeline and the beams.
+  bool details = false;
 
-/// Reads the lines of transcribed_lines() or image_files(), and calls `use` for each, in order. The
-/// weights are those that the back end holds. `threads` is for the pipeline.
-void read_lines(Backend& backend, const Model& model, const Dataset& lines, int threads,
-                const std::function<void(const Reading&)>& use);
+  /// If set, a bad line goes here, in its turn but on any thread, and the others are still read.
+  std::function<void(const DataError&)> on_error{};
+};
+
+/// Reads lines as lines.hpp describes them, a batch at a time, and calls `use` for each, in order.
+/// The weights are those that the back end holds, and the beam width is the model's. If the
+/// pipeline fails, all the lines before the failure are used first.
+void read_lines(Backend& backend, const Model& model, const Dataset& lines,
+                const ReadingOptions& options, const std::function<void(const Reading&)>& use);
+
+inline void read_lines(Backend& backend, const Model& model, const Dataset& lines, int threads,
+                       const std::function<void(const Reading&)>& use) {
+  read_lines(backend, model, lines, ReadingOptions{.threads = threads}, use);
+}
+
+/// That of a line from framed().
+Ruler ruler_of(const Element& line);
 
 }  // namespace headrace::ocr

@@ -9,6 +9,7 @@
 
 #include "ocr/lines.hpp"
 #include "ocrtool/hardware.hpp"
+#include "ocrtool/model_choice.hpp"
 #include "ocrtool/train_options.hpp"
 
 namespace headrace::ocrtool {
@@ -22,17 +23,20 @@ struct SynthOptions {
 };
 
 struct EvalOptions {
-  std::string model{};
+  ModelChoice model{};
   std::vector<std::string> records{};
   ocr::RecordKeys keys{};
   std::int64_t show = 0;
+  std::int64_t confusions = 10;
+  std::int64_t worst = 5;
   Hardware hardware{};
   bool json = false;
 };
 
 struct PredictOptions {
-  std::string model{};
-  std::vector<std::string> images{};
+  ModelChoice model{};
+  std::vector<std::string> inputs{};
+  std::string image_key = ocr::RecordKeys().image;
   Hardware hardware{};
   bool json = false;
 };

@@ -54,10 +54,14 @@ void add_keys(CLI::App& flags, ocr::RecordKeys& keys) {
   });
 }
 
-void add_model_path(CLI::App& flags, std::string& path) {
-  flags.add_option("--model", path, "A model file, or a model directory for its best model")
+void add_model_choice(CLI::App& flags, ModelChoice& model) {
+  flags.add_option("--model", model.path, "A model file, or a model directory for its best model")
       ->type_name("DIR_OR_FILE")
       ->required();
+  flags
+      .add_option("--beam-width", model.beam_width,
+                  "Texts to keep while decoding; 1 is greedy. By default the model's own")
+      ->transform(number_in(1, ocr::Model::max_beam_width));
 }
 
 void define_synth(CommandLine& line) {
@@ -181,10 +185,12 @@ void define_train(CommandLine& line) {
 void define_eval(CommandLine& line) {
   auto [flags, options] = line.add("eval", "Measure a model's character and word error rates.",
                                    "ocrtool eval --model model data/valid --show 3", eval);
-  add_model_path(flags, options.model);
+  add_model_choice(flags, options.model);
   flags.add_option("RECORDS", options.records, fmt::format("Lines to read: {}", records_help))
       ->required();
   add_number(flags, "--show", options.show, "Print this many readings beside their truth", 0);
+  add_number(flags, "--confusions", options.confusions, "List this many of the commonest", 0);
+  add_number(flags, "--worst", options.worst, "List this many lines with the most errors", 0);
   add_hardware(flags, options.hardware);
   add_keys(flags, options.keys);
   flags.add_flag("--json", options.json, "Print the result as JSON, with rates as fractions")
@@ -194,10 +200,15 @@ void define_eval(CommandLine& line) {
 void define_predict(CommandLine& line) {
   auto [flags, options] = line.add("predict", "Read line images, and print each path and its text.",
                                    "ocrtool predict --model model page/*.png", predict);
-  add_model_path(flags, options.model);
-  flags.add_option("IMAGE", options.images, "PNG or JPEG files of one line each")->required();
+  add_model_choice(flags, options.model);
+  flags.add_option("IMAGE", options.inputs, "Images of one line each, folders of them, or records")
+      ->required();
+  flags
+      .add_option("--image-key", options.image_key, "In records, the feature that holds the image")
+      ->capture_default_str();
   add_hardware(flags, options.hardware);
-  flags.add_flag("--json", options.json, "Print a JSON object for each image");
+  flags.add_flag("--json", options.json,
+                 "Print JSON for each image, with confidences and positions");
 }
 
 void define_commands(CommandLine& line) {

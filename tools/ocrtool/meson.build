@@ -7,6 +7,7 @@ ocrtool = executable(
   'predict.cpp',
   'prose.cpp',
   'report.cpp',
+  'sources.cpp',
   'stop_signals.cpp',
   'synth.cpp',
   'train.cpp',

@@ -23,15 +23,15 @@ class Lattice {
     }
   }
 
-  /// Keeps alpha for every frame, and returns the label's log-probability.
-  double forward(ConstView log_probabilities) {
-    alphas_.resize(log_probabilities.rows * states());
+  /// Returns the label's log-probability. backward() needs it to `keep` every frame's alpha.
+  double forward(ConstView log_probabilities, bool keep) {
+    alphas_.resize((keep ? log_probabilities.rows : 1) * states());
     std::vector<float> padded(reach + states(), log_zero);
     float* previous = padded.data() + reach;
     previous[0] = 0;
     double shifts = 0;
     for (std::size_t frame = 0; frame < log_probabilities.rows; ++frame) {
-      const std::span<float> current = alpha(frame);
+      const std::span<float> current = alpha(keep ? frame : 0);
       log_sum(previous, previous - 1, previous - 2, jump_.data(), current);
       emit(log_probabilities[frame], current);
       shifts += subtract_largest(current);
@@ -94,9 +94,13 @@ double ctc_loss_and_gradient(View scores, std::span<const std::int64_t> label, f
   if (!finite) return scores[0][0] = std::nanf("");
 
   Lattice lattice(label, scores.columns - 1);
-  const double log_probability = lattice.forward(scores);
+  const double log_probability = lattice.forward(scores, true);
   lattice.backward(scores, scale);
   return -log_probability;
+}
+
+double ctc_log_probability(ConstView log_probabilities, std::span<const std::int64_t> label) {
+  return Lattice(label, log_probabilities.columns - 1).forward(log_probabilities, false);
 }
 
 std::vector<std::int64_t> greedy_decode(ConstView scores) {

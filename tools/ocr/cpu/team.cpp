@@ -1,5 +1,7 @@
 #include "ocr/cpu/team.hpp"
 
+#include <sched.h>
+
 #include <utility>
 
 #ifdef __SSE__
@@ -23,9 +25,15 @@ class FlushedDenormals {
 #endif
 };
 
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
 }  // namespace
 
 Team::Team(int threads) {
+  if (threads == 0) threads = usable_cores();
   for (int helper = 1; helper < threads; ++helper) {
     helpers_.emplace_back([this](const std::stop_token& stop) {
       std::unique_lock lock(mutex_);

@@ -13,7 +13,10 @@ namespace headrace::ocr::cpu {
 /// Threads that share out numbered tasks. The caller is one of them.
 class Team {
  public:
+  /// Zero means one thread for each core that this process may use.
   explicit Team(int threads);
+
+  int threads() const { return static_cast<int>(helpers_.size()) + 1; }
 
   /// Calls task(0) to task(count - 1), with denormal numbers flushed to zero, and waits for them.
   /// If any throws, so does this. One thread at a time may call it.
