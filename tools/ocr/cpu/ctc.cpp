@@ -16,7 +16,9 @@ namespace {
 class Lattice {
  public:
   Lattice(std::span<const std::int64_t> label, std::size_t blank)
-      : classes_(2 * label.size() + 1, blank), jump_(classes_.size() + reach, log_zero) {
+      : classes_(2 * label.size() + 1, blank),
+        width_(rounded_up(states(), line_floats)),
+        jump_(width_ + reach, log_zero) {
     for (std::size_t i = 0; i < label.size(); ++i) {
       classes_[2 * i + 1] = label[i];
       if (i > 0 && label[i] != label[i - 1]) jump_[2 * i + 1] = 0;
@@ -25,8 +27,8 @@ class Lattice {
 
   /// Returns the label's log-probability. backward() needs it to `keep` every frame's alpha.
   double forward(ConstView log_probabilities, bool keep) {
-    alphas_.resize((keep ? log_probabilities.rows : 1) * states());
-    std::vector<float> padded(reach + states(), log_zero);
+    alphas_.resize((keep ? log_probabilities.rows : 1) * width_);
+    std::vector<float> padded(reach + width_, log_zero);
     float* previous = padded.data() + reach;
     previous[0] = 0;
     double shifts = 0;
@@ -37,20 +39,20 @@ class Lattice {
       shifts += subtract_largest(current);
       std::ranges::copy(current, previous);
     }
-    const auto [low, high] = std::minmax(padded[padded.size() - 2], padded.back());
+    const auto [low, high] = std::minmax(padded[reach + states() - 2], previous[states() - 1]);
     return shifts + high + std::log1p(std::exp(static_cast<double>(low) - high));
   }
 
   /// The gradient by a frame's scores is its softmax minus each class's share of the paths.
   void backward(View log_probabilities, float scale) {
-    std::vector<float> next(states() + reach, log_zero);
+    std::vector<float> next(width_ + reach, log_zero);
     next[states() - 1] = 0;
-    std::vector<float> beta(states());
+    std::vector<float> beta(width_);
     for (std::size_t frame = log_probabilities.rows; frame-- > 0;) {
       float* row = log_probabilities[frame];
       log_sum(next.data(), &next[1], &next[2], &jump_[2], beta);
       const std::span<float> paths = alpha(frame);
-      add(beta.data(), paths.data(), states());
+      add(beta.data(), paths.data(), width_);
       subtract_largest(paths);
       const float path_scale = scale / exponentiate(paths, 1);
 
@@ -69,15 +71,17 @@ class Lattice {
   static constexpr std::size_t reach = 2;  // A path moves at most this many states in a frame.
 
   std::size_t states() const { return classes_.size(); }
-  std::span<float> alpha(std::size_t frame) { return {&alphas_[frame * states()], states()}; }
+  std::span<float> alpha(std::size_t frame) { return {&alphas_[frame * width_], width_}; }
 
   void emit(const float* log_probabilities, std::span<float> to) const {
     for (std::size_t state = 0; state < states(); ++state) {
       to[state] += log_probabilities[classes_[state]];
     }
+    std::ranges::fill(to.subspan(states()), log_zero);
   }
 
   std::vector<std::size_t> classes_;
+  std::size_t width_;  // The states, and impossible ones after them that fill the last vector.
   std::vector<float> jump_;  // Zero for the states that a path may enter over the blank before.
   std::vector<float> alphas_;
 };
@@ -90,7 +94,8 @@ double ctc_loss_and_gradient(View scores, std::span<const std::int64_t> label, f
     finite = finite && std::isfinite(sum_of_squares({scores[frame], scores.columns}));
     log_softmax({scores[frame], scores.columns});
   }
-  // The vector exponential turns NaN into zero, which would hide it from the check on the gradient.
+  // The vector exponential turns NaN into a number, which would hide it from the check on the
+  // gradient.
   if (!finite) return scores[0][0] = std::nanf("");
 
   Lattice lattice(label, scores.columns - 1);

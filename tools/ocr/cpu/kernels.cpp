@@ -17,7 +17,6 @@
 #define HWY_TARGET_INCLUDE "ocr/cpu/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -229,39 +228,60 @@ void subtract(std::span<float> values, float amount) {
   });
 }
 
+/// The sum of term(tag, index) over `count` values, taken as for_each_vector() does.
+template <typename Term>
+HWY_INLINE float sum_over(std::size_t count, const Term& term) {
+  auto sums = hn::Zero(Wide());
+  std::size_t index = 0;
+  for (; index + width <= count; index += width) sums = hn::Add(sums, term(Wide(), index));
+  float sum = hn::GetLane(hn::SumOfLanes(Wide(), sums));
+  for (; index < count; ++index) sum += hn::GetLane(term(hn::CappedTag<float, 1>(), index));
+  return sum;
+}
+
 float subtract_largest(std::span<float> values) {
-  float largest = values.front();
-  for_each_vector(values.size(), [&](auto tag, std::size_t i) HWY_ATTR {
-    largest = std::max(largest, hn::GetLane(hn::MaxOfLanes(tag, hn::LoadU(tag, &values[i]))));
-  });
+  auto lanes = hn::Set(Wide(), values.front());
+  std::size_t index = 0;
+  for (; index + width <= values.size(); index += width) {
+    lanes = hn::Max(lanes, hn::LoadU(Wide(), &values[index]));
+  }
+  float largest = hn::GetLane(hn::MaxOfLanes(Wide(), lanes));
+  for (const float value : values.subspan(index)) largest = std::max(largest, value);
   subtract(values, largest);
   return largest;
 }
 
-void log_softmax(std::span<float> scores) {
-  subtract_largest(scores);
-  float sum = 0;
-  for_each_vector(scores.size(), [&](auto tag, std::size_t i) HWY_ATTR {
-    sum += hn::GetLane(hn::SumOfLanes(tag, hn::Exp(tag, hn::LoadU(tag, &scores[i]))));
-  });
-  subtract(scores, std::log(sum));
+template <typename Tag>
+HWY_INLINE auto exp_at(Tag tag, const float* x) {
+  const auto [above, below] = bounded_exp<1>(tag, hn::LoadU(tag, x));
+  return hn::Div(above, below);
 }
 
-/// e^x for x <= 0. The floor keeps log_zero inside the range of Highway's integer conversion.
-template <typename Tag, typename Vector>
-HWY_INLINE Vector exp_of_negative(Tag tag, Vector x) {
-  return hn::Exp(tag, hn::Max(x, hn::Set(tag, -105)));
+void log_softmax(std::span<float> scores) {
+  subtract_largest(scores);
+  const auto term = [=](auto tag, std::size_t i) HWY_ATTR { return exp_at(tag, &scores[i]); };
+  subtract(scores, std::log(sum_over(scores.size(), term)));
 }
 
 float exponentiate(std::span<float> values, float scale) {
-  float sum = 0;
-  for_each_vector(values.size(), [&](auto tag, std::size_t i) HWY_ATTR {
-    const auto value =
-        hn::Mul(exp_of_negative(tag, hn::LoadU(tag, &values[i])), hn::Set(tag, scale));
+  return sum_over(values.size(), [=](auto tag, std::size_t i) HWY_ATTR {
+    const auto value = hn::Mul(exp_at(tag, &values[i]), hn::Set(tag, scale));
     hn::StoreU(value, tag, &values[i]);
-    sum += hn::GetLane(hn::SumOfLanes(tag, value));
+    return value;
   });
-  return sum;
+}
+
+/// log(1 + x) for x from 0 to 2, as 2 (s + s^3 / 3 + s^5 / 5 + ...) with s = x / (x + 2).
+template <typename Tag, typename Vector>
+HWY_INLINE Vector log_of_one_plus(Tag tag, Quotient<Vector> x) {
+  const Vector s = hn::Div(x.above, hn::MulAdd(x.below, hn::Set(tag, 2), x.above));
+  const Vector square = hn::Mul(s, s);
+  Vector series = hn::Set(tag, 2.0F / 19);
+#pragma GCC unroll 9
+  for (int odd = 17; odd > 0; odd -= 2) {
+    series = hn::MulAdd(series, square, hn::Set(tag, 2 / static_cast<float>(odd)));
+  }
+  return hn::Mul(series, s);
 }
 
 void log_sum(const float* first, const float* second, const float* third, const float* third_offset,
@@ -271,9 +291,12 @@ void log_sum(const float* first, const float* second, const float* third, const 
     const auto b = hn::LoadU(tag, second + i);
     const auto c = hn::Add(hn::LoadU(tag, third + i), hn::LoadU(tag, third_offset + i));
     const auto largest = hn::Max(hn::Max(a, b), c);
-    const auto share = [=](auto x) HWY_ATTR { return exp_of_negative(tag, hn::Sub(x, largest)); };
-    const auto sum = hn::Add(hn::Add(share(a), share(b)), share(c));
-    hn::StoreU(hn::Add(largest, hn::Log(tag, sum)), tag, &to[i]);
+    // The other two, as shares of the largest, and then their sum.
+    const auto p = bounded_exp<1>(tag, hn::Sub(hn::Min(a, b), largest));
+    const auto q = bounded_exp<1>(tag, hn::Sub(hn::Min(hn::Max(a, b), c), largest));
+    const decltype(p) rest{hn::MulAdd(p.above, q.below, hn::Mul(q.above, p.below)),
+                           hn::Mul(p.below, q.below)};
+    hn::StoreU(hn::Add(largest, log_of_one_plus(tag, rest)), tag, &to[i]);
   });
 }
 

@@ -60,7 +60,7 @@ double sum_of_squares(std::span<const float> values);
 /// Replaces scores by their log-probabilities.
 void log_softmax(std::span<float> scores);
 
-/// Replaces each value x by scale e^x, and returns their sum.
+/// Replaces each value x by scale e^x, and returns their sum. e^x is held above 2^-60.
 float exponentiate(std::span<float> values, float scale);
 
 /// The logarithm of zero, kept finite so that subtracting it from itself is harmless.

@@ -30,10 +30,6 @@ class WithoutOpenMp {
   int before_;
 };
 
-std::size_t rounded_up(std::size_t size, std::size_t unit) {
-  return (size + unit - 1) / unit * unit;
-}
-
 /// A time step touches a few rows of every line, each on another page unless pages are huge.
 float* allocate_floats(std::size_t count) {
   constexpr std::size_t huge_page = std::size_t{2} << 20U;

@@ -46,6 +46,10 @@ BasicView<Value> view_of(Value* flat, const Block& block) {
 /// The values in a cache line, and in the widest vector.
 inline constexpr std::size_t line_floats = 16;
 
+constexpr std::size_t rounded_up(std::size_t size, std::size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
 /// A matrix that keeps its memory from one batch to the next. Each row is whole cache lines, so
 /// vector code may run on past the last column to the end of one.
 class Matrix : public View {
