@@ -25,6 +25,7 @@ add_project_arguments(cpp.get_supported_arguments('-fno-semantic-interposition')
 
 threads = dependency('threads')
 boost = dependency('boost', version: '>=1.74', include_type: 'system')
+highway = dependency('libhwy', include_type: 'system')
 isal = dependency('libisal', include_type: 'system')
 protobuf = dependency('protobuf', include_type: 'system')
 zlib = dependency('zlib', include_type: 'system')
@@ -37,6 +38,16 @@ private_headers = include_directories('.')
 
 # For code that takes long to optimise, and that no time is spent in.
 lightly_optimized = get_option('optimization') in ['2', '3'] ? 'optimization=1' : 'optimization=0'
+
+# Highway includes such a source once for each instruction set, so it cannot join a unity build.
+# Unoptimised, it would be too slow even to test.
+vector_code = {
+  'cpp_args': '-ffp-contract=off',
+  'dependencies': highway,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'include_directories': private_headers,
+  'override_options': ['optimization=3', 'unity=off'],
+}
 
 compile_proto = {
   'output': ['@BASENAME@.pb.cc', '@BASENAME@.pb.h'],
@@ -53,8 +64,8 @@ subdir('record')
 subdir('ops')
 
 public_headers = [lib_headers, record_headers, ops_headers]
-library_dependencies = [boost, fmt, isal, protobuf, threads, utf8proc, zlib, checksum_dep, text_dep]
-library_dependencies += image_dependencies
+library_dependencies = [boost, fmt, highway, isal, protobuf, threads, utf8proc, zlib]
+library_dependencies += [checksum_dep, text_dep, image_dependencies, record_dependencies]
 
 messages = static_library(
   'headrace-messages',
@@ -88,6 +99,7 @@ headrace = library(
   'headrace',
   dependencies: library_dependencies,
   install: true,
+  link_args: cpp.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
   link_whole: internal,
   version: meson.project_version(),
 )

@@ -17,6 +17,8 @@ void check_argument(std::string_view op, std::string_view name, std::int64_t val
                           with_commas(value < lowest ? lowest : highest), with_commas(value)));
 }
 
+void throw_cancelled() { throw Cancelled("the pipeline was cancelled."); }
+
 void blame_row(std::string_view op, const Origin& origin) {
   try {
     throw;

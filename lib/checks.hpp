@@ -15,6 +15,8 @@ constexpr std::int64_t largest_count = std::int64_t{1} << 60;
 void check_argument(std::string_view op, std::string_view name, std::int64_t value,
                     std::int64_t lowest, std::int64_t highest = largest_count);
 
+[[noreturn]] void throw_cancelled();
+
 /// Runs a check for `op`, and adds its name to any Error. Such a failure is no single row's.
 template <class Check>
 decltype(auto) as_op(std::string_view op, Check check) {

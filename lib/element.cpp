@@ -20,6 +20,11 @@ Names make_names(std::vector<std::string> names) {
   return std::make_shared<const std::vector<std::string>>(std::move(names));
 }
 
+void Internals::take_fields(Element& element, const Names& names) {
+  element.tensors_.resize(names ? names->size() : 0);
+  element.names_ = names;
+}
+
 Element::Element(std::initializer_list<std::pair<std::string, Tensor>> fields) {
   std::vector<std::string> names;
   for (const auto& [name, tensor] : fields) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <headrace/element.hpp>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,15 @@ inline void refill(std::string& string, std::string_view bytes) {
   string.assign(bytes);
 }
 
+/// Gives a string any bytes. Growing the usual way would copy them, and double its memory.
+inline void resize_to_overwrite(std::string& string, std::size_t size) {
+  if (size > string.capacity() || is_oversized(string.capacity(), size)) {
+    std::string().swap(string);
+    string.reserve(size + size / 16);
+  }
+  string.resize(size);
+}
+
 enum class Intent { read, write };
 
 struct Internals {
@@ -38,13 +48,17 @@ struct Internals {
 
   /// Makes `element` a new row with these fields. Its tensors keep their stale values and memory.
   static void recycle(Element& element, const Names& names, const Origin& origin = {}) {
-    if (element.names_ != names) {
-      element.tensors_.resize(names ? names->size() : 0);
-      element.names_ = names;
-    }
+    if (element.names_ != names) [[unlikely]]
+      take_fields(element, names);
     element.origin_ = origin;
     element.row_origins_.clear();
   }
+
+  static void take_fields(Element& element, const Names& names);
+
+  /// Without a check on each position.
+  static std::span<Tensor> tensors(Element& element) { return element.tensors_; }
+  static std::span<const Tensor> tensors(const Element& element) { return element.tensors_; }
 
   /// There must be a name for each field.
   static void rename(Element& element, Names names) { element.names_ = std::move(names); }
@@ -74,7 +88,8 @@ struct Internals {
   template <Intent Purpose, class RowAt>
   [[gnu::always_inline]] static void warm_ahead(RowAt row_at) {
     if (const Element* row = row_at(9)) {
-      warm<Purpose>(row->tensors_.data(), row->tensors_.size() * sizeof(Tensor));
+      // A tensor's last dimensions are rarely used, and the rest is rarely changed.
+      for (const Tensor& tensor : row->tensors_) warm<Intent::read>(&tensor, 80);
     }
     if (const Element* row = row_at(6)) {
       for (const Tensor& tensor : row->tensors_) {

@@ -56,6 +56,24 @@ void fill_column(std::span<Element> rows, std::size_t column, const Shape& shape
   }
 }
 
+/// The usual case, in one pass: numbers of one shape. Returns false at a row that differs.
+bool copy_equal_rows(std::span<Element> rows, std::size_t column, Tensor& out) {
+  const Tensor& first = rows.front()[column];
+  const DType dtype = first.dtype();
+  if (dtype == DType::string) return false;
+  const Shape shape = first.shape();
+  const std::size_t size = first.bytes().size();
+  out.reset(dtype, with_first(std::ssize(rows), shape));
+  std::byte* to = out.bytes().data();
+  for (const Element& row : rows) {
+    const Tensor& tensor = Internals::tensors(row)[column];
+    if (tensor.dtype() != dtype || tensor.shape() != shape) return false;
+    copy_bytes(tensor.bytes().data(), size, to);
+    to += size;
+  }
+  return true;
+}
+
 /// A padding value may be written as any number that means the same in the field's type.
 Tensor padding_value_for(const Field& field, const Tensor& given) {
   Tensor value;
@@ -104,10 +122,12 @@ void Stacker::stack(std::span<Element> rows, Element& batch) {
   }
   std::size_t next_length = columns_.size();
   for (std::size_t i = 0; i < columns_.size(); ++i) {
-    const Shape shape = measure(rows, i);
-    with_type(columns_[i].field.dtype, [&]<class T>(std::type_identity<T>) {
-      fill_column<T>(rows, i, shape, columns_[i].padding_value, batch[i]);
-    });
+    if (may_need_padding(columns_[i]) || !copy_equal_rows(rows, i, batch[i])) {
+      const Shape shape = measure(rows, i);
+      with_type(columns_[i].field.dtype, [&]<class T>(std::type_identity<T>) {
+        fill_column<T>(rows, i, shape, columns_[i].padding_value, batch[i]);
+      });
+    }
     if (!columns_[i].has_length) continue;
     std::ranges::transform(rows, batch[next_length++].reset<std::int64_t>({rows.size()}).begin(),
                            [i](const Element& row) { return row[i].shape()[0]; });
@@ -164,6 +184,13 @@ Stacker::Column Stacker::plan_column(const Field& field, bool length_may_vary) c
     column.padded_shape = shape->second;
   }
   return column;
+}
+
+bool Stacker::may_need_padding(const Column& column) const {
+  if (!padding_ || column.field.shape.rank() == 0) return false;
+  return !rows_.known() || std::ranges::count(column.field.shape, Shape::varies) > 0 ||
+         padding_->shapes.contains(column.field.name) ||
+         (first_dimension_ && first_dimension_->first == column.field.name);
 }
 
 void Stacker::check_fields(std::span<Element> rows) {

@@ -36,7 +36,6 @@ class Stacker {
   /// From now on, pads the first dimension of `field` to exactly `length`.
   void pad_first_dimension(const std::string& field, std::int64_t length);
 
- private:
   struct Column {
     Field field;
     Shape padded_shape;
@@ -44,8 +43,16 @@ class Stacker {
     bool has_length = false;
   };
 
+  /// The plan, for code that writes a batch of rows with a known schema by itself. A batch has a
+  /// field for each column, and then the lengths.
+  std::span<const Column> columns() const { return columns_; }
+  const Names& batch_names() const { return batch_names_; }
+  bool pads() const { return padding_.has_value(); }
+
+ private:
   void plan(const Schema& rows, bool lengths_may_vary);
   Column plan_column(const Field& field, bool length_may_vary) const;
+  bool may_need_padding(const Column& column) const;
   void check_fields(std::span<Element> rows);
   Shape measure(std::span<Element> rows, std::size_t column) const;
   [[noreturn]] void refuse(std::span<Element> rows, std::size_t row, std::size_t column,

@@ -51,14 +51,20 @@ void convert_values(const Tensor& from, DType dtype, Tensor& to) {
   });
 }
 
-void copy_row(const Tensor& tensor, std::size_t index, Tensor& row) {
-  if (tensor.dtype() == DType::string) {
-    const std::string* from = tensor.values<std::string>().data() + index * row.size();
-    for (std::string& value : row.values<std::string>()) refill(value, *from++);
-  } else {
-    const std::span<std::byte> to = row.bytes();
-    std::copy_n(tensor.bytes().data() + index * to.size(), to.size(), to.data());
-  }
+void fill_with(const Tensor& value, Tensor& out, std::size_t first, std::size_t count) {
+  with_type(out.dtype(), [&]<class T>(std::type_identity<T>) {
+    const std::span<T> to = out.values<T>().subspan(first, count);
+    if (value.size() == 1) {
+      std::ranges::fill(to, value.item<T>());
+    } else {
+      std::ranges::copy(value.values<T>(), to.begin());
+    }
+  });
+}
+
+void copy_row_of_strings(const Tensor& tensor, std::size_t index, Tensor& row) {
+  const std::string* from = tensor.values<std::string>().data() + index * row.size();
+  for (std::string& value : row.values<std::string>()) refill(value, *from++);
 }
 
 }  // namespace headrace

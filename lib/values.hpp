@@ -8,6 +8,8 @@
 #include <headrace/tensor.hpp>
 #include <type_traits>
 
+#include "lib/bytes.hpp"
+
 namespace headrace {
 
 /// Calls `function(std::type_identity<T>)` with the C++ type of `dtype`.
@@ -51,8 +53,20 @@ bool may_match(const Shape& a, const Shape& b);
 /// not fit, and for a string on one side only.
 void convert_values(const Tensor& from, DType dtype, Tensor& to);
 
+/// Writes `value`, or its one value over and over, to `count` places of `out` from `first` on.
+void fill_with(const Tensor& value, Tensor& out, std::size_t first, std::size_t count);
+
+void copy_row_of_strings(const Tensor& tensor, std::size_t index, Tensor& row);
+
 /// Copies tensor[index] into `row`, whose shape must be without_first(tensor.shape()).
-void copy_row(const Tensor& tensor, std::size_t index, Tensor& row);
+inline void copy_row(const Tensor& tensor, std::size_t index, Tensor& row) {
+  if (tensor.dtype() == DType::string) {
+    copy_row_of_strings(tensor, index, row);
+  } else {
+    const std::span<std::byte> to = row.bytes();
+    copy_bytes(tensor.bytes().data() + index * to.size(), to.size(), to.data());
+  }
+}
 
 }  // namespace headrace
 

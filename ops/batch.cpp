@@ -3,13 +3,16 @@
 #include "lib/checks.hpp"
 #include "lib/stacker.hpp"
 #include "ops/engine/node.hpp"
+#include "ops/parsed_packs.hpp"
 
 namespace headrace {
 namespace {
 
+/// `Rows` is an Input, or something that stands in for one.
+template <class Rows>
 class BatchIterator final : public Iterator {
  public:
-  BatchIterator(const Dataset& input, Stacker stacker, std::int64_t size, bool drop_remainder,
+  BatchIterator(const auto& input, Stacker stacker, std::int64_t size, bool drop_remainder,
                 const Context& context, CursorReader& from)
       : stacker_(std::move(stacker)),
         size_(size),
@@ -17,6 +20,9 @@ class BatchIterator final : public Iterator {
         input_(input, context, from) {}
 
   bool next(Element& out) override {
+    if constexpr (std::same_as<Rows, ParsedPacks>) {
+      if (gathered_ == 0 && input_.next_batch(out)) return true;
+    }
     // If the input throws, the rows gathered so far wait for the next call.
     for (; gathered_ < size_; ++gathered_) {
       if (gathered_ == rows_.size()) rows_.emplace_back();
@@ -33,7 +39,7 @@ class BatchIterator final : public Iterator {
   Stacker stacker_;
   std::size_t size_;
   bool drop_remainder_;
-  Input input_;
+  Rows input_;
   std::vector<Element> rows_;
   std::size_t gathered_ = 0;
 };
@@ -43,13 +49,18 @@ Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size
   check_argument(op, "batch_size", size, 1);
   const Stacker stacker(op, input.schema(), std::move(padding));
   const std::int64_t rows = input.cardinality();
-  return Dataset(
-      {.name = op,
-       .arguments = fmt::format("{}{}", size, drop_remainder ? ", drop_remainder" : ""),
-       .inputs = {input},
-       .schema = as_op(op, [&] { return stacker.schema(drop_remainder ? size : Shape::varies); }),
-       .cardinality = rows < 0 ? rows : rows / size + (rows % size > 0 && !drop_remainder ? 1 : 0),
-       .open = opens<BatchIterator>(input, stacker, size, drop_remainder)});
+  Op batch{
+      .name = op,
+      .arguments = fmt::format("{}{}", size, drop_remainder ? ", drop_remainder" : ""),
+      .inputs = {input},
+      .schema = as_op(op, [&] { return stacker.schema(drop_remainder ? size : Shape::varies); }),
+      .cardinality = rows < 0 ? rows : rows / size + (rows % size > 0 && !drop_remainder ? 1 : 0)};
+  if (const auto plan = ParsedPacks::plan(input, stacker, size)) {
+    batch.open = opens<BatchIterator<ParsedPacks>>(*plan, stacker, size, drop_remainder);
+  } else {
+    batch.open = opens<BatchIterator<Input>>(input, stacker, size, drop_remainder);
+  }
+  return Dataset(std::move(batch));
 }
 
 }  // namespace

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <exception>
+#include <mutex>
 #include <utility>
 
 #include "lib/checks.hpp"
 #include "lib/internals.hpp"
 #include "ops/engine/cursors.hpp"
+#include "ops/engine/read_ahead.hpp"
 #include "ops/engine/replay.hpp"
 
 namespace headrace {
@@ -52,15 +54,16 @@ class BlockIterator final : public Iterator {
     std::string& bytes = out[bytes_field].reset<std::string>({})[0];
     bytes.clear();
     try {
-      while (bytes.size() < block_bytes && ends_.size() < block_rows) {
-        const std::optional<std::string_view> row = reader_->next();
-        if (!row) break;
-        const Origin origin = reader_->origin();
-        if (ends_.empty()) Internals::origin(out) = origin;
-        bytes += *row;
-        ends_.push_back(std::ssize(bytes));
-        offsets_.push_back(origin.offset);
-        place_ = reader_->next_place();
+      for (std::size_t end = 0; end < block_bytes && ends_.size() < block_rows;) {
+        if (!std::exchange(row_waits_, false) && !reader_->next(row_, block_bytes)) break;
+        row_waits_ = row_.size >= block_bytes && !ends_.empty();
+        if (row_waits_) break;
+        if (ends_.empty()) Internals::origin(out) = row_.origin;
+        bytes += row_.bytes;
+        end += row_.size;
+        ends_.push_back(static_cast<std::int64_t>(end));
+        offsets_.push_back(row_.origin.offset);
+        place_ = row_.next;
       }
     } catch (const Error&) {
       error_ = std::current_exception();
@@ -71,9 +74,64 @@ class BlockIterator final : public Iterator {
   Names names_ = make_names({"bytes", "ends", "offsets"});
   FilePlace place_;
   std::unique_ptr<FileReader> reader_;
+  FileRow row_;
+  bool row_waits_ = false;  // For the next block.
   std::vector<std::int64_t> ends_;
   std::vector<std::int64_t> offsets_;
   std::exception_ptr error_;
+};
+
+/// The file that a reader's threads last needed.
+class LastFile {
+ public:
+  std::shared_ptr<const File> open(std::string_view path) {
+    const std::lock_guard lock(mutex_);
+    if (path != path_) file_ = open_file(std::string(path));
+    path_ = path;
+    return file_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string_view path_;
+  std::shared_ptr<const File> file_;
+};
+
+class ReadLargeRow final : public Transform {
+ public:
+  ReadLargeRow(const FileSource& source, std::shared_ptr<LastFile> last_file, const Scope& scope)
+      : lane_(scope.run->monitor),
+        stage_(scope.stage),
+        source_(source),
+        last_file_(std::move(last_file)) {}
+
+  void apply(std::int64_t /*number*/, Element& block, Element& result) override {
+    swap(block, result);
+    if (!changes(result)) return;
+
+    // The memory of an earlier large row stays on this side, where it is needed.
+    if (block.size() > 0) swap(block[bytes_field], result[bytes_field]);
+    std::string& bytes = result[bytes_field].values<std::string>()[0];
+    const Lane::Visit visit(lane_, stage_);
+    as_op(source_.name, [&] {
+      source_.read_large(*last_file_->open(result.origin().file), result.origin(), size_in(result),
+                         bytes);
+    });
+  }
+
+  bool changes(const Element& block) const override {
+    return block[bytes_field].item<std::string>().size() < size_in(block);
+  }
+
+ private:
+  static std::size_t size_in(const Element& block) {
+    return block[ends_field].values<std::int64_t>().back();
+  }
+
+  Lane lane_;
+  Stage* stage_;
+  const FileSource& source_;
+  std::shared_ptr<LastFile> last_file_;
 };
 
 class BlockRowIterator final : public Iterator {
@@ -141,6 +199,19 @@ class BlockRowIterator final : public Iterator {
 
 Dataset read_blocks(const std::string& op, OpenReader open) {
   return Dataset({.name = op, .open = opens<BlockIterator>(op, std::move(open))});
+}
+
+Dataset read_blocks_ahead(const Dataset& blocks, std::shared_ptr<const FileSource> source) {
+  auto open = [blocks, source = std::move(source)](const Context& context, CursorReader& from) {
+    const auto make_read = [&source, &context, last_file = std::make_shared<LastFile>()] {
+      return std::make_unique<ReadLargeRow>(*source, last_file, Scope::of(context));
+    };
+    // A few threads fill the memory bus, and there may be many open files.
+    const ReadAheadOptions options{
+        .make_transform = make_read, .max_threads = 4, .may_deepen = false};
+    return std::make_unique<ReadAhead>(blocks, options, context, from);
+  };
+  return Dataset({.name = "read_blocks_ahead", .inputs = {blocks}, .open = std::move(open)});
 }
 
 Dataset split_blocks(const Dataset& blocks, const std::string& field) {

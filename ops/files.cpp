@@ -9,7 +9,6 @@
 #include "ops/files.hpp"
 #include "ops/indexed.hpp"
 #include "ops/interleave.hpp"
-#include "ops/prefetch.hpp"
 
 namespace headrace {
 namespace {
@@ -37,7 +36,7 @@ Dataset read_in_background(const std::shared_ptr<const FileSource>& source) {
                        [source, &path](FilePlace start) { return source->open(path, start); });
   };
   const auto rows_of = [source](const Dataset& some_blocks) {
-    return split_blocks(with_background_reader(some_blocks), source->field);
+    return split_blocks(read_blocks_ahead(some_blocks, source), source->field);
   };
   const Dataset numbers = range(std::ssize(source->files));
   const std::int64_t at_once = source->options.num_parallel_reads;

@@ -4,11 +4,11 @@
 #include <functional>
 #include <headrace/sources.hpp>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "lib/file.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {
@@ -19,20 +19,22 @@ struct FilePlace {
   std::int64_t offset = 0;
 };
 
+struct FileRow {
+  std::string_view
+      bytes{};  ///< Valid until the reader's next call. Empty if they were left unread.
+  std::size_t size = 0;
+  Origin origin{};
+  FilePlace next{};  ///< Where a new reader would continue.
+};
+
 /// Reads the rows of one file in order.
 class FileReader {
  public:
   virtual ~FileReader() = default;
 
-  /// The next row's bytes, valid until the next call, or nothing at the end. After a DataError it
-  /// goes on with the next good row.
-  virtual std::optional<std::string_view> next() = 0;
-
-  /// Of the row that next() last returned.
-  virtual Origin origin() const = 0;
-
-  /// Where a new reader would continue after that row.
-  virtual FilePlace next_place() const = 0;
+  /// Returns false at the end. After a DataError it goes on with the next good row. It may leave a
+  /// row of `large` bytes or more to its source's read_large, which several threads can do at once.
+  virtual bool next(FileRow& row, std::size_t large) = 0;
 };
 
 /// A source of string rows from files, which background readers read ahead.
@@ -42,6 +44,8 @@ struct FileSource {
   std::vector<std::string> files;
   FileOptions options;
   std::function<std::unique_ptr<FileReader>(const std::string& path, FilePlace start)> open;
+  std::function<void(const File&, const Origin&, std::size_t size, std::string& bytes)>
+      read_large{};
   std::shared_ptr<const RandomAccess> random_access{};
 };
 

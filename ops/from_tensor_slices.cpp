@@ -4,6 +4,7 @@
 #include "lib/checksum.hpp"
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
+#include "lib/values.hpp"
 #include "ops/indexed.hpp"
 
 namespace headrace {
@@ -11,15 +12,30 @@ namespace {
 
 class Slices final : public RandomAccess {
  public:
-  explicit Slices(Element tensors) : tensors_(std::move(tensors)), count_(row_count(tensors_)) {}
+  explicit Slices(Element tensors) : tensors_(std::move(tensors)), count_(row_count(tensors_)) {
+    for (const Tensor& tensor : Internals::tensors(tensors_)) {
+      row_shapes_.push_back(without_first(tensor.shape()));
+    }
+  }
 
   std::int64_t count() const override { return count_; }
-  void read(std::int64_t index, Element& out) const override { slice_row(tensors_, index, out); }
+
+  void read(std::int64_t index, Element& out) const override {
+    Internals::recycle(out, Internals::names(tensors_), Internals::origin_of_row(tensors_, index));
+    Tensor* row = Internals::tensors(out).data();
+    const Shape* shape = row_shapes_.data();
+    for (const Tensor& whole : Internals::tensors(tensors_)) {
+      row->reset(whole.dtype(), *shape++);
+      copy_row(whole, index, *row++);
+    }
+  }
+
   const Element& tensors() const { return tensors_; }
 
  private:
   Element tensors_;
   std::int64_t count_;
+  std::vector<Shape> row_shapes_;
 };
 
 class OneElement final : public RandomAccess {

@@ -3,7 +3,9 @@
 #include "lib/stacker.hpp"
 #include "lib/text.hpp"
 #include "lib/values.hpp"
+#include "ops/parsed_packs.hpp"
 #include "ops/step.hpp"
+#include "record/batch_parser.hpp"
 #include "record/parser.hpp"
 
 namespace headrace {
@@ -19,7 +21,7 @@ void check_records(DType dtype, const Shape& shape) {
 
 class RecordConverter {
  public:
-  RecordConverter(std::string op, ExampleParser parser)
+  RecordConverter(std::string op, std::shared_ptr<const ExampleParser> parser)
       : op_(std::move(op)), parser_(std::move(parser)) {}
 
   Schema schema(const Schema& input) const {
@@ -28,7 +30,7 @@ class RecordConverter {
         input.fields().size() == 1 ? input.fields().front() : input[record_field];
     check_records(records.dtype, records.shape);
     const Schema parsed =
-        records.shape.rank() == 0 ? parser_.schema() : stacker().schema(records.shape[0]);
+        records.shape.rank() == 0 ? parser_->schema() : stacker().schema(records.shape[0]);
     std::vector<Field> fields = parsed.fields();
     for (const Field& field : input.fields()) {
       if (&field != &records) fields.push_back(field);
@@ -40,7 +42,7 @@ class RecordConverter {
     const Tensor& records = row.size() == 1 ? row[0] : row[record_field];
     check_records(records.dtype(), records.shape());
     if (records.shape().rank() == 0) {
-      parser_.parse(records.item<std::string>(), out);
+      parser_->parse(records.item<std::string>(), out);
     } else {
       parse_batch(row, records.values<std::string>(), out);
     }
@@ -50,40 +52,46 @@ class RecordConverter {
   }
 
  private:
-  Stacker stacker() const { return {op_, parser_.schema(), Padding()}; }
+  Stacker stacker() const { return {op_, parser_->schema(), Padding()}; }
 
-  void parse_batch(const Element& batch, std::span<const std::string> records, Element& out) const {
+  void parse_batch(Element& batch, std::span<const std::string> records, Element& out) const {
     if (records.empty()) throw Error("the batch has no records.");
+    Stacker batcher = stacker();
+    const std::vector<std::string_view> views(records.begin(), records.end());
+    if (BatchParser(*parser_, batcher).parse(views, out)) {
+      Internals::row_origins(out) = Internals::row_origins(batch);
+      return;
+    }
     thread_local std::vector<Element> rows;
     if (rows.size() < records.size()) rows.resize(records.size());
     for (std::size_t i = 0; i < records.size(); ++i) {
-      if (i + 4 < records.size())
-        Internals::warm<Intent::read>(records[i + 4].data(), records[i + 4].size());
       const Origin& origin = Internals::origin_of_row(batch, i);
       try {
-        parser_.parse(records[i], rows[i]);
+        parser_->parse(records[i], rows[i]);
       } catch (const Error& error) {
         throw Error(op_, error.reason(), origin);
       }
       Internals::origin(rows[i]) = origin;
     }
-    stacker().stack(std::span(rows).first(records.size()), out);
+    batcher.stack(std::span(rows).first(records.size()), out);
   }
 
   std::string op_;
-  ExampleParser parser_;
+  std::shared_ptr<const ExampleParser> parser_;
 };
 
 Dataset add_parser(const Dataset& input, const std::string& op, const Features& features,
                    const std::optional<Features>& sequence) {
   return as_op(op, [&] {
-    ExampleParser parser(features, sequence);
-    const std::string arguments = quoted_list(*names_of(parser.schema()));
-    const RecordConverter converter(op, std::move(parser));
-    return add_step(input, {.name = op,
-                            .arguments = arguments,
-                            .schema = converter.schema(input.schema()),
-                            .convert = converter});
+    const auto parser = std::make_shared<const ExampleParser>(features, sequence);
+    const RecordConverter converter(op, parser);
+    Step step{.name = op,
+              .arguments = quoted_list(*names_of(parser->schema())),
+              .schema = converter.schema(input.schema()),
+              .convert = converter};
+    const std::vector<Field>& fields = input.schema().fields();
+    if (fields.size() == 1 && fields[0].shape.rank() == 0) step.details = ParsesRecords{parser};
+    return add_step(input, std::move(step));
   });
 }
 

@@ -22,19 +22,25 @@ class ShuffleIterator final : public Iterator {
         random_(Scope::of(context).random_for_order(options)),
         drained_(from.read(size)),
         input_(input, std::max<std::int64_t>(size / 2, 16), context, from) {
-    input_.replay([this](std::int64_t number, Element& row) { admit(number, row); });
+    input_.replay([this](std::int64_t number, Element& row) {
+      const std::int64_t index = slot_of(number);
+      if (index >= std::ssize(slots_)) slots_.resize(index + 1);
+      admit(number, slots_[index], row);
+    });
     const bool is_whole = std::ssize(slots_) == std::min(size_, input_.rows_read()) &&
                           std::ranges::count(slots_, vacant, &Slot::number) == 0;
     if (!is_whole || drained_ > std::ssize(slots_)) throw_position_misfit();
     Element given_out;
     for (std::int64_t i = 0; i < drained_; ++i) drain(i, given_out);
+    foreseen_ = input_.rows_read();
   }
 
   bool next(Element& out) override {
     while (input_.next(out)) {
       const std::int64_t number = input_.rows_read() - 1;
+      if (number + foresight >= foreseen_) foresee();
       if (size_ >= cached_slots && number >= size_) warm_after(number);
-      admit(number, out);
+      admit(number, number < size_ ? slots_.emplace_back() : slots_[coming(number)], out);
       if (number >= size_) return true;
     }
     if (slots_.empty()) return false;
@@ -49,6 +55,7 @@ class ShuffleIterator final : public Iterator {
 
  private:
   static constexpr std::int64_t vacant = -1;
+  static constexpr std::int64_t foresight = 16;
   static constexpr std::int64_t cached_slots = 512;  // Fewer than this stay in the cache.
 
   struct Slot {
@@ -60,22 +67,28 @@ class ShuffleIterator final : public Iterator {
     return number < size_ ? number : random_.child(number).below(size_);
   }
 
+  /// Hashes several numbers together, which the processor overlaps.
+  void foresee() {
+    const Random random = random_;
+    const std::int64_t size = size_;
+    for (std::int64_t number = foreseen_; number < foreseen_ + 2 * foresight; ++number) {
+      coming(number) = random.child(number).below(size);
+    }
+    foreseen_ += 2 * foresight;
+  }
+
+  /// The slot of one of the next few rows, once the reservoir is full.
+  std::int64_t& coming(std::int64_t number) { return coming_[number & (4 * foresight - 1)]; }
+
   /// The slots to come are known, so their residents can be fetched before they are needed.
   void warm_after(std::int64_t number) {
-    const auto coming = [&](std::int64_t turns) -> std::int64_t& {
-      return coming_[(number + turns) & 15];
-    };
-    coming(12) = slot_of(number + 12);
-    Internals::warm<Intent::write>(&slots_[coming(12)], sizeof(Slot));
-    Internals::warm_ahead<Intent::read>(
-        [&](std::int64_t turns) { return &slots_[coming(turns)].row; });
+    Internals::warm<Intent::write>(&slots_[coming(number + foresight)], sizeof(Slot));
+    Internals::warm_ahead<Intent::write>(
+        [&](std::int64_t turns) { return &slots_[coming(number + turns)].row; });
   }
 
   /// Swaps `row` with the resident of its slot.
-  void admit(std::int64_t number, Element& row) {
-    const std::int64_t index = slot_of(number);
-    if (index >= std::ssize(slots_)) slots_.resize(index + 1);
-    Slot& slot = slots_[index];
+  void admit(std::int64_t number, Slot& slot, Element& row) {
     if (slot.number != vacant) input_.release(slot.number);
     input_.hold(number);
     slot.number = number;
@@ -95,7 +108,8 @@ class ShuffleIterator final : public Iterator {
   std::int64_t drained_;
   RetainingInput input_;
   std::vector<Slot> slots_;
-  std::array<std::int64_t, 16> coming_{};
+  std::int64_t foreseen_ = 0;
+  std::array<std::int64_t, 4 * foresight> coming_{};
 };
 
 }  // namespace

@@ -132,7 +132,8 @@ Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep s
        .schema =
            as_op(step.name, [&] { return infer_schema(input.schema(), std::string(field), step); }),
        .random = step.random,
-       .change = std::move(change)});
+       .change = std::move(change),
+       .details = step.details});
 }
 
 }  // namespace headrace

@@ -6,10 +6,13 @@
 // They throw plain Errors. The stage adds the op's name and the row's origin, and makes it a
 // DataError.
 
+#include <any>
 #include <functional>
 #include <headrace/dataset.hpp>
 #include <string>
 #include <string_view>
+
+#include "ops/engine/node.hpp"
 
 namespace headrace {
 
@@ -26,9 +29,19 @@ struct Step {
   /// Given instead of `change` by a step that makes a new kind of row, as parsing does. The old and
   /// the new rows' memory then stay on their own sides of it.
   std::function<void(Element& row, Element& out)> convert{};
+
+  /// For a later op that knows this kind of step, and can do its own work faster together with it.
+  std::any details{};
 };
 
 Dataset add_step(const Dataset& input, Step step);
+
+/// The details of the dataset's last op, if that is a step which has some of this type.
+template <class Details>
+const Details* details_of_last_step(const Dataset& dataset) {
+  const Step* step = Node::of(dataset).abilities.step.get();
+  return step ? std::any_cast<Details>(&step->details) : nullptr;
+}
 
 /// A step that replaces one field.
 struct FieldStep {
@@ -43,6 +56,8 @@ struct FieldStep {
 
   /// Writes the result to `out`, which holds stale values. It may swap `in` there, or ruin it.
   std::function<void(Tensor& in, Tensor& out, Random& random)> apply{};
+
+  std::any details{};
 };
 
 Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep step);

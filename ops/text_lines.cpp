@@ -21,8 +21,8 @@ class LineReader final : public FileReader {
     if (stream_.offset() == 0) skip_byte_order_mark();
   }
 
-  std::optional<std::string_view> next() override {
-    if (has_failed_) return {};
+  bool next(FileRow& row, std::size_t /*large*/) override {
+    if (has_failed_) return false;
     ++origin_.record;
     origin_.offset = stream_.offset();
     const std::size_t length = measure_line();
@@ -31,19 +31,17 @@ class LineReader final : public FileReader {
       fail(stream_.ending() == Ending::truncated ? "the compressed stream is truncated."
                                                  : "the compressed stream is corrupt.");
     }
-    if (bytes.empty()) return {};
+    if (bytes.empty()) return false;
     const std::string_view ending = bytes.substr(length, 2);
     stream_.advance(length + (ending == "\r\n" ? 2 : std::min<std::size_t>(ending.size(), 1)));
-    return bytes.substr(0, length);
+    row = {bytes.substr(0, length), length, origin_, {origin_.record + 1, stream_.offset()}};
+    return true;
   }
-
-  Origin origin() const override { return origin_; }
-  FilePlace next_place() const override { return {origin_.record + 1, stream_.offset()}; }
 
  private:
   [[noreturn]] void fail(std::string_view reason) {
     has_failed_ = true;
-    throw DataError("text_lines", reason, origin());
+    throw DataError("text_lines", reason, origin_);
   }
 
   void skip_byte_order_mark() {
@@ -62,7 +60,7 @@ class LineReader final : public FileReader {
       if (length > longest_line) {
         throw Error("text_lines",
                     fmt::format("the line is past the limit of {}.", as_size(longest_line)),
-                    origin());
+                    origin_);
       }
       if (length < bytes.size()) break;
     }

@@ -16,9 +16,19 @@ class RecordFileReader final : public FileReader {
   RecordFileReader(const std::string& path, FilePlace start)
       : reader_(path, start.row, start.offset) {}
 
-  std::optional<std::string_view> next() override { return reader_.next(); }
-  Origin origin() const override { return reader_.origin(); }
-  FilePlace next_place() const override { return {reader_.next_record(), reader_.next_offset()}; }
+  bool next(FileRow& row, std::size_t large) override {
+    row.bytes = {};
+    row.size = reader_.skip_if_large(large);
+    if (row.size == 0) {
+      const std::optional<std::string_view> payload = reader_.next();
+      if (!payload) return false;
+      row.bytes = *payload;
+      row.size = payload->size();
+    }
+    row.origin = reader_.origin();
+    row.next = {reader_.next_record(), reader_.next_offset()};
+    return true;
+  }
 
  private:
   RecordReader reader_;
@@ -74,6 +84,7 @@ Dataset tfrecord(const Paths& paths, const FileOptions& options) {
        .options = options,
        .open = [](const std::string& path,
                   FilePlace start) { return std::make_unique<RecordFileReader>(path, start); },
+       .read_large = read_skipped_record,
        .random_access = std::make_shared<RecordsByNumber>(files)});
 }
 

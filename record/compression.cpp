@@ -3,6 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include <algorithm>
 #include <new>
 
 #include "record/frame.hpp"
@@ -35,13 +36,30 @@ Compression compression_of_text(std::string_view start) {
 }
 
 Inflater::Inflater(const File& file, Compression compression)
-    : file_(file), input_(compressed_block_size), stream_(std::make_unique<z_stream>()) {
+    : file_(file), quick_(std::in_place, file, compression), stream_(std::make_unique<z_stream>()) {
   if (inflateInit2(stream_.get(), window_bits(compression)) != Z_OK) throw std::bad_alloc();
 }
 
 Inflater::~Inflater() { inflateEnd(stream_.get()); }
 
 std::size_t Inflater::read(std::span<char> into) {
+  if (!quick_) return read_with_zlib(into);
+  const std::size_t written = quick_->read(into);
+  if (written == into.size() || quick_->is_done()) return written;
+  hand_over_to_zlib();
+  return written + read_with_zlib(into.subspan(written));
+}
+
+void Inflater::hand_over_to_zlib() {
+  input_.resize(compressed_block_size);
+  std::vector<char> repeated(compressed_block_size);
+  for (std::size_t left = quick_->bytes_written(); left > 0 && !ended_;) {
+    left -= read_with_zlib(std::span(repeated).first(std::min(left, repeated.size())));
+  }
+  quick_.reset();
+}
+
+std::size_t Inflater::read_with_zlib(std::span<char> into) {
   stream_->next_out = reinterpret_cast<Bytef*>(into.data());
   stream_->avail_out = static_cast<uInt>(into.size());
   while (stream_->avail_out > 0 && !ended_) {

@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <headrace/record.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "lib/file.hpp"
+#include "record/quick_inflater.hpp"
 
 struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's own name.
 
@@ -24,7 +26,8 @@ Compression compression_of_text(std::string_view start);
 /// Why a stream gives no more bytes.
 enum class Ending { clean, truncated, corrupt };
 
-/// Decompresses a file of one or more gzip members or zlib streams.
+/// Decompresses a file of one or more gzip members or zlib streams. Where the quick inflater
+/// gives up, zlib starts the file again, saves what can be saved, and says what is wrong.
 class Inflater {
  public:
   Inflater(const File& file, Compression compression);
@@ -38,9 +41,12 @@ class Inflater {
   Ending ending() const { return ending_; }
 
  private:
+  void hand_over_to_zlib();
+  std::size_t read_with_zlib(std::span<char> into);
   bool refill_input();
 
   const File& file_;
+  std::optional<QuickInflater> quick_;
   std::int64_t offset_ = 0;
   std::vector<char> input_;
   std::unique_ptr<z_stream_s> stream_;

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string_view>
 
+#include "lib/bytes.hpp"
 #include "lib/checksum.hpp"
 
 namespace headrace {
@@ -20,13 +21,6 @@ constexpr std::size_t footer_size = 4;
 
 /// The most that Protocol Buffers can parse, and so the most that TensorFlow users have.
 constexpr std::uint64_t max_record_size = (std::uint64_t{1} << 31U) - 1;
-
-template <class Integer>
-Integer load(const char* bytes) {
-  Integer value = 0;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
 
 /// Masking keeps the checksum useful on data that holds checksums.
 inline std::uint32_t masked_crc(std::string_view bytes) {

@@ -6,18 +6,12 @@
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
 #include "lib/values.hpp"
+#include "record/usual.hpp"
 #include "record/value_list.hpp"
 #include "record/wire.hpp"
 
 namespace headrace {
 namespace {
-
-// Field numbers in example.proto, and in the entries of any protobuf map.
-constexpr std::uint32_t features_map = 1;
-constexpr std::uint32_t feature_lists_map = 2;
-constexpr std::uint32_t repeated_item = 1;
-constexpr std::uint32_t entry_key = 1;
-constexpr std::uint32_t entry_value = 2;
 
 /// Calls visit(key, entry) for each entry of one of the record's two maps.
 template <class Visit>
@@ -56,22 +50,6 @@ std::string describe_contents(std::string_view record) {
       features, quoted_list(lists));
 }
 
-bool has_open_length(const Feature& feature) {
-  return feature.shape.rank() > 0 && feature.shape[0] == Shape::varies;
-}
-
-/// Writes `value`, or its one value over and over, to `count` places of `out` from `first` on.
-void fill_with(const Tensor& value, Tensor& out, std::size_t first, std::size_t count) {
-  with_type(out.dtype(), [&]<class T>(std::type_identity<T>) {
-    const std::span<T> to = out.values<T>().subspan(first, count);
-    if (value.size() == 1) {
-      std::ranges::fill(to, value.item<T>());
-    } else {
-      std::ranges::copy(value.values<T>(), to.begin());
-    }
-  });
-}
-
 /// Checks a list against its feature, and returns the number of rows of `row_size` in it.
 std::size_t count_rows(const ValueList& values, std::string_view name, const Feature& feature,
                        std::size_t row_size) {
@@ -91,8 +69,7 @@ std::size_t count_rows(const ValueList& values, std::string_view name, const Fea
 /// Returns false for any other.
 bool decode_single_run(std::string_view run, const Feature& feature, std::size_t row_size,
                        Tensor& out) {
-  if (!wire::unwrap(run, list_field_of(feature.dtype)) || !wire::unwrap(run, repeated_item))
-    return false;
+  if (!unwrap_run(run, feature.dtype)) return false;
   const std::size_t count = count_in_run(feature.dtype, run);
   if (feature.shape.rank() == 1 && has_open_length(feature)) {
     out.reset(feature.dtype, {count});
@@ -169,31 +146,25 @@ void ExampleParser::parse(std::string_view record, Element& out) const {
 /// Writers usually sort their keys, so the one after the last match is tried first.
 const ExampleParser::Wanted* ExampleParser::find(std::span<const Wanted> wanted,
                                                  std::string_view key, std::size_t& guess) {
-  if (guess == wanted.size() || wanted[guess].name != key) {
+  if (guess == wanted.size() || !same_bytes(wanted[guess].name, key)) {
     guess = std::ranges::lower_bound(wanted, key, {}, &Wanted::name) - wanted.begin();
     if (guess == wanted.size() || wanted[guess].name != key) return nullptr;
   }
   return &wanted[guess++];
 }
 
-/// One pass over the encoding that every common writer makes, where each message holds just what
-/// it must. Returns false at anything else, faults and absent features included.
+/// Returns false at anything unusual, faults and absent features included.
 bool ExampleParser::parse_usual(std::string_view record, Element& out) const {
-  if (is_sequence_ || features_.size() > 64 || !wire::unwrap(record, features_map)) return false;
+  if (is_sequence_ || features_.size() > 64) return false;
   std::uint64_t absent = UINT64_MAX >> (64 - features_.size());
   std::size_t guess = 0;
-  for (std::string_view entry, key; !record.empty();) {
-    if (!wire::take_field(record, repeated_item, entry) ||
-        !wire::take_field(entry, entry_key, key) || !wire::unwrap(entry, entry_value)) {
-      return false;
-    }
+  const auto decode = [&](std::string_view key, std::string_view feature) {
     const Wanted* wanted = find(features_, key, guess);
-    if (wanted == nullptr) continue;
-    if (!decode_single_run(entry, wanted->feature, wanted->row_size, out[wanted->position]))
-      return false;
+    if (wanted == nullptr) return true;
     absent &= ~(std::uint64_t{1} << (wanted - features_.data()));
-  }
-  return absent == 0;
+    return decode_single_run(feature, wanted->feature, wanted->row_size, out[wanted->position]);
+  };
+  return for_each_usual_feature(record, decode) && absent == 0;
 }
 
 void ExampleParser::parse_any(std::string_view record, Element& out) const {

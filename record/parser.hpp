@@ -27,6 +27,8 @@ class ExampleParser {
   void parse(std::string_view record, Element& out) const;
 
  private:
+  friend class BatchParser;
+
   /// Features sorted by name, each with its place in the output.
   struct Wanted {
     std::string name;

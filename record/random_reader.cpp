@@ -27,8 +27,7 @@ Origin RandomRecordReader::read(std::int64_t number, std::string& payload) const
 
   // The frame is read into the payload's own memory, and then trimmed.
   const std::size_t frame_size = offsets[record + 1] - offsets[record];
-  if (is_oversized(payload.capacity(), frame_size)) std::string().swap(payload);
-  payload.resize(frame_size);
+  resize_to_overwrite(payload, frame_size);
   if (file_of(shard)->read(origin.offset, payload) < frame_size) {
     throw RecordFault(FaultKind::truncated_payload, origin);
   }

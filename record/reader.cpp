@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "lib/internals.hpp"
 #include "lib/text.hpp"
-#include "record/frame.hpp"
 #include "record/index.hpp"
 
 namespace headrace {
@@ -64,6 +64,21 @@ std::optional<std::string_view> RecordReader::next() {
   last_.record = next_record_++;
   last_.offset = stream_.offset();
   return read_record();
+}
+
+std::size_t RecordReader::skip_record() {
+  if (finished_ || searching_ || stream_.compression() != Compression::none) return 0;
+  const std::optional<std::uint64_t> length = parse_header(stream_.peek(header_size));
+  if (!length || *length > max_record_size) return 0;
+  const auto end =
+      stream_.offset() + static_cast<std::int64_t>(header_size + *length + footer_size);
+  if (end != stream_.file().size() && !parse_header(read_part(stream_.file(), end, header_size))) {
+    return 0;
+  }
+  last_.record = next_record_++;
+  last_.offset = stream_.offset();
+  stream_.skip_to(end);
+  return *length;
 }
 
 std::optional<std::string_view> RecordReader::read_record() {
@@ -149,6 +164,17 @@ void RecordReader::find_next_header() {
   }
   if (bytes.size() < header_size) stream_.advance(bytes.size());
   searching_ = false;
+}
+
+void read_skipped_record(const File& file, const Origin& origin, std::size_t size,
+                         std::string& payload) {
+  resize_to_overwrite(payload, size + footer_size);
+  if (file.read(origin.offset + std::int64_t{header_size}, payload) < payload.size()) {
+    throw RecordFault(FaultKind::truncated_payload, origin);
+  }
+  const auto checksum = load<std::uint32_t>(&payload[size]);
+  payload.resize(size);
+  if (checksum != masked_crc(payload)) throw RecordFault(FaultKind::payload_crc, origin);
 }
 
 }  // namespace headrace

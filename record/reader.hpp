@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "record/frame.hpp"
 #include "record/stream.hpp"
 
 namespace headrace {
@@ -49,6 +50,15 @@ class RecordReader {
   /// damage, which counts as one record. The call after that finds the next intact record.
   std::optional<std::string_view> next();
 
+  /// If the next record has `large` bytes or more and lies in a plain file between sound headers,
+  /// moves past it and returns its size. Otherwise returns 0. Whether or not its payload then
+  /// passes read_skipped_record(), next() would have gone on from the same place.
+  std::size_t skip_if_large(std::size_t large) {
+    const std::string_view ahead = stream_.peek(header_size);
+    const bool is_large = ahead.size() >= header_size && load<std::uint64_t>(ahead.data()) >= large;
+    return is_large ? skip_record() : 0;
+  }
+
   /// Of the record that next() last returned. The file's name lasts as long as the process.
   const Origin& origin() const { return last_; }
 
@@ -57,6 +67,7 @@ class RecordReader {
   std::int64_t next_offset() const { return stream_.offset(); }
 
  private:
+  std::size_t skip_record();
   std::optional<std::string_view> read_record();
   std::optional<std::string_view> reach_end();
   [[noreturn]] void fail(FaultKind kind, std::string_view detail = {});
@@ -71,5 +82,9 @@ class RecordReader {
   bool finished_ = false;
   std::int64_t bytes_rechecked_ = 0;
 };
+
+/// Reads a record's payload into the string's own memory. Throws RecordFault.
+void read_skipped_record(const File& file, const Origin& origin, std::size_t size,
+                         std::string& payload);
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/internals.hpp"
+#include "record/varints.hpp"
 #include "record/wire.hpp"
 
 namespace headrace {
@@ -16,8 +17,7 @@ std::size_t count_in_run(DType dtype, std::string_view run) {
 
 std::size_t decode_run(std::string_view run, Tensor& out, std::size_t first) {
   if (out.dtype() == DType::int64) {
-    std::int64_t* const values = out.values<std::int64_t>().data();
-    return wire::decode_varints(run, values + first) - values;
+    return first + wire::decode_varints(run, out.values<std::int64_t>().subspan(first));
   }
   if (out.dtype() == DType::float32) {
     std::copy(run.begin(), run.end(), reinterpret_cast<char*>(out.values<float>().data() + first));

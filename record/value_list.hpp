@@ -19,6 +19,7 @@ constexpr std::uint32_t list_field_of(DType dtype) {
 std::size_t count_in_run(DType dtype, std::string_view run);
 
 /// Writes a run that has been counted from the position `first` on, and returns the one after it.
+/// It may write zeros further on.
 std::size_t decode_run(std::string_view run, Tensor& out, std::size_t first);
 
 /// The values of one Feature message, still encoded. Methods throw wire::Malformed.

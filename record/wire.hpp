@@ -103,10 +103,4 @@ class Fields {
   std::string_view bytes_;
 };
 
-/// The varints in a packed run. Throws Malformed if the last one is unfinished.
-std::size_t count_varints(std::string_view run);
-
-/// Decodes a run that count_varints() has accepted, and returns the end of what it wrote.
-std::int64_t* decode_varints(std::string_view run, std::int64_t* out);
-
 }  // namespace headrace::wire

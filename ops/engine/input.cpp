@@ -1,5 +1,6 @@
 #include <headrace/op.hpp>
 
+#include "lib/checks.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/scope.hpp"
 
@@ -51,11 +52,12 @@ Input::~Input() = default;
 
 bool Input::next(Element& out) {
   State& state = *state_;
-  if (!state.iterator) return false;
-  if (state.scope.stop.stop_requested()) throw Cancelled("the pipeline was cancelled.");
+  if (!state.iterator) [[unlikely]]
+    return false;
+  if (state.scope.stop.stop_requested()) throw_cancelled();
   const Lane::Visit visit(*state.scope.lane, state.scope.stage);
   try {
-    if (state.iterator->next(out)) {
+    if (state.iterator->next(out)) [[likely]] {
       if (state.meter) state.meter->count(out);
       return true;
     }

@@ -30,8 +30,26 @@ Meter::Meter(Monitor& monitor, Stage& stage) : monitor_(monitor), stage_(stage) 
 Meter::~Meter() {
   const std::lock_guard lock(monitor_.mutex_);
   stage_.rows += rows_;
-  stage_.bytes += bytes_;
+  stage_.bytes += bytes();
   monitor_.meters_.erase(entry_);
+}
+
+void Meter::count(const Element& batch, std::int64_t rows) {
+  rows_ += rows;
+  rows_measured_ += rows;
+  bytes_ += Internals::bytes(batch);
+}
+
+/// Measuring a row touches its memory, which a stage that only passes it on would not. So once
+/// there have been many, a small row stands for those since the last.
+void Meter::measure(const Element& row) {
+  constexpr auto relaxed = std::memory_order_relaxed;
+  const std::int64_t rows = rows_;
+  const std::int64_t row_bytes = Internals::bytes(row);
+  bytes_.store(bytes_ + (rows - rows_measured_ - 1) * row_bytes_ + row_bytes, relaxed);
+  rows_measured_.store(rows, relaxed);
+  row_bytes_.store(row_bytes, relaxed);
+  next_to_measure_ = rows + (rows < 1024 || row_bytes > 4096 ? 1 : 31);
 }
 
 Stage& Monitor::input_of(Stage& consumer, std::size_t position, const std::string& name) {
@@ -89,7 +107,7 @@ Stats Monitor::stats() const {
   Report report;
   for (const Meter* meter : meters_) {
     report.live[&meter->stage_].rows += meter->rows_;
-    report.live[&meter->stage_].bytes += meter->bytes_;
+    report.live[&meter->stage_].bytes += meter->bytes();
   }
   for (const Lane* lane : lanes_) report.live[lane->stage_].running = true;
   report.add_inputs_of(root_, 0);

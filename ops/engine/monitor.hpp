@@ -84,20 +84,25 @@ class Meter {
   ~Meter();
 
   void count(const Element& row) {
-    const std::int64_t rows = rows_.load(std::memory_order_relaxed);
-    const std::int64_t bytes = bytes_.load(std::memory_order_relaxed);
-    // Measuring a row touches its memory, which a stage that only passes it on would not.
-    if (rows < 1024 || rows % 16 == 0 || row_bytes_ > 4096) row_bytes_ = Internals::bytes(row);
-    rows_.store(rows + 1, std::memory_order_relaxed);
-    bytes_.store(bytes + row_bytes_, std::memory_order_relaxed);
+    const std::int64_t rows = rows_.load(std::memory_order_relaxed) + 1;
+    rows_.store(rows, std::memory_order_relaxed);
+    if (rows >= next_to_measure_) measure(row);
   }
+
+  /// Counts all the rows in a batch.
+  void count(const Element& batch, std::int64_t rows);
 
  private:
   friend class Monitor;
 
+  void measure(const Element& row);
+  std::int64_t bytes() const { return bytes_ + (rows_ - rows_measured_) * row_bytes_; }
+
   std::atomic<std::int64_t> rows_ = 0;
+  std::int64_t next_to_measure_ = 0;
+  std::atomic<std::int64_t> rows_measured_ = 0;  // Those that bytes_ covers.
   std::atomic<std::int64_t> bytes_ = 0;
-  std::int64_t row_bytes_ = 0;
+  std::atomic<std::int64_t> row_bytes_ = 0;
   Monitor& monitor_;
   Stage& stage_;
   std::list<const Meter*>::iterator entry_;

@@ -34,6 +34,7 @@ struct Abilities {
 
   bool opens_datasets = false;   ///< It makes datasets as it runs, and those may be random.
   bool hides_inputs = false;     ///< The datasets that it opens count as itself in statistics.
+  bool is_hidden = false;        ///< It counts as its reader, whose inputs its own are.
   bool arguments_matter = true;  ///< False if they cannot change the output, as a buffer's depth.
 };
 

@@ -6,6 +6,7 @@
 #include <exception>
 #include <utility>
 
+#include "lib/checks.hpp"
 #include "ops/engine/cursors.hpp"
 
 namespace headrace {
@@ -15,7 +16,7 @@ namespace {
 // and keep the chunks in flight within the processor's cache.
 constexpr double chunk_seconds = 400e-6;
 constexpr std::int64_t most_chunk_rows = 128;
-constexpr std::int64_t most_chunk_bytes = std::int64_t{512} << 10;
+constexpr std::int64_t most_chunk_bytes = std::int64_t{256} << 10;
 
 Scope producers_scope(Scope scope, Lane& lane, std::stop_token stop) {
   scope.lane = &lane;
@@ -54,6 +55,7 @@ struct ReadAhead::Chunk {
   std::int64_t bytes = 0;
   std::int64_t bytes_reserved = 0;
   std::exception_ptr input_error;  // Comes after the rows.
+  bool has_results = false;
   bool is_last = false;
   bool is_ready = false;
   std::unique_ptr<Transform> transform;
@@ -101,12 +103,12 @@ bool ReadAhead::next(Element& out) {
     if (current_ && current_->is_last) return false;
     take_chunk();
   }
-  if (current_->transform) current_->warm_after<Intent::read>(next_slot_, &Chunk::Slot::result);
+  if (current_->has_results) current_->warm_after<Intent::read>(next_slot_, &Chunk::Slot::result);
   Chunk::Slot& slot = current_->slots[next_slot_++];
   ++number_;
   ++position_.rows;
   if (slot.error) std::rethrow_exception(std::exchange(slot.error, nullptr));
-  swap(out, current_->transform ? slot.result : slot.row);
+  swap(out, current_->has_results ? slot.result : slot.row);
   return true;
 }
 
@@ -175,7 +177,7 @@ void ReadAhead::produce(Lock& lock) {
   filling_ = false;
   input_ended_ = chunk.is_last;
   input_may_wait_ = !Cursors::obstacle(chunk.start.cursor).empty();
-  if (chunk.transform) {
+  if (chunk.has_results) {
     offer_work();
     gate_->changed.notify_all();
     lock.unlock();
@@ -215,6 +217,7 @@ void ReadAhead::fill(Chunk& chunk) {
   chunk.first_number = numbers_read_;
   chunk.size = 0;
   chunk.bytes = 0;
+  chunk.has_results = false;
   try {
     chunk.start = input_.mark();
     if (chunk.slots.size() < wanted) chunk.slots.resize(wanted);
@@ -224,6 +227,7 @@ void ReadAhead::fill(Chunk& chunk) {
       chunk.is_last = !input_.next(row);
       if (chunk.is_last) break;
       chunk.bytes += Internals::bytes(row);
+      chunk.has_results = chunk.has_results || (chunk.transform && chunk.transform->changes(row));
       ++chunk.size;
     }
   } catch (const DataError&) {
@@ -242,7 +246,7 @@ void ReadAhead::transform(Chunk& chunk) const {
     chunk.warm_after<Intent::write>(i, &Chunk::Slot::result);
     Chunk::Slot& slot = chunk.slots[i];
     try {
-      if (stop_.stop_requested()) throw Cancelled("the pipeline was cancelled.");
+      if (stop_.stop_requested()) throw_cancelled();
       chunk.transform->apply(chunk.first_number + static_cast<std::int64_t>(i), slot.row,
                              slot.result);
       bytes += Internals::bytes(slot.result);

@@ -22,6 +22,9 @@ class Transform {
 
   /// `number` counts the input's rows and errors before this row. `row` may be ruined.
   virtual void apply(std::int64_t number, Element& row, Element& result) = 0;
+
+  /// False if the result would be the row itself. A chunk of such rows passes as it is.
+  virtual bool changes(const Element& /*row*/) const { return true; }
 };
 
 struct ReadAheadOptions {

@@ -1,6 +1,5 @@
 #include "ops/engine/replay.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "ops/engine/cursors.hpp"
@@ -42,19 +41,6 @@ BookmarkedInput::BookmarkedInput(const Bookmark& target, const Dataset& dataset,
   read_again(*this, target.rows, target.errors, [](Element& /*row*/) {});
 }
 
-bool BookmarkedInput::next(Element& out) {
-  can_save_ = false;
-  try {
-    const bool found = input_.next(out);
-    mark_.rows += found ? 1 : 0;
-    can_save_ = true;
-    return found;
-  } catch (const DataError&) {
-    ++mark_.errors;
-    throw;
-  }
-}
-
 const Bookmark& BookmarkedInput::mark() {
   if (can_save_) {
     Cursors::clear(mark_.cursor);
@@ -80,28 +66,34 @@ void RetainingInput::replay(const std::function<void(std::int64_t, Element&)>& o
              [&](Element& row) { offer(rows_ - 1, row); });
 }
 
-bool RetainingInput::next(Element& out) {
-  try {
-    if (!input_.next(out)) return false;
-  } catch (const DataError&) {
-    ++errors_;
-    throw;
-  }
-  ++rows_;
-  if (rows_ >> shift_ != (rows_ - 1) >> shift_) start_stretch();
-  return true;
+/// The newest stretch, if no earlier one holds a row.
+std::int64_t RetainingInput::oldest_held() const {
+  std::int64_t number = oldest_;
+  while (number < newest_ && ring_[number & ring_mask_].held == 0) ++number;
+  return number;
 }
 
 void RetainingInput::start_stretch() {
-  // The last stretch stays, since the row just read may yet be held.
-  while (stretches_.size() > 1 && stretches_.front().held == 0) stretches_.pop_front();
-  stretches_.push_back({.rows_before = rows_, .errors_before = errors_});
-  input_.save(stretches_.back().cursor);
+  oldest_ = oldest_held();  // The newest stays, since the row just read may yet be held.
+  newest_ = rows_ >> shift_;
+  if (newest_ - oldest_ > ring_mask_) {
+    std::vector<Stretch> wider(2 * ring_.size());
+    for (std::int64_t number = oldest_; number < newest_; ++number) {
+      wider[number & (2 * ring_mask_ + 1)] = std::move(ring_[number & ring_mask_]);
+    }
+    ring_ = std::move(wider);
+    ring_mask_ = 2 * ring_mask_ + 1;
+  }
+  Stretch& stretch = stretch_of(rows_);
+  stretch.rows_before = rows_;
+  stretch.errors_before = errors_;
+  Cursors::clear(stretch.cursor);
+  input_.save(stretch.cursor);
 }
 
 void RetainingInput::save(Cursor& to) const {
-  const auto oldest = std::ranges::find_if(stretches_, [](const Stretch& s) { return s.held > 0; });
-  if (oldest == stretches_.end()) {
+  const Stretch* oldest = &ring_[oldest_held() & ring_mask_];
+  if (oldest->held == 0) {
     to.write(rows_);
     Bookmark().save(to);
     input_.save(to);

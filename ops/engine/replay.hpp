@@ -4,9 +4,9 @@
 // reads forward from there when it is restored. These are the two ways to do that.
 
 #include <cstdint>
-#include <deque>
 #include <functional>
 #include <headrace/op.hpp>
+#include <vector>
 
 namespace headrace {
 
@@ -25,7 +25,18 @@ class BookmarkedInput {
   /// Reads a saved Bookmark, and replays up to it.
   BookmarkedInput(const Dataset& dataset, const Context& context, CursorReader& from);
 
-  bool next(Element& out);
+  bool next(Element& out) {
+    can_save_ = false;
+    try {
+      const bool found = input_.next(out);
+      mark_.rows += found ? 1 : 0;
+      can_save_ = true;
+      return found;
+    } catch (const DataError&) {
+      ++mark_.errors;
+      throw;
+    }
+  }
 
   /// The present place. It has a fresh cursor unless the last call threw.
   const Bookmark& mark();
@@ -50,7 +61,16 @@ class RetainingInput {
   /// Call this once, before next(). `offer` must hold again the rows that were held.
   void replay(const std::function<void(std::int64_t number, Element& row)>& offer);
 
-  bool next(Element& out);
+  bool next(Element& out) {
+    try {
+      if (!input_.next(out)) return false;
+    } catch (const DataError&) {
+      ++errors_;
+      throw;
+    }
+    if (++rows_ >> shift_ != newest_) start_stretch();
+    return true;
+  }
 
   /// One more than the last row's number.
   std::int64_t rows_read() const { return rows_; }
@@ -62,16 +82,16 @@ class RetainingInput {
   void save(Cursor& to) const;
 
  private:
+  /// Row n belongs to the stretch numbered n >> shift_.
   struct Stretch {
-    std::int64_t rows_before;
-    std::int64_t errors_before;
-    Cursor cursor{};
+    std::int64_t rows_before = 0;
+    std::int64_t errors_before = 0;
     std::int64_t held = 0;
+    Cursor cursor{};
   };
 
-  Stretch& stretch_of(std::int64_t number) {
-    return stretches_[(number >> shift_) - (stretches_.front().rows_before >> shift_)];
-  }
+  Stretch& stretch_of(std::int64_t number) { return ring_[(number >> shift_) & ring_mask_]; }
+  std::int64_t oldest_held() const;
   void start_stretch();
 
   int shift_;
@@ -80,7 +100,12 @@ class RetainingInput {
   std::int64_t rows_to_replay_;
   std::int64_t errors_to_replay_;
   Input input_;
-  std::deque<Stretch> stretches_;
+
+  // The stretches from oldest_ to newest_. Their places, and so their cursors' memory, are reused.
+  std::vector<Stretch> ring_{2};
+  std::int64_t ring_mask_ = 1;
+  std::int64_t oldest_ = rows_ >> shift_;
+  std::int64_t newest_ = oldest_;
 };
 
 }  // namespace headrace

@@ -72,13 +72,18 @@ Scope Scope::enter(const Node& input, std::optional<std::int64_t> branch) const 
     inner.branches = Random(branches).child(node->salt).child(*branch).bits();
     inner.branches_and_epochs = Random(branches_and_epochs).child(node->salt).child(*branch).bits();
   }
+  if (node) inner.is_in_hidden_input |= node->abilities.hides_inputs;
+  if (input.abilities.is_hidden) {
+    inner.has_own_stage = false;
+    return inner;
+  }
   std::size_t position = 0;
   if (node) {
     const std::vector<Dataset>& inputs = node->op.inputs;
     while (position < inputs.size() && &Node::of(inputs[position]) != &input) ++position;
     inner.is_made_at_run_time |= position == inputs.size();
-    inner.has_own_stage &= !node->abilities.hides_inputs;
   }
+  inner.has_own_stage = !inner.is_in_hidden_input;
   if (inner.has_own_stage) {
     const std::string& name = inner.is_made_at_run_time ? input.op.name : input.description;
     inner.stage = &run->monitor.input_of(*stage, position, name);

@@ -65,6 +65,7 @@ struct Scope final : Context {
   const Node* node = nullptr;
   Stage* stage;
   bool has_own_stage = true;
+  bool is_in_hidden_input = false;
   bool is_made_at_run_time = false;
   bool feeds_a_shard = false;
 

@@ -50,5 +50,17 @@ TEST_CASE("CRC-32C gives the published check values") {
   CHECK(crc32c("56789", crc32c("1234")) == 0xe3069283);
 }
 
+TEST_CASE("CRC-32C of any length is that of its bytes one by one") {
+  Random random(1);
+  std::string bytes;
+  std::uint32_t so_far = 0;
+  while (bytes.size() < 600) {
+    bytes += static_cast<char>(random.bits());
+    so_far = crc32c(std::string(1, bytes.back()), so_far);
+    CHECK(crc32c(bytes) == so_far);
+    CHECK(crc32c(bytes.substr(1), crc32c(bytes.substr(0, 1))) == so_far);
+  }
+}
+
 }  // namespace
 }  // namespace headrace::testing

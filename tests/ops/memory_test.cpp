@@ -109,7 +109,8 @@ TEST_CASE("the steady state allocates nothing for each row") {
   std::int64_t rows = 0;
   while (run.next(batch)) rows += batch["id"].shape()[0];
   REQUIRE(rows == 100'000);
-  CHECK(allocations - before < rows / 4);
+  // Opening each of the last 20 files takes a few dozen.
+  CHECK(allocations - before < rows / 25);
 }
 
 TEST_CASE("a length that a file does not have is never allocated") {

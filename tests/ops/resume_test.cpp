@@ -189,5 +189,16 @@ TEST_CASE("a position of format version 1 resumes to the same rows as ever") {
         Integers{777, 108, 108, 462, 763, 762, 762, 364});
 }
 
+TEST_CASE("so does one from within records that were parsed as a batch") {
+  const ScratchFolder folder;
+  Payloads payloads = numbered_examples(30);
+  payloads[2] = "no Example";
+  const Dataset dataset =
+      ignoring_errors(parse_ids(tfrecord(write_records(folder / "a", payloads))).batch(4));
+  Pipeline resumed =
+      dataset.iterate({.resume = read_file(HEADRACE_FIXTURES "/position-v1-packs.bin")});
+  CHECK(integers(read_rows(resumed, 2), "id") == Integers{9, 10, 11, 12, 13, 14, 15, 16});
+}
+
 }  // namespace
 }  // namespace headrace::testing

@@ -88,6 +88,67 @@ TEST_CASE("a flipped byte in a gzip file never gives a wrong record, or a silent
   }
 }
 
+TEST_CASE("large records, which several threads read, meet the same faults as any others") {
+  const ScratchFolder folder;
+  const Payloads payloads{std::string(40'000, 'a'), std::string(40'000, 'b'), "small",
+                          std::string(40'000, 'c')};
+  const std::string whole = read_file(write_records(folder / "whole", payloads));
+  for (const std::size_t frame : {0, 40'016, 80'032, 80'053, 120'069}) {
+    for (std::size_t byte = std::max<std::size_t>(frame, 6) - 6;
+         byte < std::min(frame + 14, whole.size()); ++byte) {
+      std::string flipped = whole;
+      flipped[byte] ^= 0x10;
+      for (const std::string& damaged : {flipped, whole.substr(0, byte)}) {
+        const Salvage expected = salvage(folder, damaged);
+        std::vector<std::string> faults;
+        const auto note = [&](const DataError& error) { faults.emplace_back(error.what()); };
+        const Dataset records = tfrecord(folder / "damaged").ignore_errors({.on_error = note});
+        CHECK(strings_of(read_rows(records)) == expected.payloads);
+        CHECK(faults == expected.faults);
+      }
+    }
+  }
+}
+
+TEST_CASE("a damaged compressed file gives every record before the damage") {
+  const ScratchFolder folder;
+  const Payloads payloads = numbered_examples(20'000);
+  const std::string whole =
+      read_file(write_records(folder / "whole", payloads, {.compression = Compression::gzip}));
+  const std::string first_half = whole.substr(0, whole.size() / 2);
+  const Salvage cut = salvage(folder, first_half);
+  const Salvage spoilt = salvage(folder, first_half + std::string(1000, '\xff'));
+  REQUIRE(cut.payloads.size() > 9000);
+  REQUIRE(spoilt.payloads.size() >= cut.payloads.size());
+  CHECK(std::equal(cut.payloads.begin(), cut.payloads.end(), payloads.begin()));
+  CHECK(std::equal(cut.payloads.begin(), cut.payloads.end(), spoilt.payloads.begin()));
+}
+
+TEST_CASE("the quick inflater finishes a sound file by itself, wherever its members start") {
+  const ScratchFolder folder;
+  for (const Compression compression : {Compression::gzip, Compression::zlib}) {
+    Random random(2);
+    std::string noise(3000, 0);
+    for (char& byte : noise) byte = static_cast<char>(random.bits());
+    const std::string plain = read_file(write_records(folder / "member", {noise}));
+    const std::string member = read_file(
+        write_records(folder / "member", {noise}, {.compression = compression, .overwrite = true}));
+    std::string joined;
+    std::string expected;
+    for (int i = 0; i < 200; ++i) {
+      joined += member;
+      expected += plain;
+    }
+    write_file(folder / "joined", joined);
+    const std::unique_ptr<File> file = open_file(folder / "joined");
+    QuickInflater inflater(*file, compression);
+    std::string inflated(expected.size() + 1, 0);
+    inflated.resize(inflater.read(inflated));
+    CHECK((inflated == expected));
+    CHECK(inflater.is_done());
+  }
+}
+
 TEST_CASE("a header that claims a terabyte is refused") {
   const ScratchFolder folder;
   const Salvage found = salvage(folder, header_claiming(std::uint64_t{1} << 40U) + "xyz");
