@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <headrace/tensor.hpp>
 #include <optional>
 #include <string>
@@ -27,6 +28,11 @@ struct Decoding {
 /// Decodes PNG or JPEG into uint8 [height, width, channels], in the memory that `out` has. Throws
 /// Error rather than give any pixel that the file does not hold.
 void decode(std::string_view bytes, const Decoding& decoding, Tensor& out);
+
+/// The same for a box within the upright image, which is chosen once the size is known. It is
+/// faster than cropping afterwards, but in a JPEG file it may not notice damage below the box.
+void decode_box(std::string_view bytes, const Decoding& decoding,
+                const std::function<Box(const Size&)>& choose, Tensor& out);
 
 /// Takes uint8 with 1 to 4 channels.
 std::string encode_png(const Tensor& image);

@@ -47,6 +47,27 @@ Turn upright_turn(std::span<const std::uint8_t> exif) {
   return orientation >= 1 && orientation <= 8 ? turns[orientation - 1] : Turn();
 }
 
+/// What is to be done with the pixels of a file, once its header has been read.
+struct Plan {
+  Plan(const Header& header, const Decoding& decoding)
+      : channels(decoding.channels == 0 ? header.channels : decoding.channels),
+        needed(decoding.apply_orientation ? upright_turn(header.exif) : Turn()) {
+    check_pixel_count(header.size, decoding.pixel_limit);
+  }
+
+  int channels;
+  Turn needed;
+};
+
+/// Memory for one image, which each thread keeps for the next unless it is very large.
+std::uint8_t* scratch_pixels(std::size_t size) {
+  thread_local std::vector<std::uint8_t> memory;
+  if (memory.size() < size || memory.size() > std::max(2 * size, std::size_t{16} << 20U)) {
+    memory = std::vector<std::uint8_t>(size + size / 4);
+  }
+  return memory.data();
+}
+
 template <class Decoder>
 void read_with_channels(Decoder& decoder, int channels, Tensor& out) {
   const Header& header = decoder.header();
@@ -56,31 +77,56 @@ void read_with_channels(Decoder& decoder, int channels, Tensor& out) {
     decoder.read(pixels);
     return;
   }
-  thread_local Tensor stored;
-  std::uint8_t* stored_pixels = stored.reset<std::uint8_t>({height, width, header.channels}).data();
-  decoder.read(stored_pixels);
-  convert_channels(stored_pixels, header.channels, height * width, pixels, channels);
+  std::uint8_t* stored = scratch_pixels(height * width * header.channels);
+  decoder.read(stored);
+  convert_channels(stored, header.channels, height * width, pixels, channels);
 }
 
 template <class Decoder>
-void decode_with(Decoder decoder, const Decoding& decoding, Tensor& out) {
-  const Header& header = decoder.header();
-  check_pixel_count(header.size, decoding.pixel_limit);
-  const int channels = decoding.channels == 0 ? header.channels : decoding.channels;
-  const Turn needed = decoding.apply_orientation ? upright_turn(header.exif) : Turn();
-  if (needed == Turn()) {
-    read_with_channels(decoder, channels, out);
+void read_upright(Decoder& decoder, const Plan& plan, Tensor& out) {
+  if (plan.needed == Turn()) {
+    read_with_channels(decoder, plan.channels, out);
     return;
   }
   thread_local Tensor askew;
-  read_with_channels(decoder, channels, askew);
-  turn(askew, needed, out);
+  read_with_channels(decoder, plan.channels, askew);
+  turn(askew, plan.needed, out);
+}
+
+template <class Decoder>
+void read_upright_box(Decoder& decoder, const Plan& plan,
+                      const std::function<Box(const Size&)>& choose, Tensor& out) {
+  const auto [height, width] = decoder.header().size;
+  const Box box = choose(plan.needed.transpose ? Size{width, height} : Size{height, width});
+  if constexpr (std::same_as<Decoder, JpegDecoder>) {
+    if (plan.needed == Turn() && plan.channels == decoder.header().channels) {
+      const Shape shape{box.size.height, box.size.width, plan.channels};
+      if (decoder.read_box(box, out.reset<std::uint8_t>(shape).data())) return;
+    }
+  }
+  thread_local Tensor whole;
+  read_upright(decoder, plan, whole);
+  crop(whole, box, out);
 }
 
 [[noreturn]] void throw_unknown_format(std::string_view bytes) {
   if (bytes.empty()) throw Error("the image is empty: it has no bytes.");
   throw Error(
       fmt::format("the image is neither PNG nor JPEG: it starts with {}.", in_quotes(bytes, 12)));
+}
+
+/// Calls read(decoder, plan) with the decoder that suits the bytes.
+template <class Read>
+void with_decoder(std::string_view bytes, const Decoding& decoding, Read read) {
+  const std::optional<Format> format = format_of(bytes);
+  if (!format) throw_unknown_format(bytes);
+  if (format == Format::png) {
+    PngDecoder decoder(bytes);
+    read(decoder, Plan(decoder.header(), decoding));
+  } else {
+    JpegDecoder decoder(bytes, decoding.channels == 1 || decoding.channels == 2);
+    read(decoder, Plan(decoder.header(), decoding));
+  }
 }
 
 }  // namespace
@@ -94,14 +140,15 @@ std::optional<Format> format_of(std::string_view bytes) {
 std::string_view name_of(Format format) { return format == Format::png ? "png" : "jpeg"; }
 
 void decode(std::string_view bytes, const Decoding& decoding, Tensor& out) {
-  const std::optional<Format> format = format_of(bytes);
-  if (!format) throw_unknown_format(bytes);
-  if (format == Format::png) {
-    decode_with(PngDecoder(bytes), decoding, out);
-  } else {
-    const bool grey = decoding.channels == 1 || decoding.channels == 2;
-    decode_with(JpegDecoder(bytes, grey), decoding, out);
-  }
+  with_decoder(bytes, decoding,
+               [&](auto& decoder, const Plan& plan) { read_upright(decoder, plan, out); });
+}
+
+void decode_box(std::string_view bytes, const Decoding& decoding,
+                const std::function<Box(const Size&)>& choose, Tensor& out) {
+  with_decoder(bytes, decoding, [&](auto& decoder, const Plan& plan) {
+    read_upright_box(decoder, plan, choose, out);
+  });
 }
 
 }  // namespace headrace::image

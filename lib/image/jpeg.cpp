@@ -70,7 +70,8 @@ void JpegDecoder::limit_scans(j_common_ptr jpeg) {
   }
 }
 
-JpegDecoder::JpegDecoder(std::string_view bytes, bool grey) {
+JpegDecoder::JpegDecoder(std::string_view bytes, bool grey)
+    : ends_properly_(bytes.ends_with("\xff\xd9")) {
   jpeg_.err = jpeg_std_error(&errors_);
   jpeg_.client_data = this;
   errors_.error_exit = fail;
@@ -114,6 +115,35 @@ void JpegDecoder::read_rows(std::uint8_t* pixels) {
     const auto count = std::min<JDIMENSION>(rows.size(), jpeg_.output_height - first);
     for (JDIMENSION i = 0; i < count; ++i) rows[i] = pixels + (first + i) * row_bytes;
     jpeg_read_scanlines(&jpeg_, rows.data(), count);
+  }
+}
+
+bool JpegDecoder::read_box(const Box& box, std::uint8_t* pixels) {
+  // A file that may be cut short is read to its end, which tells.
+  if (!ends_properly_ || jpeg_.progressive_mode != 0 || jpeg_.arith_code != 0 ||
+      jpeg_.out_color_space == JCS_CMYK) {
+    return false;
+  }
+  guarded([&] { read_box_rows(box, pixels); });
+  return true;
+}
+
+void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels) {
+  jpeg_start_decompress(&jpeg_);
+  // Colour is blended from neighbouring samples, which the columns at a cut would lack.
+  constexpr std::int64_t margin = 8;
+  auto left = static_cast<JDIMENSION>(std::max<std::int64_t>(box.left - margin, 0));
+  auto width =
+      static_cast<JDIMENSION>(std::min(box.left + box.size.width + margin, header_.size.width)) -
+      left;
+  jpeg_crop_scanline(&jpeg_, &left, &width);  // It widens them to whole blocks.
+  JSAMPARRAY row = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
+                                           width * header_.channels, 1);
+  jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(box.top));
+  for (std::int64_t y = 0; y < box.size.height; ++y) {
+    jpeg_read_scanlines(&jpeg_, row, 1);
+    pixels = std::copy_n(*row + (box.left - left) * header_.channels,
+                         box.size.width * header_.channels, pixels);
   }
 }
 

@@ -24,6 +24,11 @@ class JpegDecoder {
   const Header& header() const { return header_; }
   void read(std::uint8_t* pixels);
 
+  /// Writes the same pixels of a box as read() would, but skips most work on the others, and so
+  /// does not notice damage below the box. Returns false, having done nothing, if the file does not
+  /// suit.
+  bool read_box(const Box& box, std::uint8_t* pixels);
+
  private:
   // A type of its own, so that it is freed when the constructor throws.
   struct Decompressor : jpeg_decompress_struct {
@@ -41,6 +46,7 @@ class JpegDecoder {
   void guarded(Calls calls);
   void read_header(std::string_view bytes, bool grey);
   void read_rows(std::uint8_t* pixels);
+  void read_box_rows(const Box& box, std::uint8_t* pixels);
   void read_ink_rows(std::uint8_t* pixels);
 
   std::jmp_buf on_failure_{};
@@ -49,6 +55,7 @@ class JpegDecoder {
   jpeg_progress_mgr progress_{};
   Decompressor jpeg_;
   Header header_;
+  bool ends_properly_;
 };
 
 }  // namespace headrace::image

@@ -91,6 +91,74 @@ void convert_channels_here(const std::uint8_t* from, int from_channels, std::int
   }
 }
 
+template <PngFilter Filter, class D, class V = hn::Vec<D>>
+HWY_INLINE V predict(D /*d*/, V left, V above, V corner) {
+  if constexpr (Filter == PngFilter::sub) return left;
+  if constexpr (Filter == PngFilter::average) return hn::ShiftRight<1>(hn::Add(left, above));
+  // Paeth's is whichever of the three is nearest to left + above - corner.
+  const V rise = hn::Sub(above, corner);
+  const V run = hn::Sub(left, corner);
+  const V to_left = hn::Abs(rise);
+  const V to_above = hn::Abs(run);
+  const V to_corner = hn::Abs(hn::Add(rise, run));
+  const V other = hn::IfThenElse(hn::Gt(to_above, to_corner), corner, above);
+  return hn::IfThenElse(hn::Gt(to_left, hn::Min(to_above, to_corner)), other, left);
+}
+
+// Each pixel depends on the one to its left, so a vector holds the channels of just one. Spare
+// lanes land on the next pixel, which is written later. Returns where a vector no longer fits.
+template <PngFilter Filter, class D>
+HWY_INLINE std::int64_t unfilter_from(D d, std::int64_t i, const std::uint8_t* row,
+                                      const std::uint8_t* above, std::int64_t length, int step,
+                                      std::uint8_t* out) {
+  const hn::Rebind<std::uint8_t, D> bytes;
+  const auto widen = [&](const std::uint8_t* from)
+                         HWY_ATTR { return hn::PromoteTo(d, hn::LoadU(bytes, from)); };
+  auto left = i < step ? hn::Zero(d) : widen(out + i - step);
+  auto corner = i < step ? hn::Zero(d) : widen(above + i - step);
+  for (; i + static_cast<std::int64_t>(hn::Lanes(d)) <= length; i += step) {
+    const auto up = widen(above + i);
+    left = hn::And(hn::Add(widen(row + i), predict<Filter>(d, left, up, corner)), hn::Set(d, 255));
+    corner = up;
+    hn::StoreU(hn::DemoteTo(bytes, left), bytes, out + i);
+  }
+  return i;
+}
+
+template <PngFilter Filter>
+HWY_INLINE void unfilter_pixels(const std::uint8_t* row, const std::uint8_t* above,
+                                std::int64_t length, int pixel_bytes, std::uint8_t* out) {
+  const hn::CappedTag<std::int16_t, 4> pixel;
+  const bool fits = static_cast<int>(hn::Lanes(pixel)) >= pixel_bytes;
+  const std::int64_t done =
+      fits ? unfilter_from<Filter>(pixel, 0, row, above, length, pixel_bytes, out) : 0;
+  const hn::CappedTag<std::int16_t, 1> one;
+  for (std::int64_t i = done; i < std::min(done + pixel_bytes, length); ++i) {
+    unfilter_from<Filter>(one, i, row, above, length, pixel_bytes, out);
+  }
+}
+
+void unfilter_row_here(PngFilter filter, const std::uint8_t* row, const std::uint8_t* above,
+                       std::int64_t length, int pixel_bytes, std::uint8_t* out) {
+  switch (filter) {
+    case PngFilter::none:
+      std::copy_n(row, length, out);
+      break;
+    case PngFilter::up:
+      for (std::int64_t i = 0; i < length; ++i) out[i] = row[i] + above[i];
+      break;
+    case PngFilter::sub:
+      unfilter_pixels<PngFilter::sub>(row, above, length, pixel_bytes, out);
+      break;
+    case PngFilter::average:
+      unfilter_pixels<PngFilter::average>(row, above, length, pixel_bytes, out);
+      break;
+    case PngFilter::paeth:
+      unfilter_pixels<PngFilter::paeth>(row, above, length, pixel_bytes, out);
+      break;
+  }
+}
+
 template <class D>
 HWY_INLINE auto load_floats(D d, const float* from) {
   return hn::LoadU(d, from);
@@ -227,6 +295,7 @@ HWY_AFTER_NAMESPACE();
 namespace headrace::image {
 
 HWY_EXPORT(convert_channels_here);
+HWY_EXPORT(unfilter_row_here);
 HWY_EXPORT(mix_byte_rows_here);
 HWY_EXPORT(mix_float_rows_here);
 HWY_EXPORT(filter_row_here);
@@ -236,6 +305,11 @@ HWY_EXPORT(round_to_bytes_here);
 void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t pixels,
                       std::uint8_t* to, int to_channels) {
   HWY_DYNAMIC_DISPATCH(convert_channels_here)(from, from_channels, pixels, to, to_channels);
+}
+
+void unfilter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t* above,
+                  std::int64_t length, int pixel_bytes, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(unfilter_row_here)(filter, row, above, length, pixel_bytes, out);
 }
 
 void mix_rows(const std::uint8_t* rows, std::int64_t pitch, std::span<const float> weights,

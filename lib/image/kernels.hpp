@@ -13,6 +13,13 @@ namespace headrace::image {
 void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t pixels,
                       std::uint8_t* to, int to_channels);
 
+/// PNG's filter types, by their numbers.
+enum class PngFilter : std::uint8_t { none, sub, up, average, paeth };
+
+/// Undoes a filter on a row of pixels of 1 to 4 bytes. `above` is the row before, unfiltered.
+void unfilter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t* above,
+                  std::int64_t length, int pixel_bytes, std::uint8_t* out);
+
 /// The inputs of one output.
 struct FilterSpan {
   std::int64_t first = 0;

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "lib/image/codec.hpp"
+#include "lib/image/quick_png.hpp"
 #include "lib/text.hpp"
 
 namespace headrace::image {
@@ -60,6 +61,9 @@ void PngDecoder::read_header() {
       (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
   header_.size = {png_get_image_height(png, info), png_get_image_width(png, info)};
   header_.channels = (colour ? 3 : 1) + (alpha ? 1 : 0);
+  is_plain_ = png_get_bit_depth(png, info) == 8 && type != PNG_COLOR_TYPE_PALETTE &&
+              png_get_channels(png, info) == header_.channels &&
+              png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
 
   png_uint_32 exif_size = 0;
   png_bytep exif = nullptr;
@@ -67,6 +71,9 @@ void PngDecoder::read_header() {
 }
 
 void PngDecoder::read(std::uint8_t* pixels) {
+  // libpng stops after the length and the type of the first chunk of pixels.
+  const std::string_view chunks(unread_.data() - 8, unread_.size() + 8);
+  if (is_plain_ && read_plain_png(chunks, header_, pixels)) return;
   guarded([&] { read_rows(pixels); });
 }
 

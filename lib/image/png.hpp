@@ -43,6 +43,7 @@ class PngDecoder {
   std::array<char, 200> failure_{};
   Handles handles_;
   Header header_;
+  bool is_plain_ = false;
 };
 
 }  // namespace headrace::image

@@ -5,6 +5,7 @@
 
 #include "lib/image/resize.hpp"
 #include "ops/image/checks.hpp"
+#include "ops/image/decode_image.hpp"
 #include "ops/step.hpp"
 
 namespace headrace {
@@ -27,8 +28,7 @@ void check_crop_ranges(const RandomResizedCropOptions& options) {
   }
 }
 
-// The crop of Szegedy et al., "Going deeper with convolutions" (2014), as torchvision draws it. It
-// needs only the image's size, so a decoder could be told it after reading a file's header.
+// The crop of Szegedy et al., "Going deeper with convolutions" (2014), as torchvision draws it.
 image::Box draw_crop(const image::Size& whole, const RandomResizedCropOptions& options,
                      Random& random) {
   const auto height = static_cast<double>(whole.height);
@@ -64,18 +64,24 @@ Dataset Dataset::random_resized_crop(std::string_view field,
     image::require_pixel_type(dtype);
     shape = {size.height, size.width, shape[2]};
   };
-  const auto apply = [size, options](Tensor& in, Tensor& out, Random& random) {
-    const image::Box box = draw_crop(image::size_of_image(in.shape()), options, random);
+  const auto draw = [options](const image::Size& whole, Random& random) {
+    return draw_crop(whole, options, random);
+  };
+  const std::optional<Dataset> cropped = decoding_only_a_box(*this, field, draw);
+  const bool draws = !cropped;
+  const auto apply = [size, options, draws](Tensor& in, Tensor& out, Random& random) {
+    const image::Size whole = image::size_of_image(in.shape());
+    const image::Box box = draws ? draw_crop(whole, options, random) : image::Box{.size = whole};
     image::resize(in, box, size, options.antialias, out);
   };
   const std::string arguments =
       fmt::format("height={}, width={}, area={} to {}, aspect_ratio={} to {}, antialias={}",
                   size.height, size.width, options.min_area, options.max_area,
                   options.min_aspect_ratio, options.max_aspect_ratio, options.antialias);
-  return add_field_step(*this, field,
+  return add_field_step(cropped.value_or(*this), field,
                         {.name = "random_resized_crop",
                          .arguments = arguments,
-                         .random = true,
+                         .random = draws,
                          .infer = infer,
                          .apply = apply});
 }

@@ -20,6 +20,7 @@ test(
     'decode_test.cpp',
     'ops_test.cpp',
     'resize_test.cpp',
+    'shortcut_test.cpp',
     images_example,
     dependencies: [harness, headrace_internal_dep],
     link_with: image_answers,

@@ -2,7 +2,6 @@
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
-#include <hwy/targets.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +13,7 @@
 #include "lib/values.hpp"
 #include "tests/image/answers.hpp"
 #include "tests/support/harness.hpp"
+#include "tests/support/instruction_sets.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -28,20 +28,6 @@ Tensor as_floats(const Tensor& image) {
   Tensor floats;
   convert_values(image, DType::float32, floats);
   return floats;
-}
-
-// The last of Highway's targets is plain C++.
-template <class Compute>
-void check_all_instruction_sets_agree(Compute compute) {
-  const auto targets = hwy::SupportedAndGeneratedTargets();
-  hwy::SetSupportedTargetsForTest(targets.back());
-  const auto plain = compute();
-  for (const auto target : targets) {
-    hwy::SetSupportedTargetsForTest(target);
-    CAPTURE(hwy::TargetName(target));
-    CHECK(compute() == plain);
-  }
-  hwy::SetSupportedTargetsForTest(0);
 }
 
 }  // namespace
