@@ -3,6 +3,7 @@ tool_headers = include_directories('.')
 
 subdir('terminal')
 subdir('tiff')
+subdir('typeset')
 subdir('recordtool')
 subdir('ocr')
 subdir('ocrtool')

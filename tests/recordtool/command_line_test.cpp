@@ -10,7 +10,7 @@ namespace headrace::testing {
 TEST_CASE_FIXTURE(Workspace, "every command has help with an example") {
   CHECK(output("--version").starts_with("recordtool 0."));
   for (const std::string command :
-       {"convert", "inspect", "cat", "count", "verify", "repair", "index"}) {
+       {"convert", "inspect", "stats", "profile", "cat", "count", "verify", "repair", "index"}) {
     CHECK_CONTAINS(output(command + " --help"), "Example:\n  recordtool " + command);
   }
 }
@@ -23,7 +23,7 @@ TEST_CASE_FIXTURE(Workspace, "bad usage exits with 2, and does nothing") {
         "convert in -o out --valid-fraction 1", "convert in -o out --compression zstd",
         "convert in -o out --encoding klingon", "convert in -o out --label-type class",
         "convert in -o out --labels ''", "convert in -o out --labels x --layout images",
-        "inspect in --batch 1.5"}) {
+        "inspect in --batch 1.5", "inspect in --start 1 --shuffle 2"}) {
     CAPTURE(arguments);
     const Outcome outcome = run(arguments);
     CHECK(outcome.status == 2);
@@ -50,6 +50,8 @@ TEST_CASE_FIXTURE(Workspace, "output that is lost is a failure") {
 
 TEST_CASE_FIXTURE(Workspace, "the manual's commands run") {
   write_lines("scans", 40);
+  write_lines("photos", 1);
+  write_file(*this / "photos.csv", "0.png,cat\n");
   write_numbered("cut.tfrecord", 5);
   write_file(*this / "cut.tfrecord", read_file(*this / "cut.tfrecord").substr(0, 100));
   const Outcome outcome =

@@ -7,7 +7,9 @@ test(
     'damage_test.cpp',
     'label_file_test.cpp',
     'layout_test.cpp',
+    'sheet_test.cpp',
     'show_test.cpp',
+    'stats_test.cpp',
     'tiff_test.cpp',
     'workspace.cpp',
     cpp_args: [

@@ -123,6 +123,9 @@ TEST_CASE_FIXTURE(Workspace, "inspect shows SequenceExamples, other records and 
   write_payloads(*this / "sequence", {sequence_of_two_steps()});
   CHECK_CONTAINS(output("inspect sequence"),
                  "steps: float32[1, 2, 2], a feature list\n    [[1.0, 2.0], [3.0, 4.0]]");
+  CHECK_CONTAINS(output("stats sequence"),
+                 "steps: float32, a feature list\n  steps: always 2\n  values: 1 to 4, mean 2.5");
+  CHECK_CONTAINS(output("profile sequence --seconds 0.01"), "parse_sequence_example(");
   write_payloads(*this / "other", {"plain words"});
   CHECK_CONTAINS(output("inspect other"), "record: string[1]  \"plain words\"");
   write_payloads(*this / "empty", {});
@@ -164,6 +167,20 @@ TEST_CASE_FIXTURE(Workspace, "inspect needs nothing past its batches") {
   CHECK_CONTAINS(output("inspect a"), "id: int64[4]  4, 5, 6, 7");
 }
 
+TEST_CASE_FIXTURE(Workspace, "inspect --start counts across indexed, plain and compressed files") {
+  for (const char* file : {"a", "b", "c"}) write_numbered(file, 4);
+  CHECK(shell("recordtool index a && gzip c").status == 0);
+  CHECK_CONTAINS(output("inspect a b c.gz --start 3"), "id: int64[4]  3, 0, 1, 2");
+  CHECK_CONTAINS(output("inspect a b c.gz --start 4"), "from b, records [0, 1, 2, 3]");
+  CHECK_CONTAINS(output("inspect a b c.gz --start 10"), "from c.gz, records [2, 3]");
+  CHECK_CONTAINS(run("inspect a b c.gz --start 12").err, "the files have 12 records");
+
+  std::string damaged = read_file(*this / "b");
+  damaged[20] ^= 1;
+  write_file(*this / "b", damaged);
+  CHECK_CONTAINS(output("inspect b --start 2"), "id: int64[2]  2, 3");
+}
+
 TEST_CASE_FIXTURE(Workspace, "other projects' files count and show" * needs_outside_data()) {
   const auto folder = outside("data/tfrecords");
   const json expected = read_json(folder / "expected.json");
@@ -172,6 +189,8 @@ TEST_CASE_FIXTURE(Workspace, "other projects' files count and show" * needs_outs
     const std::string file = folder / name;
     CHECK(json::parse(output(fmt::format("count '{}'", file))) == facts["records"]);
     CHECK(output(fmt::format("inspect '{}' --decode", file)).starts_with("Batch 1: "));
+    CHECK(json::parse(output(fmt::format("stats '{}' --json", file)))["records"] ==
+          facts["records"]);
   }
 }
 

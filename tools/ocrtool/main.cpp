@@ -1,4 +1,3 @@
-#include <map>
 #include <span>
 
 #include "ocrtool/commands.hpp"
@@ -16,11 +15,8 @@ constexpr const char* records_help = "files, globs, folders or name@N";
 template <typename Choice>
 void add_choice(CLI::App& flags, const std::string& name, Choice& chosen, const std::string& help,
                 const Choices<Choice>& choices) {
-  const std::map<std::string, Choice> by_word(choices.begin(), choices.end());
-  const auto choose = [&chosen, by_word](const std::string& word) { chosen = by_word.at(word); };
-  flags.add_option_function<std::string>(name, choose, help)
-      ->check(CLI::IsMember(by_word))
-      ->default_str(choices.front().first);
+  terminal::add_choice(flags, name, chosen,
+                       fmt::format("{} (default: {})", help, choices.front().first), choices);
 }
 
 template <typename Number>

@@ -1,7 +1,6 @@
 ocrtool = executable(
   'ocrtool',
   'eval.cpp',
-  'font.cpp',
   'hardware.cpp',
   'main.cpp',
   'predict.cpp',
@@ -15,12 +14,11 @@ ocrtool = executable(
   'train_report.cpp',
   'train_start.cpp',
   dependencies: [
-    dependency('fontconfig', include_type: 'system'),
-    dependency('freetype2', include_type: 'system'),
     dependency('libpng', include_type: 'system'),
     json,
     ocr_training_dep,
     terminal_dep,
+    typeset_dep,
   ],
   # The time goes in the recogniser's library, and CLI11 takes long to optimise.
   override_options: [lightly_optimized],

@@ -9,13 +9,16 @@
 #include "lib/text.hpp"
 #include "ocr/unicode.hpp"
 #include "ocrtool/commands.hpp"
-#include "ocrtool/font.hpp"
 #include "ocrtool/prose.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress.hpp"
+#include "typeset/font.hpp"
 
 namespace headrace::ocrtool {
 namespace {
+
+using typeset::Bitmap;
+using typeset::Font;
 
 constexpr std::int64_t default_line_count = 1000;
 
@@ -101,7 +104,7 @@ int synth(const SynthOptions& options) {
   const std::string source = options.text.value_or("the made-up text");
 
   std::vector<Font> fonts(options.fonts.begin(), options.fonts.end());
-  if (fonts.empty()) fonts = system_fonts(options.text ? characters_of(given) : U"Aa1.");
+  if (fonts.empty()) fonts = typeset::system_fonts(options.text ? characters_of(given) : U"Aa1.");
   for (const TextLine& line : given) fonts_for(line, source, fonts);  // Fails before any writing.
   make_empty_folder(options.output);
 

@@ -38,7 +38,11 @@ struct InspectOptions {
   std::int64_t batches = 2;
   std::int64_t shuffle = 0;  ///< The buffer's size, or 0 for the files' order.
   std::uint64_t seed = 0;
+  std::int64_t start = 0;  ///< A record's number across the files. It excludes a shuffle.
   bool decode = false;
+  std::string sheet{};      ///< A PNG file to write, or empty.
+  std::string image_key{};  ///< For the sheet, like the next. Empty to look for one.
+  std::string text_key{};
   bool json = false;
 };
 int inspect(const InspectOptions& options);
@@ -58,6 +62,17 @@ struct ReadOptions {
 int count(const ReadOptions& options);
 int verify(const ReadOptions& options);
 int index(const ReadOptions& options);
+int stats(const ReadOptions& options);
+
+struct ProfileOptions {
+  std::vector<std::string> records{};
+  std::int64_t batch = 32;
+  std::int64_t shuffle = 0;  ///< The buffer's size, or 0 for none.
+  int threads = 0;           ///< 0 for one on each CPU.
+  double seconds = 2;
+  bool json = false;
+};
+int profile(const ProfileOptions& options);
 
 struct RepairOptions {
   std::string input{};

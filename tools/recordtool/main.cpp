@@ -20,6 +20,12 @@ void add_json(CLI::App& flags, bool& json) {
   flags.add_flag("--json", json, "Print the result as one JSON object");
 }
 
+CLI::Option* add_shuffle(CLI::App& flags, std::int64_t& buffer_size) {
+  return flags
+      .add_option("--shuffle", buffer_size, "Shuffle first, with a buffer of this many records")
+      ->transform(number_in<std::int64_t>(0));
+}
+
 void add_compression(CLI::App& flags, Compression& compression) {
   add_choice<Compression>(
       flags, "--compression", compression,
@@ -96,20 +102,32 @@ void define_convert(CommandLine& line) {
 }
 
 void define_inspect(CommandLine& line) {
-  auto [flags, options] =
-      line.add("inspect", "Show each feature's type, shape and values in the first batches",
-               "recordtool inspect data/train --batch 8 --shuffle 1000 --decode", inspect);
+  auto [flags, options] = line.add(
+      "inspect", "Show each feature's type, shape and values in the first batches",
+      "recordtool inspect data/train --batch 8 --shuffle 1000 --decode --sheet batch.png", inspect);
   add_records(flags, options.records);
   flags.add_option("--batch", options.batch, "Records in a batch (default: 4)")
       ->transform(number_in<std::int64_t>(1, 10'000));
   flags.add_option("--batches", options.batches, "Batches to show (default: 2)")
       ->transform(number_in<std::int64_t>(1, 1'000'000));
-  flags
-      .add_option("--shuffle", options.shuffle, "Shuffle first, with a buffer of this many records")
-      ->transform(number_in<std::int64_t>(0));
+  CLI::Option* shuffle = add_shuffle(flags, options.shuffle);
   flags.add_option("--seed", options.seed, "Of the shuffle (default: 0)")
       ->transform(number_in<std::uint64_t>(0));
+  flags
+      .add_option("--start", options.start, "Jump to this record, counted from 0 across the files")
+      ->transform(number_in<std::int64_t>(0))
+      ->excludes(shuffle);
   flags.add_flag("--decode", options.decode, "Decode the features that hold a PNG or JPEG image");
+  CLI::Option* sheet =
+      flags
+          .add_option("--sheet", options.sheet, "Draw the first batch, with its labels and padding")
+          ->type_name("OUT.png");
+  flags.add_option("--image-key", options.image_key, "The feature to draw (default: as found)")
+      ->needs(sheet);
+  flags
+      .add_option("--text-key", options.text_key,
+                  "The feature to write under it (default: as found)")
+      ->needs(sheet);
   add_json(flags, options.json);
 }
 
@@ -159,9 +177,34 @@ void define_index(CommandLine& line) {
   add_json(flags, options.json);
 }
 
+void define_stats(CommandLine& line) {
+  auto [flags, options] =
+      line.add("stats", "Sum up each feature: sizes, missing values, classes and rare characters",
+               "recordtool stats data/train", stats);
+  add_records(flags, options.records);
+  add_json(flags, options.json);
+}
+
+void define_profile(CommandLine& line) {
+  auto [flags, options] =
+      line.add("profile", "Read, parse, decode and batch, and show where the time goes",
+               "recordtool profile data/train --batch 64 --threads 4", profile);
+  add_records(flags, options.records);
+  flags.add_option("--batch", options.batch, "Records in a batch (default: 32)")
+      ->transform(number_in<std::int64_t>(1, 100'000));
+  add_shuffle(flags, options.shuffle);
+  flags.add_option("--threads", options.threads, "Background threads (default: one for each CPU)")
+      ->transform(number_in(1, 1024));
+  flags.add_option("--seconds", options.seconds, "How long to run (default: 2)")
+      ->transform(number_in(0.01, 86'400.0));
+  add_json(flags, options.json);
+}
+
 void define_commands(CommandLine& line) {
   define_convert(line);
   define_inspect(line);
+  define_stats(line);
+  define_profile(line);
   define_cat(line);
   define_count(line);
   define_verify(line);

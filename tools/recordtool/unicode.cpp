@@ -87,6 +87,25 @@ std::string decode_text(std::string_view bytes, const std::string& encoding) {
       with_commas(std::count(text.begin(), zero, '\n') + 1)));
 }
 
+std::u32string code_points(std::string_view text) {
+  std::u32string points;
+  while (!text.empty()) {
+    utf8proc_int32_t point = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         std::ssize(text), &point);
+    if (length <= 0) break;
+    points += static_cast<char32_t>(point);
+    text.remove_prefix(length);
+  }
+  return points;
+}
+
+std::string utf8_of(char32_t code_point) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
+  return {bytes.begin(), bytes.begin() + length};
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view blank = " \t\r\n";
   text = text.substr(0, text.find_last_not_of(blank) + 1);

@@ -19,15 +19,6 @@ namespace {
 
 using Cell = BatchView::Cell;
 
-constexpr std::string_view no_type = "empty";  // A feature with no list of any type.
-
-bool reads_as_text(std::string_view bytes) {
-  const auto binary = [](unsigned char c) {
-    return c < '\t' || (c > '\r' && c < ' ' && c != 0x1b);
-  };
-  return std::ranges::none_of(bytes, binary) && is_utf8(bytes);
-}
-
 Json bytes_value(std::string_view bytes) {
   if (reads_as_text(bytes)) return bytes;
   if (const auto format = image::format_of(bytes)) {
@@ -46,10 +37,7 @@ Json float_value(float value) {
 }
 
 Cell list_cell(const proto::Feature& feature) {
-  Cell cell{.type = std::string(no_type), .values = Json::array()};
-  if (feature.has_bytes_list()) cell.type = "string";
-  if (feature.has_float_list()) cell.type = "float32";
-  if (feature.has_int64_list()) cell.type = "int64";
+  Cell cell{.type = std::string(type_of(feature)), .values = Json::array()};
   for (const auto& value : feature.bytes_list().value()) cell.values.push_back(bytes_value(value));
   for (const auto value : feature.float_list().value()) cell.values.push_back(float_value(value));
   for (const auto value : feature.int64_list().value()) cell.values.push_back(value);
@@ -59,22 +47,15 @@ Cell list_cell(const proto::Feature& feature) {
 }
 
 Cell steps_cell(const proto::FeatureList& steps) {
-  Cell cell{.type = std::string(no_type), .shape = {steps.feature_size(), 0}};
+  Cell cell{.type = std::string(type_of(steps)), .shape = {steps.feature_size(), 0}};
   cell.values = Json::array();
   for (const proto::Feature& feature : steps.feature()) {
     Cell step = list_cell(feature);
-    if (step.type != no_type && step.type != cell.type) {
-      cell.type = cell.type == no_type ? step.type : "mixed";
-    }
     cell.shape[1] = std::max(cell.shape[1], step.count);
     cell.count += step.count;
     cell.values.push_back(std::move(step.values));
   }
   return cell;
-}
-
-bool holds_one_image(const proto::Feature& feature) {
-  return feature.bytes_list().value_size() == 1 && image::format_of(feature.bytes_list().value(0));
 }
 
 Cell image_cell(std::string_view bytes, const std::string& name, const Origin& origin) {
@@ -98,12 +79,7 @@ Cell image_cell(std::string_view bytes, const std::string& name, const Origin& o
 
 void BatchView::add(std::string_view record, const Origin& origin) {
   proto::SequenceExample parsed;
-  const Message message = recognise(record, parsed);
-  if (message == Message::bytes) {
-    // As tfrecord() names it.
-    (*parsed.mutable_context()->mutable_feature())["record"].mutable_bytes_list()->add_value(
-        std::string(record));
-  }
+  const Message message = parse_any(record, parsed);
   std::vector<std::pair<Key, Cell>> cells;
   for (const auto& [name, feature] : parsed.context().feature()) {
     Cell cell = decode_ && holds_one_image(feature)

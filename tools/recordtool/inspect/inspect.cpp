@@ -1,46 +1,139 @@
+#include <fmt/core.h>
+
 #include <headrace/headrace.hpp>
 #include <utility>
 
+#include "lib/file.hpp"
+#include "lib/paths.hpp"
+#include "lib/text.hpp"
+#include "record/index.hpp"
+#include "record/reader.hpp"
 #include "recordtool/commands.hpp"
+#include "recordtool/file_names.hpp"
 #include "recordtool/inspect/batch_view.hpp"
 #include "recordtool/inspect/print_batch.hpp"
+#include "recordtool/inspect/sheet_entry.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::recordtool {
+namespace {
+
+// Leaves `reader` at record `start` of its file, or at its end, and returns how many it passed.
+std::int64_t pass_records(const std::string& file, std::int64_t start,
+                          std::optional<RecordReader>& reader) {
+  if (const std::optional<Offsets> offsets = start > 0 ? read_index(file) : std::nullopt) {
+    const std::int64_t passed = std::min(start, std::ssize(*offsets) - 1);
+    reader.emplace(file, passed, (*offsets)[passed]);
+    return passed;
+  }
+  reader.emplace(file);
+  for (std::int64_t passed = 0; passed < start; ++passed) {
+    try {
+      if (!reader->next()) return passed;
+    } catch (const RecordFault& fault) {
+      terminal::print_note(fmt::format("warning: {}: record {} is damaged, and counts as one",
+                                       printable(file), with_commas(fault.origin().record)));
+    }
+  }
+  return start;
+}
+
+class Inspection {
+ public:
+  explicit Inspection(const InspectOptions& options)
+      : options_(options), wanted_(options.batch * options.batches), batch_(options.decode) {}
+
+  void run() {
+    try {
+      options_.start > 0 ? read_from_start() : read_pipeline();
+    } catch (const Error&) {
+      show_batch();  // The records before a damaged one are worth seeing.
+      throw;
+    }
+    show_batch();
+    if (!options_.sheet.empty()) write_sheet();
+    if (options_.json) {
+      print_json({{"batches", std::move(batches_)}});
+    } else if (shown_ == 0) {
+      terminal::print_line("No records");
+    }
+  }
+
+ private:
+  void read_pipeline() {
+    Dataset records = tfrecord(options_.records);
+    if (options_.shuffle > 0) records = records.shuffle(options_.shuffle);
+    for (const Element& row : records.take(wanted_).iterate({.seed = options_.seed})) {
+      add(row["record"].item<std::string>(), row.origin());
+    }
+  }
+
+  void read_from_start() {
+    std::int64_t passed = 0;
+    std::int64_t taken = 0;
+    for (const std::string& file : find_files(options_.records)) {
+      std::optional<RecordReader> reader;
+      passed += pass_records(file, options_.start - passed, reader);
+      while (const std::optional<std::string_view> record = reader->next()) {
+        add(*record, reader->origin());
+        if (++taken == wanted_) return;
+      }
+    }
+    if (taken > 0) return;
+    throw Error(fmt::format("--start {} is past the end: the files have {}, numbered from 0.",
+                            options_.start, counted(passed, "record")));
+  }
+
+  void add(std::string_view record, const Origin& origin) {
+    if (!options_.sheet.empty() && shown_ == 0) {
+      sheet_.push_back(make_sheet_entry(record, origin, options_));
+    }
+    batch_.add(record, origin);
+    if (batch_.size() == options_.batch) show_batch();
+  }
+
+  void show_batch() {
+    if (batch_.size() == 0) return;
+    Json description = std::exchange(batch_, BatchView(options_.decode)).describe();
+    ++shown_;
+    if (options_.json) {
+      batches_.push_back(std::move(description));
+    } else {
+      print_batch(shown_, description);
+    }
+  }
+
+  void write_sheet() const {
+    const std::string png = draw_sheet(sheet_);
+    NewFile file(options_.sheet, true);
+    file.write(png);
+    file.commit();
+    if (options_.json) return;
+    terminal::print_line();
+    terminal::print_line(fmt::format("Drew batch 1 in {}", printable(options_.sheet)));
+  }
+
+  const InspectOptions& options_;
+  std::int64_t wanted_;  // Records.
+  BatchView batch_;
+  std::int64_t shown_ = 0;  // Batches.
+  Json batches_ = Json::array();
+  std::vector<SheetEntry> sheet_;
+};
+
+}  // namespace
 
 int inspect(const InspectOptions& options) {
-  Dataset records = tfrecord(options.records);
-  if (options.shuffle > 0) records = records.shuffle(options.shuffle);
-  Pipeline run = records.take(options.batch * options.batches).iterate({.seed = options.seed});
-
-  Json batches = Json::array();
-  std::int64_t shown = 0;
-  BatchView batch(options.decode);
-  const auto show_batch = [&] {
-    if (batch.size() == 0) return;
-    Json description = std::exchange(batch, BatchView(options.decode)).describe();
-    if (options.json) {
-      batches.push_back(std::move(description));
-    } else {
-      print_batch(++shown, description);
-    }
-  };
-  try {
-    for (const Element& row : run) {
-      batch.add(row["record"].item<std::string>(), row.origin());
-      if (batch.size() == options.batch) show_batch();
-    }
-  } catch (const Error&) {
-    show_batch();  // The records before a damaged one are worth seeing.
-    throw;
+  // If the name is forgotten, the flag takes a file of records for it.
+  if (!options.sheet.empty() && !lower_case(options.sheet).ends_with(".png")) {
+    throw terminal::UsageError(
+        fmt::format("--sheet: {} does not end in .png", in_quotes(options.sheet)));
   }
-  show_batch();
-
-  if (options.json) {
-    print_json({{"batches", std::move(batches)}});
-  } else if (shown == 0) {
-    terminal::print_line("No records");
+  if (!options.sheet.empty() && options.batch > max_sheet_entries) {
+    throw terminal::UsageError(
+        fmt::format("--sheet draws a --batch of up to {}", max_sheet_entries));
   }
+  Inspection(options).run();
   return terminal::exit_done;
 }
 

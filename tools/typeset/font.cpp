@@ -1,4 +1,4 @@
-#include "ocrtool/font.hpp"
+#include "typeset/font.hpp"
 
 #include <fmt/format.h>
 #include <fontconfig/fontconfig.h>
@@ -13,7 +13,7 @@
 
 #include FT_FREETYPE_H
 
-namespace headrace::ocrtool {
+namespace headrace::typeset {
 namespace {
 
 struct PlacedGlyph {
@@ -43,7 +43,9 @@ Bitmap pasted(const std::vector<PlacedGlyph>& glyphs, int margin) {
     top = std::min(top, glyph.top);
     bottom = std::max(bottom, glyph.top + glyph.bitmap.height);
   }
-  Bitmap line{.width = right - left + 2 * margin, .height = bottom - top + 2 * margin};
+  Bitmap line{.width = right - left + 2 * margin,
+              .height = bottom - top + 2 * margin,
+              .baseline = margin - top};
   line.pixels.resize(static_cast<std::size_t>(line.width) * line.height);
   for (const PlacedGlyph& glyph : glyphs) {
     auto ink = glyph.bitmap.pixels.begin();
@@ -80,6 +82,19 @@ std::optional<FontFile> best_match(FcConfig* config, const char* style, const Fc
   int index = 0;
   FcPatternGetInteger(match.get(), FC_INDEX, 0, &index);
   return FontFile(reinterpret_cast<const char*>(path), index);
+}
+
+std::set<FontFile> best_matches(std::initializer_list<const char*> styles,
+                                std::u32string_view characters) {
+  const auto config = owned(FcInitLoadConfigAndFonts(), FcConfigDestroy);
+  const auto wanted = owned(FcCharSetCreate(), FcCharSetDestroy);
+  for (const char32_t character : characters) FcCharSetAddChar(wanted.get(), character);
+  std::set<FontFile> files;
+  for (const char* style : styles) {
+    const auto file = config ? best_match(config.get(), style, wanted.get()) : std::nullopt;
+    if (file) files.insert(*file);
+  }
+  return files;
 }
 
 }  // namespace
@@ -128,15 +143,15 @@ Bitmap Font::render(std::u32string_view text, const Setting& setting) {
   return pasted(glyphs, setting.margin);
 }
 
+Font system_font(const char* style, std::u32string_view characters) {
+  const std::set<FontFile> files = best_matches({style}, characters);
+  if (files.empty()) throw std::runtime_error("No font is installed. Install fonts-dejavu-core.");
+  return Font(files.begin()->first, files.begin()->second);
+}
+
 std::vector<Font> system_fonts(std::u32string_view characters) {
-  const auto config = owned(FcInitLoadConfigAndFonts(), FcConfigDestroy);
-  const auto wanted = owned(FcCharSetCreate(), FcCharSetDestroy);
-  for (const char32_t character : characters) FcCharSetAddChar(wanted.get(), character);
-  std::set<FontFile> files;
-  for (const char* style : {"serif", "serif:bold", "serif:italic", "sans", "sans:bold", "mono"}) {
-    const auto file = config ? best_match(config.get(), style, wanted.get()) : std::nullopt;
-    if (file) files.insert(*file);
-  }
+  const std::set<FontFile> files = best_matches(
+      {"serif", "serif:bold", "serif:italic", "sans", "sans:bold", "mono"}, characters);
   if (files.empty()) {
     throw std::runtime_error("No font is installed. Install fonts-dejavu-core, or give --font.");
   }
@@ -146,4 +161,4 @@ std::vector<Font> system_fonts(std::u32string_view characters) {
   return fonts;
 }
 
-}  // namespace headrace::ocrtool
+}  // namespace headrace::typeset

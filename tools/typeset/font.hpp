@@ -11,12 +11,13 @@ struct FT_LibraryRec_;
 struct FT_FaceRec_;
 // NOLINTEND(readability-identifier-naming)
 
-namespace headrace::ocrtool {
+namespace headrace::typeset {
 
 /// Rows of bytes, from the top.
 struct Bitmap {
   int width = 0;
   int height = 0;
+  int baseline = 0;  ///< For a line of text, the rows above it.
   std::vector<std::uint8_t> pixels{};
 };
 
@@ -47,8 +48,12 @@ class Font {
   std::shared_ptr<FT_FaceRec_> face_;
 };
 
+/// What fontconfig gives for a style such as "sans", preferring a font that has these characters.
+/// Throws if there is no font at all.
+Font system_font(const char* style, std::u32string_view characters);
+
 /// What fontconfig gives for serif, sans-serif and monospace in a few styles, preferring fonts that
 /// have these characters. Throws if there is no font at all.
 std::vector<Font> system_fonts(std::u32string_view characters);
 
-}  // namespace headrace::ocrtool
+}  // namespace headrace::typeset

@@ -1,0 +1,14 @@
+typeset_dep = declare_dependency(
+  link_with: static_library(
+    'typeset',
+    'font.cpp',
+    dependencies: [
+      dependency('fontconfig', include_type: 'system'),
+      dependency('freetype2', include_type: 'system'),
+      fmt,
+    ],
+    include_directories: tool_headers,
+    override_options: [lightly_optimized],
+  ),
+  include_directories: tool_headers,
+)
