@@ -73,6 +73,7 @@ class InkLine {
     float margin = 0;   // Columns of blank paper at each end.
   };
 
+  std::int64_t row_start(std::int64_t y) const;
   Placement place(const Framing& framing) const;
   Band whole_image() const;
   Band find_text() const;
@@ -81,7 +82,8 @@ class InkLine {
 
   std::int64_t height_;
   std::int64_t width_;
-  std::vector<float> ink_;
+  std::int64_t pitch_;
+  std::vector<std::uint8_t> ink_;  // From 0 to 255, inside a border of paper.
   Band text_;
 };
 
