@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "bench/train.hpp"
+#include "bench/train_input.hpp"
 #include "bench/workloads.hpp"
 #include "terminal/command_line.hpp"
 
@@ -49,8 +50,31 @@ void define_training(terminal::CommandLine& line) {
       ->check(CLI::IsMember({"cpu", "cuda"}));
 }
 
+struct TrainingInputOptions {
+  std::vector<std::string> records;
+  int threads = 0;
+  bool stats = false;
+};
+
+int print_training_input(const TrainingInputOptions& options) {
+  const TrainingInputSpeed speed = time_training_input(options.records, options.threads);
+  if (options.stats) std::cerr << speed.stats << '\n';
+  std::cout << fmt::format(R"({{"lines_per_s": {:.0f}}})", speed.lines_per_second) << '\n';
+  return 0;
+}
+
+void define_training_input(terminal::CommandLine& line) {
+  auto [flags, options] = line.add("train-input", "Time the input pipeline of `ocrtool train`.",
+                                   "headrace-bench train-input data/train", print_training_input);
+  flags.add_option("RECORDS", options.records, "Transcribed lines")->required();
+  flags.add_option("--threads", options.threads, "Background threads (default: the CPUs)")
+      ->transform(terminal::number_in(1, 1024));
+  flags.add_flag("--stats", options.stats, "Print each stage's cost to standard error");
+}
+
 void define_commands(terminal::CommandLine& line) {
   define_training(line);
+  define_training_input(line);
   for (const auto& [name, make] : workloads()) {
     auto [flags, options] =
         line.add(name, "Time this pipeline.", fmt::format("headrace-bench {} workloads/", name),

@@ -2,8 +2,9 @@ executable(
   'headrace-bench',
   'main.cpp',
   'train.cpp',
+  'train_input.cpp',
   'workloads.cpp',
-  dependencies: [headrace_dep, ocr_backends_dep, terminal_dep],
+  dependencies: [headrace_dep, ocr_training_dep, terminal_dep],
   # The time goes in the libraries, and CLI11 takes long to optimise.
   override_options: [lightly_optimized],
 )
