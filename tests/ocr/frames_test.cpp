@@ -97,6 +97,19 @@ TEST_CASE("Blank and tiny images give at least one frame of paper") {
   }
 }
 
+TEST_CASE("Each kind of distortion changes the frames") {
+  const std::vector<float> plain = Page().frames();
+  for (const Distortion& distortion : std::vector<Distortion>{{.stretch = 1.1F},
+                                                              {.zoom = 1.1F},
+                                                              {.shift = 0.04F},
+                                                              {.wave = 0.03F},
+                                                              {.shear = 0.1F},
+                                                              {.weight = 0.8F},
+                                                              {.noise = 0.1F}}) {
+    CHECK(mean_difference(Page().frames({}, distortion), plain) > 0.005);
+  }
+}
+
 TEST_CASE("A distortion depends on the seed alone") {
   const auto distorted = [](std::uint64_t seed) {
     Random random(seed);

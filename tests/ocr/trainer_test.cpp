@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <set>
 
 #include "ocr/cpu_backend.hpp"
 #include "ocr/lines.hpp"
@@ -109,6 +110,40 @@ TEST_CASE("Early stopping counts validations without improvement, and keeps the 
   CHECK(Run({}, 2, end).trainer.finished());
   reconsider_early_stop(end, 4);
   CHECK(!Run({}, 2, end).trainer.finished());
+}
+
+TEST_CASE("A request to stop cuts a validation short, and the resumed run makes up for it") {
+  const std::vector<Hook> hooks{validation(toy_dataset(3, 2), {.every_steps = 2})};
+  Run stopped({});
+  int asked_at_step_2 = 0;
+  run_loop(stopped.trainer, hooks,
+           [&] { return stopped.trainer.progress().steps == 2 && ++asked_at_step_2 > 2; });
+  const Checkpoint saved = stopped.trainer.checkpoint();
+  CHECK(saved.progress.steps == 2);
+  CHECK(!saved.standing.latest);
+
+  Run resumed({}, 2, saved);
+  run_loop(resumed.trainer, hooks, [&] { return resumed.trainer.progress().steps == 3; });
+  CHECK(resumed.trainer.standing().latest.value().step == 2);
+}
+
+TEST_CASE("Augmentation neither crowds a line that fits nor rescues one that does not") {
+  const Framing framing{.height = 8, .columns = 1};
+  const auto frame_counts = [&](std::int64_t letters, bool distort) {
+    std::string text;
+    for (std::int64_t i = 0; i < letters; ++i) text += "ab"[i % 2];
+    const std::vector<std::string> records(20, toy::example("", "abcabc", text).serialize());
+    const Dataset lines =
+        transcribed_lines(from_tensor_slices(Element{{"record", Tensor(records)}}), {});
+    std::set<std::int64_t> counts;
+    for (const Element& line : framed(lines, framing, distort).iterate({.seed = 1}))
+      counts.insert(line["frames"].shape()[0]);
+    return counts;
+  };
+  const std::int64_t room = *frame_counts(1, false).begin();
+  CHECK(*frame_counts(1, true).begin() < room);
+  CHECK(*frame_counts(room, true).begin() == room);
+  CHECK(frame_counts(room + 1, true) == std::set{room});
 }
 
 TEST_CASE("Validation comes about each epoch, but not too often for a small book") {

@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "ocr/model_file.hpp"
 #include "ocr/training/checkpoint.hpp"
@@ -78,6 +79,32 @@ TEST_CASE("The classic preset sets model and recipe, and flags on either side ov
                              {"--clip-norm", "0"},        {"--dropout", "0"},
                              {"--augment", "on"}};
   for (const auto& setting : recipe) CHECK(saved.settings.at(setting.first) == setting.second);
+}
+
+TEST_CASE("The classic preset's loss falls on real lines" * testing::needs_outside_data()) {
+  std::set<std::filesystem::path> images;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(testing::outside("data/lines/fraktur/train"))) {
+    if (entry.path().extension() == ".png") images.insert(entry);
+  }
+  std::vector<Example> lines;
+  for (std::filesystem::path path : images) {
+    if (lines.size() == 2) break;
+    lines.push_back(Example().set("image/encoded", testing::read_file(path)));
+    lines.back().set("image/text", testing::read_file(path.replace_extension(".txt")));
+  }
+  const Workshop shop;
+  shop.write_records("train", lines);
+  const auto loss_up_to = [&](const std::string& steps) {
+    const Outcome outcome = shop.run(
+        "train --train train --model-dir m --device cpu --preset classic --hidden 16 --batch-size "
+        "1 --beam-width 1 --max-steps " +
+        steps);
+    REQUIRE_MESSAGE(outcome.status == 0, outcome.errors);
+    return std::stod(outcome.errors.substr(outcome.errors.rfind("loss ") + 5));
+  };
+  const double at_first = loss_up_to("2");
+  CHECK(loss_up_to("14") < 0.8 * at_first);
 }
 
 TEST_CASE("train refuses bad data before it makes a directory") {

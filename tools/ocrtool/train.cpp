@@ -107,7 +107,7 @@ int train(const TrainOptions& options) {
   ocr::Trainer trainer = open_trainer(*backend, options, corpora.training, std::move(start));
   if (resumed) announce_continuation(trainer, options, changes);
   run_with_hooks(trainer, options, corpora, *directory, resumed);
-  if (!trainer.finished()) {
+  if (stop_requested()) {
     terminal::print_note(
         fmt::format("Stopped and saved at step {}. The same command continues from there.",
                     with_commas(trainer.progress().steps)));

@@ -23,6 +23,19 @@ bool validation_is_due(Trainer& trainer, const ValidationPlan& plan) {
   return steps == 0 ? plan.at_step_zero : steps % plan.every_steps == 0;
 }
 
+Score measure_lines(Turn& turn, const Dataset& lines, int threads) {
+  const Trainer& trainer = turn.trainer;
+  ErrorCounts errors;
+  read_lines(trainer.backend(), trainer.model(), lines, threads, [&](const Reading& line) {
+    if (turn.stop_requested()) throw Cancelled("Training was asked to stop.");
+    errors.add(line.text, line.truth);
+    if (std::ssize(turn.samples) < sample_count) turn.samples.push_back(line);
+  });
+  return {.step = trainer.progress().steps,
+          .cer = errors.cer(),
+          .label_error_rate = errors.label_error_rate()};
+}
+
 bool is_out_of_patience(const Standing& standing, std::int64_t patience) {
   return patience > 0 && standing.stale >= patience;
 }
@@ -78,17 +91,13 @@ std::int64_t default_validation_steps(std::int64_t training_lines, std::int64_t 
 
 Hook validation(const Dataset& lines, const ValidationPlan& plan) {
   return [=](Turn& turn) {
-    Trainer& trainer = turn.trainer;
-    if (!validation_is_due(trainer, plan)) return;
-    ErrorCounts errors;
-    read_lines(trainer.backend(), trainer.model(), lines, plan.threads, [&](const Reading& line) {
-      errors.add(line.text, line.truth);
-      if (std::ssize(turn.samples) < sample_count) turn.samples.push_back(line);
-    });
-    turn.score = {.step = trainer.progress().steps,
-                  .cer = errors.cer(),
-                  .label_error_rate = errors.label_error_rate()};
-    trainer.standing().latest = turn.score;
+    if (!validation_is_due(turn.trainer, plan)) return;
+    try {
+      turn.score = measure_lines(turn, lines, plan.threads);
+      turn.trainer.standing().latest = turn.score;
+    } catch (const Cancelled&) {
+      turn.last = true;  // The validation is still due when the run is resumed.
+    }
   };
 }
 

@@ -24,7 +24,7 @@ struct ValidationPlan {
 std::int64_t default_validation_steps(std::int64_t training_lines, std::int64_t measured_lines,
                                       std::int64_t batch_size);
 
-/// Reads `lines` as planned, and at the end of the run.
+/// Reads `lines` as planned, and at the end of the run. A request to stop cuts it short.
 Hook validation(const Dataset& lines, const ValidationPlan& plan);
 
 /// Which of a Score's rates counts.

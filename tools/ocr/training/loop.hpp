@@ -14,10 +14,11 @@ namespace headrace::ocr {
 /// A moment between two steps. Each hook sees what those before it have added.
 struct Turn {
   Trainer& trainer;
-  bool last = false;               ///< The run has finished, or was asked to stop.
-  std::optional<Score> score{};    ///< Set by validation(), like the next.
-  std::vector<Reading> samples{};  ///< The first few lines.
-  bool new_best = false;           ///< Set by keep_best().
+  const std::function<bool()>& stop_requested;  ///< For a hook that takes long.
+  bool last = false;                            ///< The run has finished, or was asked to stop.
+  std::optional<Score> score{};                 ///< Set by validation(), like the next.
+  std::vector<Reading> samples{};               ///< The first few lines.
+  bool new_best = false;                        ///< Set by keep_best().
 };
 
 using Hook = std::function<void(Turn&)>;
@@ -27,7 +28,9 @@ using Hook = std::function<void(Turn&)>;
 inline void run_loop(Trainer& trainer, const std::vector<Hook>& hooks,
                      const std::function<bool()>& stop_requested) {
   while (true) {
-    Turn turn{.trainer = trainer, .last = trainer.finished() || stop_requested()};
+    Turn turn{.trainer = trainer,
+              .stop_requested = stop_requested,
+              .last = trainer.finished() || stop_requested()};
     for (const Hook& hook : hooks) hook(turn);
     if (turn.last) return;
     trainer.step();

@@ -1,4 +1,10 @@
 event_proto = custom_target(input: 'event.proto', kwargs: compile_proto)
+event_messages = static_library(
+  'ocr-event-messages',
+  event_proto,
+  dependencies: protobuf,
+  override_options: [lightly_optimized, 'unity=off', 'warning_level=0'],
+)
 
 # The training loop, and all that it keeps in a model directory.
 ocr_training_dep = declare_dependency(
@@ -11,7 +17,8 @@ ocr_training_dep = declare_dependency(
     'model_directory.cpp',
     'schedule.cpp',
     'trainer.cpp',
-    event_proto,
+    event_proto[1],
+    link_with: event_messages,
     dependencies: [
       checksum_dep,
       dependency('libpng', include_type: 'system'),
