@@ -44,8 +44,7 @@ std::string as_spreadsheet_cell(const std::string& label, char separator) {
 TEST_CASE("a label file gives the same labels however it was saved or typed") {
   for (const std::string_view text : {
            "a.png,one two\nsub/b.JPG,007\né.png,Käse\n",
-           "\xef\xbb\xbf"
-           "a.png,one two\r\nsub/b.JPG,007\r\né.png,Käse",
+           "\ufeffa.png,one two\r\nsub/b.JPG,007\r\né.png,Käse",
            "a.png,one two\rsub/b.JPG,007\r\xef\xbb\xbfé.png,Käse\r",
            "\n\na.png,one two\n  \n,\nsub/b.JPG,007\né.png,Käse\n,\n\n",
            "File Name,Text\na.png,one two\nsub/b.JPG,007\nFile Name,Text\né.png,Käse\n",

@@ -84,7 +84,7 @@ void TiffFile::open() {
 }
 
 // Thumbnails and masks are directories too, but not pages.
-void TiffFile::turn_to_only_page() {
+void TiffFile::turn_to_only_page() const {
   std::optional<tdir_t> page;
   while (true) {
     if ((tag<std::uint32_t>(TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) {

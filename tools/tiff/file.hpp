@@ -32,7 +32,7 @@ class TiffFile {
 
  private:
   void open();
-  void turn_to_only_page();
+  void turn_to_only_page() const;
 
   std::string_view bytes_;
   std::uint64_t position_ = 0;

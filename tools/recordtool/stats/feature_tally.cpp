@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "lib/image/codec.hpp"
 #include "recordtool/file_names.hpp"
@@ -25,10 +24,10 @@ bool mentions(std::string_view name, std::initializer_list<std::string_view> wor
 
 template <class Value>
 Json commonest_first(const std::map<Value, std::int64_t>& counts) {
-  std::vector<std::pair<Value, std::int64_t>> sorted(counts.begin(), counts.end());
-  std::ranges::stable_sort(sorted, std::greater(), &std::pair<Value, std::int64_t>::second);
+  std::multimap<std::int64_t, Value, std::greater<>> sorted;
+  for (const auto& [value, count] : counts) sorted.emplace(count, value);
   Json classes = Json::array();
-  for (const auto& [value, count] : sorted) classes.push_back({{"value", value}, {"count", count}});
+  for (const auto& [count, value] : sorted) classes.push_back({{"value", value}, {"count", count}});
   return classes;
 }
 
