@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace headrace::ocr {
 namespace {
@@ -53,7 +54,9 @@ std::vector<Confusion> Confusions::commonest(std::size_t count) const {
   std::vector<Confusion> all;
   all.reserve(counts_.size());
   for (const auto& [sides, times] : counts_) all.push_back({sides.first, sides.second, times});
-  std::ranges::stable_sort(all, std::greater(), &Confusion::count);
+  std::ranges::sort(all, [](const Confusion& a, const Confusion& b) {
+    return std::tie(b.count, a.truth, a.read) < std::tie(a.count, b.truth, b.read);
+  });
   all.resize(std::min(count, all.size()));
   return all;
 }
