@@ -43,7 +43,7 @@ TiffFile::TiffFile(std::string_view bytes) : bytes_(bytes) {
   open();
   turn_to_only_page();
   if (ran_out_) check(false);  // libtiff takes a cut link to the next page for the last.
-  complaint_.clear();  // A bad tag that libtiff could do without costs no pixel.
+  complaint_.clear();          // A bad tag that libtiff could do without costs no pixel.
 }
 
 void TiffFile::check(bool succeeded) const {
