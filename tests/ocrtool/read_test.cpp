@@ -115,7 +115,7 @@ TEST_CASE("predict --json places each character in the original image") {
       CHECK(character.at("confidence") > 0.5);
       text += character.at("text").get<std::string>();
     }
-    CHECK(text == line.at("text"));
+    CHECK(text == line.at("text").get<std::string>());
   }
 }
 
