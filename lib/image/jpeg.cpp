@@ -131,19 +131,23 @@ bool JpegDecoder::read_box(const Box& box, std::uint8_t* pixels) {
 void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels) {
   jpeg_start_decompress(&jpeg_);
   // Colour is blended from neighbouring samples, which the columns at a cut would lack.
-  constexpr std::int64_t margin = 8;
+  constexpr std::int64_t margin = 4;
   auto left = static_cast<JDIMENSION>(std::max<std::int64_t>(box.left - margin, 0));
   auto width =
       static_cast<JDIMENSION>(std::min(box.left + box.size.width + margin, header_.size.width)) -
       left;
   jpeg_crop_scanline(&jpeg_, &left, &width);  // It widens them to whole blocks.
-  JSAMPARRAY row = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
-                                           width * header_.channels, 1);
+  constexpr std::int64_t most_rows = 8;
+  JSAMPARRAY rows = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
+                                            width * header_.channels, most_rows);
   jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(box.top));
-  for (std::int64_t y = 0; y < box.size.height; ++y) {
-    jpeg_read_scanlines(&jpeg_, row, 1);
-    pixels = std::copy_n(*row + (box.left - left) * header_.channels,
-                         box.size.width * header_.channels, pixels);
+  for (std::int64_t y = 0; y < box.size.height;) {
+    const auto wanted = static_cast<JDIMENSION>(std::min(most_rows, box.size.height - y));
+    for (const JSAMPLE* row : std::span(rows, jpeg_read_scanlines(&jpeg_, rows, wanted))) {
+      pixels = std::copy_n(row + (box.left - left) * header_.channels,
+                           box.size.width * header_.channels, pixels);
+      ++y;
+    }
   }
 }
 

@@ -5,7 +5,12 @@ image_dependencies = [
 ]
 
 image_dependencies += declare_dependency(
-  link_with: static_library('headrace-image-kernels', 'kernels.cpp', kwargs: vector_code),
+  link_with: static_library(
+    'headrace-image-kernels',
+    'fixed_point.cpp',
+    'kernels.cpp',
+    kwargs: vector_code,
+  ),
 )
 
 lib_sources += files(

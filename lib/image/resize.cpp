@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "lib/image/fixed_point.hpp"
 #include "lib/image/kernels.hpp"
 #include "lib/image/rearrange.hpp"
 
@@ -40,6 +41,19 @@ class TriangleFilter {
   }
 
   Filter view() const { return {spans_.data(), weights_.data(), stride_}; }
+  std::int64_t taps() const { return most_; }
+
+  FixedFilter in_fixed_point() {
+    fixed_weights_.resize(spans_.size() * most_ * 4);
+    auto fixed = fixed_weights_.begin();
+    for (std::size_t first = 0; first < weights_.size(); first += stride_) {
+      for (const float weight : std::span(&weights_[first], most_)) {
+        const float scaled = std::min(weight * 32768 + 0.5F, 32767.0F);
+        fixed = std::fill_n(fixed, 4, static_cast<std::int16_t>(scaled));
+      }
+    }
+    return {spans_.data(), fixed_weights_.data(), most_};
+  }
 
  private:
   // std::floor is a library call in code for the baseline x86-64.
@@ -63,6 +77,7 @@ class TriangleFilter {
   std::int64_t stride_ = 0;
   std::vector<FilterSpan> spans_;
   std::vector<float> weights_;
+  std::vector<std::int16_t> fixed_weights_;
 };
 
 // Kept by each thread between images. It grows with their sides, not their areas.
@@ -71,6 +86,8 @@ struct ResizeMemory {
   TriangleFilter across;
   std::vector<float> mixed;
   std::vector<float> scaled;
+  std::vector<std::int16_t> fixed_mixed;
+  std::vector<std::int16_t> fixed_scaled;
 };
 
 // Each output row is a mix of input rows, which vectorises fully, scaled along its length. In that
@@ -108,6 +125,26 @@ void resize_rows(const Tensor& image, const Box& box, const Size& size, ResizeMe
   }
 }
 
+void resize_colour_rows(const Tensor& image, const Box& box, const Size& size, ResizeMemory& memory,
+                        std::uint8_t* out) {
+  const std::int64_t channels = image.shape()[2];
+  const std::int64_t pitch = image.shape()[1] * channels;
+  const std::int64_t out_pitch = size.width * channels;
+  const std::uint8_t* corner = &image.values<std::uint8_t>()[box.top * pitch + box.left * channels];
+
+  const FixedFilter down = memory.down.in_fixed_point();
+  const FixedFilter across = memory.across.in_fixed_point();
+  memory.fixed_mixed.resize((box.size.width + across.taps) * channels + kernel_slack);
+  memory.fixed_scaled.resize(out_pitch + kernel_slack);
+  std::int16_t* const mixed = memory.fixed_mixed.data();
+  std::int16_t* const scaled = memory.fixed_scaled.data();
+  for (std::int64_t y = 0; y < size.height; ++y, out += out_pitch) {
+    mix_fixed_rows(corner, pitch, down, y, box.size.width * channels, mixed);
+    filter_fixed_row(mixed, channels, across, size.width, scaled);
+    round_fixed_to_bytes(scaled, out_pitch, out);
+  }
+}
+
 }  // namespace
 
 void resize(const Tensor& image, const Box& box, const Size& size, bool antialias, Tensor& out) {
@@ -121,7 +158,10 @@ void resize(const Tensor& image, const Box& box, const Size& size, bool antialia
   memory.down.build(box.size.height, size.height, antialias);
   memory.across.build(box.size.width, size.width, antialias);
   const Shape shape{size.height, size.width, image.shape()[2]};
-  if (image.dtype() == DType::uint8) {
+  const bool is_colour = image.dtype() == DType::uint8 && (shape[2] == 3 || shape[2] == 4);
+  if (is_colour && std::max(memory.down.taps(), memory.across.taps()) <= most_fixed_taps) {
+    resize_colour_rows(image, box, size, memory, out.reset<std::uint8_t>(shape).data());
+  } else if (image.dtype() == DType::uint8) {
     resize_rows(image, box, size, memory, out.reset<std::uint8_t>(shape).data());
   } else {
     resize_rows(image, box, size, memory, out.reset<float>(shape).data());
