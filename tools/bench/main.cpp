@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "bench/timing.hpp"
 #include "bench/train.hpp"
 #include "bench/train_input.hpp"
 #include "bench/workloads.hpp"
@@ -15,15 +16,22 @@ struct PipelineOptions {
   std::string folder;
   int threads = 0;
   bool stats = false;
+  bool resume = false;
 };
 
 int time_pipeline(const PipelineOptions& options) {
-  const Throughput result =
-      measure(workloads().at(options.workload)(options.folder), options.threads);
+  const Workload workload = workloads().at(options.workload);
+  const Timing result = time_passes(workload, options.folder, options.threads);
   if (options.stats) std::cerr << result.stats << '\n';
-  std::cout << fmt::format(R"({{"workload": "{}", "elements": {}, "elements_per_s": {:.0f}}})",
-                           options.workload, result.elements, result.elements_per_second)
-            << '\n';
+  std::string line = fmt::format(
+      R"({{"workload": "{}", "elements": {}, "elements_per_s": {:.0f}, "first_batch_s": {:.4f})",
+      options.workload, result.elements, result.elements_per_second, result.first_batch_seconds);
+  if (options.resume) {
+    line += fmt::format(
+        R"(, "resume_s": {:.4f})",
+        time_resuming(workload, options.folder, options.threads, result.elements * 5 / 8));
+  }
+  std::cout << line << "}\n";
   return 0;
 }
 
@@ -84,6 +92,7 @@ void define_commands(terminal::CommandLine& line) {
     flags.add_option("--threads", options.threads, "Background threads (default: the CPUs)")
         ->transform(terminal::number_in(1, 1024));
     flags.add_flag("--stats", options.stats, "Print each stage's cost to standard error");
+    flags.add_flag("--resume", options.resume, "Also time resuming, five eighths through a pass");
   }
 }
 

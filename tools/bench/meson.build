@@ -1,6 +1,7 @@
 executable(
   'headrace-bench',
   'main.cpp',
+  'timing.cpp',
   'train.cpp',
   'train_input.cpp',
   'workloads.cpp',

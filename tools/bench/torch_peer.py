@@ -1,6 +1,6 @@
 """Time PyTorch's BiLSTM-CTC training step: forward, CTC loss, backward, momentum update.
 
-usage: torch_peer.py [cpu|cuda]
+usage: torch_peer.py [cpu|cuda [MODEL ...]]
 Prints one JSON line a model. Frames are real (unpadded) time steps.
 "padded" runs over the padding, which is faster but gives the backward
 direction a wrong start; "packed" is the exact computation, timed on a GPU
@@ -64,7 +64,7 @@ def main() -> None:
     keep_freed_memory()
     torch.set_flush_denormal(True)
     names = ("padded", "packed") if device.type == "cuda" else ("padded",)
-    for model in MODELS:
+    for model in sys.argv[2:] or MODELS:
         forms = {form: round(frames_per_s(model, form == "packed", device)) for form in names}
         result = {"model": model, "frames_per_s": max(forms.values()), "forms": forms}
         print(json.dumps(result), flush=True)

@@ -1,9 +1,5 @@
 #include "bench/workloads.hpp"
 
-#include <algorithm>
-#include <array>
-#include <chrono>
-
 namespace headrace::bench {
 namespace {
 
@@ -20,9 +16,8 @@ Dataset scan(const std::string& folder) {
   return tfrecord(folder + "/photos-*.tfrecord").batch(16);
 }
 
-Dataset parsed_tokens(const std::string& files) {
-  return tfrecord(files)
-      .shuffle(10'000)
+Dataset parsed_tokens(const Dataset& records) {
+  return records
       .parse_example({{"label", fixed<std::int64_t>()},
                       {"dense", fixed<float>({32})},
                       {"tokens", varlen<std::int64_t>()}})
@@ -30,10 +25,20 @@ Dataset parsed_tokens(const std::string& files) {
       .prefetch();
 }
 
-Dataset tokens(const std::string& folder) { return parsed_tokens(folder + "/tokens-*.tfrecord"); }
+Dataset tokens(const std::string& folder) {
+  return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").shuffle(10'000));
+}
 
 Dataset tokens_gzip(const std::string& folder) {
-  return parsed_tokens(folder + "/tokens-*.tfrecord.gz");
+  return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord.gz").shuffle(10'000));
+}
+
+Dataset tokens_large_shuffle(const std::string& folder) {
+  return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").shuffle(100'000));
+}
+
+Dataset tokens_global_shuffle(const std::string& folder) {
+  return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").global_shuffle());
 }
 
 Dataset lines(const std::string& folder) {
@@ -64,28 +69,18 @@ Dataset photos(const std::string& folder) {
 
 }  // namespace
 
-const std::map<std::string, Dataset (*)(const std::string&)>& workloads() {
-  static const std::map<std::string, Dataset (*)(const std::string&)> all{
-      {"slices", slices},           {"scan", scan},   {"tokens", tokens},
-      {"tokens_gzip", tokens_gzip}, {"lines", lines}, {"photos", photos}};
+const std::map<std::string, Workload>& workloads() {
+  static const std::map<std::string, Workload> all{
+      {"slices", slices},
+      {"scan", scan},
+      {"tokens", tokens},
+      {"tokens_gzip", tokens_gzip},
+      {"tokens_large_shuffle", tokens_large_shuffle},
+      {"tokens_global_shuffle", tokens_global_shuffle},
+      {"lines", lines},
+      {"photos", photos},
+  };
   return all;
-}
-
-Throughput measure(const Dataset& batches, int threads) {
-  Throughput result;
-  std::array<double, 4> rates{};
-  for (double& rate : rates) {
-    const auto start = std::chrono::steady_clock::now();
-    Pipeline run = batches.iterate({.threads = threads});
-    result.elements = 0;
-    for (const Element& batch : run) result.elements += batch[0].shape()[0];
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    rate = static_cast<double>(result.elements) / time.count();
-    result.stats = run.stats();
-  }
-  std::sort(rates.begin() + 1, rates.end());
-  result.elements_per_second = rates[2];
-  return result;
 }
 
 }  // namespace headrace::bench

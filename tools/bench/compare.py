@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Time Headrace beside its peers, in turn on this machine, and print the tables.
+
+It builds the benchmark, installs each peer that it needs from PyPI, and writes the workloads.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from report import Comparison, chart, comparison_table
+from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, say
+from scaling import scaling_table
+
+PIPELINES = ["slices", "scan", "tokens", "tokens_gzip", "lines", "photos"]
+USUAL_PARTS = [*PIPELINES, "train"]
+PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
+
+
+def make_workloads(workspace: Workspace, scans: Path | None) -> None:
+    """Keeps those of an earlier comparison, unless there are scans to make them from."""
+    if workspace.data.exists() and scans is None:
+        return
+    python = workspace.python_of("tensorflow")
+    say(f"Writing the workloads to {workspace.data}")
+    with tempfile.TemporaryDirectory(dir=workspace.folder) as scratch:
+        lines, data = scans or Path(scratch, "lines"), Path(scratch, "workloads")
+        if scans is None:
+            call(TOOLS / "ocrtool" / "ocrtool", "synth", "-o", lines, "--lines", "500")
+        call(python, HERE / "make_workloads.py", data, lines)
+        if workspace.data.exists():
+            shutil.rmtree(workspace.data)
+        data.rename(workspace.data)
+
+
+def compared(workload: str, peer: str, key: str, ours: Result, theirs: Result) -> Comparison:
+    return Comparison(workload, peer, ours[key], theirs[key], ours.megabytes, theirs.megabytes)
+
+
+def compare_pipeline(workspace: Workspace, part: str) -> Comparison:
+    workload, peer, environment, script = {
+        "dali": ("photos", "DALI", "dali", "dali_peer.py"),
+        "dataloader": ("tokens", "DataLoader", "pytorch", "dataloader_peer.py"),
+    }.get(part, (part, "tf.data", "tensorflow", "tfdata_peer.py"))
+    arguments = [workload] if part in PIPELINES else []
+    theirs = workspace.peer(environment, script, workspace.data, *arguments)
+    return compared(workload, peer, "elements_per_s", headrace(workload, workspace.data), theirs)
+
+
+def compare_training(workspace: Workspace, model: str) -> Comparison:
+    theirs = workspace.peer("pytorch", "torch_peer.py", "cpu", model)
+    return compared(f"train {model}", "PyTorch", "frames_per_s", headrace("train", model), theirs)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts",
+        nargs="*",
+        metavar="PART",
+        help=f"any of {', '.join(PARTS)}; by default those up to train",
+    )
+    parser.add_argument(
+        "--scans", type=Path, help="PNG lines beside .gt.txt files, not rendered ones"
+    )
+    parser.add_argument(
+        "--workspace",
+        type=Path,
+        default=ROOT / "build-benchmark",
+        help="where to keep the peers and the workloads (default: %(default)s)",
+    )
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the ratios")
+    arguments = parser.parse_args()
+    if unknown := [part for part in arguments.parts if part not in PARTS]:
+        parser.error(f"{unknown[0]!r} is not one of {', '.join(PARTS)}")
+    if arguments.scans and not any(arguments.scans.rglob("*.png")):
+        parser.error(f"{str(arguments.scans)!r} has no PNG files")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    parts = arguments.parts or USUAL_PARTS
+    workspace = Workspace(arguments.workspace.resolve())
+    call(ROOT / "tools" / "build", "tools/bench/headrace-bench", "tools/ocrtool/ocrtool")
+    if parts != ["train"]:
+        make_workloads(workspace, arguments.scans)
+
+    comparisons = []
+    for part in parts:
+        if part == "train":
+            comparisons += [compare_training(workspace, model) for model in ("small", "deep")]
+        elif part != "scaling":
+            comparisons.append(compare_pipeline(workspace, part))
+    if comparisons:
+        print(comparison_table(comparisons), flush=True)
+    if comparisons and arguments.chart:
+        arguments.chart.write_text(chart(comparisons))
+    if "scaling" in parts:
+        print(scaling_table(workspace))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except subprocess.CalledProcessError as failure:
+        sys.exit(f"compare.py: {failure}")

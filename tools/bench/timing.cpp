@@ -1,0 +1,52 @@
+#include "bench/timing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+namespace headrace::bench {
+namespace {
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double time_first_batch(Workload workload, const std::string& folder,
+                        const IterateOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  Pipeline run = workload(folder).iterate(options);
+  if (run.begin() == run.end()) throw Error("the workload has no batches.");
+  return seconds_since(start);
+}
+
+}  // namespace
+
+Timing time_passes(Workload workload, const std::string& folder, int threads) {
+  Timing result{.first_batch_seconds = time_first_batch(workload, folder, {.threads = threads})};
+  const Dataset batches = workload(folder);
+  std::array<double, 4> rates{};
+  for (double& rate : rates) {
+    const auto start = std::chrono::steady_clock::now();
+    Pipeline run = batches.iterate({.threads = threads});
+    result.elements = 0;
+    for (const Element& batch : run) result.elements += batch[0].shape()[0];
+    rate = static_cast<double>(result.elements) / seconds_since(start);
+    result.stats = run.stats();
+  }
+  std::sort(rates.begin() + 1, rates.end());
+  result.elements_per_second = rates[2];
+  return result;
+}
+
+double time_resuming(Workload workload, const std::string& folder, int threads,
+                     std::int64_t after) {
+  std::string position;
+  {
+    Pipeline run = workload(folder).iterate({.threads = threads});
+    for (Element batch; after > 0 && run.next(batch);) after -= batch[0].shape()[0];
+    position = run.save();
+  }
+  return time_first_batch(workload, folder, {.threads = threads, .resume = position});
+}
+
+}  // namespace headrace::bench

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/headrace.hpp>
+#include <string>
+
+#include "bench/workloads.hpp"
+
+namespace headrace::bench {
+
+struct Timing {
+  std::int64_t elements = 0;       ///< In one pass.
+  double elements_per_second = 0;  ///< The median of three passes, after one to warm up.
+  double first_batch_seconds =
+      0;          ///< From nothing, so with finding the files and starting threads.
+  Stats stats{};  ///< Of the last pass.
+};
+
+Timing time_passes(Workload workload, const std::string& folder, int threads);
+
+/// From nothing but a position saved after so many elements, to the next batch.
+double time_resuming(Workload workload, const std::string& folder, int threads, std::int64_t after);
+
+}  // namespace headrace::bench
