@@ -9,10 +9,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from report import Comparison, chart, comparison_table
-from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, say
+from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, measure, say
 from scaling import scaling_table
 
 PIPELINES = ["slices", "scan", "tokens", "tokens_gzip", "lines", "photos"]
@@ -36,8 +38,14 @@ def make_workloads(workspace: Workspace, scans: Path | None) -> None:
         data.rename(workspace.data)
 
 
-def compared(workload: str, peer: str, key: str, ours: Result, theirs: Result) -> Comparison:
-    return Comparison(workload, peer, ours[key], theirs[key], ours.megabytes, theirs.megabytes)
+def in_turn(
+    workload: str, peer: str, key: str, ours: Callable[[], Result], theirs: Callable[[], Result]
+) -> Comparison:
+    """Headrace runs before and after the peer, so that a machine whose speed drifts is fair."""
+    before, other, after = ours(), theirs(), ours()
+    megabytes = max(before.megabytes, after.megabytes)
+    rate = (before[key] + after[key]) / 2
+    return Comparison(workload, peer, rate, other[key], megabytes, other.megabytes)
 
 
 def compare_pipeline(workspace: Workspace, part: str) -> Comparison:
@@ -46,13 +54,17 @@ def compare_pipeline(workspace: Workspace, part: str) -> Comparison:
         "dataloader": ("tokens", "DataLoader", "pytorch", "dataloader_peer.py"),
     }.get(part, (part, "tf.data", "tensorflow", "tfdata_peer.py"))
     arguments = [workload] if part in PIPELINES else []
-    theirs = workspace.peer(environment, script, workspace.data, *arguments)
-    return compared(workload, peer, "elements_per_s", headrace(workload, workspace.data), theirs)
+    ours = partial(headrace, workload, workspace.data)
+    theirs = partial(
+        measure, workspace.python_of(environment), HERE / script, workspace.data, *arguments
+    )
+    return in_turn(workload, peer, "elements_per_s", ours, theirs)
 
 
 def compare_training(workspace: Workspace, model: str) -> Comparison:
-    theirs = workspace.peer("pytorch", "torch_peer.py", "cpu", model)
-    return compared(f"train {model}", "PyTorch", "frames_per_s", headrace("train", model), theirs)
+    ours = partial(headrace, "train", model)
+    theirs = partial(measure, workspace.python_of("pytorch"), HERE / "torch_peer.py", "cpu", model)
+    return in_turn(f"train {model}", "PyTorch", "frames_per_s", ours, theirs)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -77,6 +77,3 @@ class Workspace:
             call(environment / "bin" / "pip", "install", "--quiet", *PEERS[peer])
             unfinished.unlink()
         return environment / "bin" / "python"
-
-    def peer(self, peer: str, script: str, *arguments: str | Path) -> Result:
-        return measure(self.python_of(peer), HERE / script, *arguments)
