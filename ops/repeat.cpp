@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "lib/checks.hpp"
 #include "ops/engine/scope.hpp"
 
@@ -11,7 +13,7 @@ class RepeatIterator final : public Iterator {
       : dataset_(input),
         count_(count),
         scope_(Scope::of(context)),
-        epoch_(from.read()),
+        epoch_(count == -1 ? from.read() : from.read(std::max<std::int64_t>(count - 1, 0))),
         empty_epochs_(from.read()),
         epoch_has_rows_(from.read(1) == 1),
         input_(input, scope_.in_epoch(epoch_), from) {}

@@ -9,7 +9,9 @@ namespace {
 class SkipIterator final : public Iterator {
  public:
   SkipIterator(const Dataset& input, std::int64_t count, const Context& context, CursorReader& from)
-      : count_(count), skipped_(from.read()), input_(input, context, from) {}
+      : count_(count),
+        skipped_(from.read(std::max<std::int64_t>(count, 0))),
+        input_(input, context, from) {}
 
   bool next(Element& out) override {
     for (; skipped_ < count_; ++skipped_) {

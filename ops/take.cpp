@@ -9,7 +9,9 @@ namespace {
 class TakeIterator final : public Iterator {
  public:
   TakeIterator(const Dataset& input, std::int64_t count, const Context& context, CursorReader& from)
-      : count_(count), taken_(from.read()), input_(input, context, from) {}
+      : count_(count),
+        taken_(count == -1 ? from.read() : from.read(count)),
+        input_(input, context, from) {}
 
   bool next(Element& out) override {
     if (taken_ == count_ || !input_.next(out)) return false;

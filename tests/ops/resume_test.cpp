@@ -85,6 +85,17 @@ TEST_CASE("a changed function is noticed where replay goes astray") {
                  "a function given to one of its ops, has changed");
 }
 
+TEST_CASE("a position past a count that has since been lowered is refused, and not endless") {
+  using Counted = Dataset (Dataset::*)(std::int64_t) const;
+  for (const Counted op : {&Dataset::repeat, &Dataset::take, &Dataset::skip}) {
+    const auto with_count = [op](std::int64_t count) {
+      return range(1).flat_map([=](const Element& /*row*/) { return (range(20).*op)(count); });
+    };
+    const std::string position = position_after(with_count(9), op == &Dataset::repeat ? 50 : 5);
+    CHECK_CONTAINS(refusal(with_count(2), position), "does not fit this dataset");
+  }
+}
+
 Dataset training_batches(const std::string& folder) {
   const auto crop = [](Element& row, Random& random) {
     const std::span<const std::uint8_t> bytes = row["data"].values<std::uint8_t>();
