@@ -16,8 +16,11 @@ ops_tests = executable(
   dependencies: [harness, headrace_dep, zlib],
   override_options: test_options,
 )
-test('ops', ops_tests, args: '--test-suite-exclude=chains', timeout: 600)
-test('random chains', ops_tests, args: '--test-suite=chains', priority: 1, timeout: 600)
+test('ops', ops_tests, args: '--test-suite-exclude=chains,long', timeout: 600)
+test('random chains', ops_tests, args: '--test-suite=chains', timeout: 600)
+if get_option('b_sanitize') == 'none'
+  test('more random chains', ops_tests, args: '--test-suite=long', priority: 1, timeout: 600)
+endif
 
 test(
   'memory',

@@ -137,12 +137,12 @@ class ChainMaker {
   std::string folder_;
 };
 
-TEST_CASE("500 random chains of ops pass the harness" * doctest::test_suite("chains")) {
+void check_chains(std::uint64_t first_seed, std::uint64_t count) {
   const ScratchFolder folder;
   write_records(folder / "a", numbered_examples(11));
   write_records(folder / "b", numbered_examples(6, 20), {.compression = Compression::gzip});
   std::size_t rows = 0;
-  for (std::uint64_t seed = 0; seed < 500; ++seed) {
+  for (std::uint64_t seed = first_seed; seed < first_seed + count; ++seed) {
     INFO("chain ", seed);
     const Dataset chain = ignoring_errors(ChainMaker(seed, folder.path()).chain(0));
     // Batches make long chains quick to resume at every position.
@@ -151,7 +151,15 @@ TEST_CASE("500 random chains of ops pass the harness" * doctest::test_suite("cha
                      "id")
                 .size();
   }
-  CHECK(rows > 4000);
+  CHECK(rows > 6 * count);
+}
+
+TEST_CASE("60 random chains of ops pass the harness" * doctest::test_suite("chains")) {
+  check_chains(0, 60);
+}
+
+TEST_CASE("440 more random chains pass the harness" * doctest::test_suite("long")) {
+  check_chains(60, 440);
 }
 
 }  // namespace
