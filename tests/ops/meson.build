@@ -22,12 +22,21 @@ if get_option('b_sanitize') == 'none'
   test('more random chains', ops_tests, args: '--test-suite=long', priority: 1, timeout: 600)
 endif
 
+# The static form of clang's runtime has an operator new that this test could not replace.
+memory_link_args = []
+if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
+  name = 'libclang_rt.tsan-@0@.so'.format(host_machine.cpu_family())
+  runtime = run_command(cpp.cmd_array(), '-print-file-name=' + name, check: true).stdout().strip()
+  memory_link_args = ['-shared-libsan', '-Wl,-rpath,' + import('fs').parent(runtime)]
+endif
+
 test(
   'memory',
   executable(
     'test-memory',
     'memory_test.cpp',
     dependencies: [harness, headrace_internal_dep],
+    link_args: memory_link_args,
     override_options: test_options,
   ),
   timeout: 600,
