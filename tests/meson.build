@@ -4,6 +4,7 @@ doctest = dependency('doctest', include_type: 'system')
 test_main = declare_dependency(
   link_with: static_library(
     'test-main',
+    'support/doctest.cpp',
     'support/main.cpp',
     'support/files.cpp',
     dependencies: [doctest, json],
@@ -41,3 +42,4 @@ subdir('gpu')
 subdir('ocrtool')
 subdir('docs')
 subdir('install')
+subdir('fuzz')

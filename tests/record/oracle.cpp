@@ -1,9 +1,11 @@
 #include "tests/record/oracle.hpp"
 
+#include <doctest/doctest.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include "tests/support/harness.hpp"
+#include "record/parser.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -26,10 +28,9 @@ Feature any_number_of(DType dtype) { return {.dtype = dtype, .shape = {Shape::va
 
 Element parse_one(const std::string& payload, const Features& features,
                   const std::optional<Features>& lists) {
-  const Dataset record = from_tensors({{"record", payload}});
-  return read_rows(lists ? record.parse_sequence_example(features, *lists)
-                         : record.parse_example(features))
-      .at(0);
+  Element row;
+  ExampleParser(features, lists).parse(payload, row);
+  return row;
 }
 
 void check_features(const std::string& payload, const proto::Features& expected,

@@ -6,7 +6,7 @@
 
 namespace headrace::testing {
 
-/// Checks that parse_example finds in `payload` every value of the message that libprotobuf found.
+/// Checks that ExampleParser finds in `payload` every value of the message that libprotobuf found.
 void check_parses_as(const std::string& payload, const proto::Example& expected);
 void check_parses_as(const std::string& payload, const proto::SequenceExample& expected);
 

@@ -1,0 +1,47 @@
+fuzz_sources = files(
+  '../record/oracle.cpp',
+  'example.cpp',
+  'framing.cpp',
+  'index.cpp',
+  'ingredients.cpp',
+  'labels.cpp',
+  'main.cpp',
+  'model.cpp',
+  'png.cpp',
+  'position.cpp',
+)
+fuzz_dependencies = [headrace_internal_dep, label_file_dep, ocr_training_dep, terminal_dep, test_main]
+
+# tools/fuzz and the asan step of .ci/run give this flag.
+if '-fsanitize=fuzzer-no-link' not in get_option('cpp_args')
+  # Never built, but it shows the sources to the linter and to editors.
+  static_library('fuzz', fuzz_sources, build_by_default: false, dependencies: fuzz_dependencies)
+  subdir_done()
+endif
+
+fuzz = executable(
+  'fuzz',
+  fuzz_sources,
+  dependencies: fuzz_dependencies,
+  link_args: '-fsanitize=fuzzer',
+)
+
+# A few seconds each. A count and a seed keep these runs alike on busy and idle machines.
+fuzz_runs = {
+  'example': 4000,
+  'framing': 4000,
+  'index': 6000,
+  'labels': 4000,
+  'model': 2000,
+  'png': 6000,
+  'position': 3000,
+}
+foreach target, runs : fuzz_runs
+  test(
+    target,
+    fuzz,
+    args: ['--' + target, '-runs=@0@'.format(runs), '-seed=1', '-timeout=60'],
+    suite: 'fuzz',
+    timeout: 120,
+  )
+endforeach
