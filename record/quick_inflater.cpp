@@ -51,7 +51,11 @@ QuickInflater::Progress QuickInflater::inflate_some() {
   if (state_->avail_in == 0) read_input(input_end_);
   const std::uint32_t input_before = state_->avail_in;
   const std::uint32_t room_before = state_->avail_out;
-  if (isal_inflate(state_.get()) != ISAL_DECOMP_OK) return Progress::in_doubt;
+  if (isal_inflate(state_.get()) != ISAL_DECOMP_OK) {
+    // It counts a copy from before the stream's start as written, so none of this output is safe.
+    state_->avail_out = room_before;
+    return Progress::in_doubt;
+  }
   if (state_->block_state == ISAL_BLOCK_FINISH) return Progress::between_members;
   const bool has_moved = state_->avail_in != input_before || state_->avail_out != room_before;
   return has_moved ? Progress::in_member : Progress::in_doubt;

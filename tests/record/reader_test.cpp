@@ -149,6 +149,18 @@ TEST_CASE("the quick inflater finishes a sound file by itself, wherever its memb
   }
 }
 
+TEST_CASE("a copy from before a compressed stream's start gives no bytes") {
+  const ScratchFolder folder;
+  // Three bytes, and then a copy from further back than they go.
+  write_file(folder / "spoilt", "\x78\x9c\x4b\x4c\x32\xc0\x2b\x0f" + std::string(40, 0));
+  const std::unique_ptr<File> file = open_file(folder / "spoilt");
+  Inflater inflater(*file, Compression::zlib);
+  std::string inflated(1000, 0);
+  inflated.resize(inflater.read(inflated));
+  CHECK(inflated == "ab0");
+  CHECK(inflater.ending() == Ending::corrupt);
+}
+
 TEST_CASE("a header that claims a terabyte is refused") {
   const ScratchFolder folder;
   const Salvage found = salvage(folder, header_claiming(std::uint64_t{1} << 40U) + "xyz");
