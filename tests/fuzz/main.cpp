@@ -73,6 +73,7 @@ extern "C" int LLVMFuzzerInitialize(int* count, char*** values) {
   fuzz::chosen_target = fuzz::find_target(*count > 1 ? (*values)[1] : "");
   static std::vector<std::string> arguments = fuzz::with_seeds({*values, *values + *count});
   static std::vector<char*> pointers;
+  pointers.reserve(arguments.size());
   for (std::string& argument : arguments) pointers.push_back(argument.data());
   *count = static_cast<int>(pointers.size());
   *values = pointers.data();
