@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "lib/text.hpp"
 #include "ocr/confusions.hpp"
@@ -11,6 +10,7 @@
 #include "ocrtool/commands.hpp"
 #include "ocrtool/report.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 #include "terminal/progress.hpp"
 
 namespace headrace::ocrtool {
@@ -46,13 +46,13 @@ class Assessment {
     }
   }
 
-  nlohmann::ordered_json as_json(int beam_width) const {
-    auto confusions = nlohmann::ordered_json::array();
+  Json as_json(int beam_width) const {
+    auto confusions = Json::array();
     for (const auto& [truth, read, count] : confusions_.commonest(options_.confusions)) {
       confusions.push_back(
           {{"truth", ocr::to_utf8(truth)}, {"text", ocr::to_utf8(read)}, {"count", count}});
     }
-    auto worst = nlohmann::ordered_json::array();
+    auto worst = Json::array();
     for (const auto& [errors, line] : worst_) {
       worst.push_back({{"path", line.name},
                        {"truth", ocr::to_utf8(line.truth)},
@@ -137,7 +137,7 @@ int eval(const EvalOptions& options) {
   require_lines(totals.lines, options.records);
   warn_of_unseen(characters, model.alphabet, "these lines have");
   if (options.json) {
-    terminal::print_line(as_json_line(assessment.as_json(model.beam_width)));
+    print_json(assessment.as_json(model.beam_width));
   } else {
     assessment.print();
   }

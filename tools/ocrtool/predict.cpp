@@ -4,7 +4,6 @@
 #include <cmath>
 #include <deque>
 #include <mutex>
-#include <nlohmann/json.hpp>
 #include <span>
 
 #include "lib/text.hpp"
@@ -13,13 +12,14 @@
 #include "ocrtool/report.hpp"
 #include "ocrtool/sources.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::ocrtool {
 namespace {
 
-nlohmann::ordered_json reading_as_json(const ocr::Reading& line) {
+Json reading_as_json(const ocr::Reading& line) {
   const auto rounded = [](double confidence) { return std::round(confidence * 1e4) / 1e4; };
-  auto characters = nlohmann::ordered_json::array();
+  auto characters = Json::array();
   for (const ocr::Character& character : line.details.characters) {
     characters.push_back({{"text", character.text},
                           {"confidence", rounded(character.confidence)},
@@ -121,9 +121,11 @@ class Predictor {
   }
 
   void print(const ocr::Reading& line) {
-    terminal::print_line(options_.json
-                             ? as_json_line(reading_as_json(line))
-                             : fmt::format("{}\t{}", printable(line.name), shown(line.text)));
+    if (options_.json) {
+      print_json(reading_as_json(line));
+    } else {
+      terminal::print_line(fmt::format("{}\t{}", printable(line.name), shown(line.text)));
+    }
     terminal::flush_output();
     ++printed_;
   }

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <stdexcept>
 
 #include "lib/text.hpp"
@@ -14,11 +13,6 @@ namespace headrace::ocrtool {
 std::string as_percent(double fraction) { return fmt::format("{:.2f}%", 100 * fraction); }
 
 std::string shown(std::u32string_view text) { return printable(ocr::to_utf8(text)); }
-
-std::string as_json_line(const nlohmann::ordered_json& value) {
-  // A path need not be UTF-8.
-  return value.dump(-1, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
-}
 
 void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view alphabet,
                     std::string_view where) {

@@ -2,7 +2,6 @@
 
 // What several commands say in the same words.
 
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,9 +15,6 @@ std::string as_percent(double fraction);
 
 /// Text that is safe to print on one line.
 std::string shown(std::u32string_view text);
-
-/// JSON on one line, in ASCII, so that it is safe on a terminal too.
-std::string as_json_line(const nlohmann::ordered_json& value);
 
 /// Warns of the characters that the model cannot write, if there are any. `where` names their data.
 void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view alphabet,

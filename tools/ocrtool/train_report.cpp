@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "lib/text.hpp"
 #include "ocr/model_file.hpp"
 #include "ocrtool/report.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::ocrtool {
 namespace {
@@ -121,17 +121,17 @@ void print_result(ocr::Trainer& trainer, const TrainOptions& options) {
     return;
   }
   const std::string lines = validated ? "valid" : "train";
-  terminal::print_line(as_json_line({{"model", model},
-                                     {"model_step", score.step},
-                                     {lines + "_cer", score.cer},
-                                     {lines + "_label_error_rate", score.label_error_rate},
-                                     {"steps", progress.steps},
-                                     {"epochs", trainer.epochs()},
-                                     {"seconds", progress.seconds},
-                                     {"input_wait", progress.input_seconds / progress.seconds},
-                                     {"stopped_early", progress.cooling_from > 0},
-                                     {"skipped_lines", progress.skipped_lines},
-                                     {"skipped_updates", progress.skipped_updates}}));
+  print_json({{"model", model},
+              {"model_step", score.step},
+              {lines + "_cer", score.cer},
+              {lines + "_label_error_rate", score.label_error_rate},
+              {"steps", progress.steps},
+              {"epochs", trainer.epochs()},
+              {"seconds", progress.seconds},
+              {"input_wait", progress.input_seconds / progress.seconds},
+              {"stopped_early", progress.cooling_from > 0},
+              {"skipped_lines", progress.skipped_lines},
+              {"skipped_updates", progress.skipped_updates}});
 }
 
 }  // namespace headrace::ocrtool

@@ -2,9 +2,9 @@
 
 #include "lib/paths.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/json.hpp"
 #include "recordtool/scanner.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

@@ -8,8 +8,8 @@
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/json.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 #include "terminal/progress.hpp"
 
 namespace headrace::recordtool {

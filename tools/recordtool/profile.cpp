@@ -10,9 +10,9 @@
 #include "lib/image/codec.hpp"
 #include "lib/text.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/json.hpp"
 #include "recordtool/message.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 #include "terminal/progress.hpp"
 
 namespace headrace::recordtool {

@@ -9,9 +9,9 @@
 #include "lib/file.hpp"
 #include "lib/text.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/json.hpp"
 #include "recordtool/scanner.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 namespace {

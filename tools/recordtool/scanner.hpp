@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "record/reader.hpp"
-#include "recordtool/json.hpp"
+#include "terminal/json.hpp"
 #include "terminal/progress.hpp"
 
 namespace headrace::recordtool {

@@ -7,9 +7,9 @@
 #include "lib/text.hpp"
 #include "record/index.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/json.hpp"
 #include "recordtool/scanner.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 namespace {

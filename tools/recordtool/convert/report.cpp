@@ -7,8 +7,8 @@
 
 #include "lib/text.hpp"
 #include "recordtool/convert/output_folder.hpp"
-#include "recordtool/json.hpp"
 #include "terminal/console.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

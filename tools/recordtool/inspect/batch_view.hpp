@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "recordtool/json.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "recordtool/json.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

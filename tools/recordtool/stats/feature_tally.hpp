@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "record/example.pb.h"
-#include "recordtool/json.hpp"
 #include "recordtool/stats/histogram.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

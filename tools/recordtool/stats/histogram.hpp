@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <map>
 
-#include "recordtool/json.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

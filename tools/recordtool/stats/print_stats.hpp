@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recordtool/json.hpp"
+#include "terminal/json.hpp"
 
 namespace headrace::recordtool {
 

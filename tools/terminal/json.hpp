@@ -4,7 +4,7 @@
 
 #include "terminal/console.hpp"
 
-namespace headrace::recordtool {
+namespace headrace {
 
 using Json = nlohmann::ordered_json;
 
@@ -14,4 +14,4 @@ inline void print_json(const Json& value) {
   terminal::print_line(value.dump(-1, ' ', true, Json::error_handler_t::replace));
 }
 
-}  // namespace headrace::recordtool
+}  // namespace headrace
