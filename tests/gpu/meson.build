@@ -24,7 +24,11 @@ emulator = static_library(
   'emulator/tensor_core.cpp',
   # ASan and TSan cannot follow its fibers, and have nothing to find there: it guards device memory
   # itself, std::array checks the indices into shared memory, and one lock covers it all.
-  cpp_args: ['-fno-sanitize=address,thread', '-D_GLIBCXX_ASSERTIONS', '-Wno-unknown-pragmas'],
+  cpp_args: [
+    ['-fno-sanitize=address,thread', '-D_GLIBCXX_ASSERTIONS'],
+    # `#pragma unroll` is meant for nvcc. g++ does not know it, and clang cannot always follow it.
+    cpp.get_supported_arguments('-Wno-unknown-pragmas', '-Wno-pass-failed'),
+  ],
   dependencies: [dependency('boost', modules: 'context', include_type: 'system'), headrace_dep],
   include_directories: emulator_headers,
   override_options: ['optimization=3'],
