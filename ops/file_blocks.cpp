@@ -139,6 +139,7 @@ class BlockRowIterator final : public Iterator {
   BlockRowIterator(const Dataset& blocks, Names names, const Context& context, CursorReader& from)
       : names_(std::move(names)), next_row_(from.read()), input_(blocks, 1, context, from) {
     input_.replay([this](std::int64_t /*number*/, Element& block) {
+      if (!ends_.empty()) throw_position_misfit();  // Only one is ever held.
       swap(block_, block);
       begin_block();
     });

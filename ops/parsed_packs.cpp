@@ -107,6 +107,7 @@ ParsedPacks::ParsedPacks(const Plan& plan, const Context& context, CursorReader&
       input_(plan.packs, 1, scope_, from) {
   if (scope_.has_own_stage) meter_.emplace(scope_.run->monitor, *scope_.stage);
   input_.replay([this](std::int64_t /*number*/, Element& pack) {
+    if (!records_.empty()) throw_position_misfit();  // Only one is ever held.
     swap(pack_, pack);
     begin_pack();
   });

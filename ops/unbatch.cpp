@@ -13,6 +13,7 @@ class UnbatchIterator final : public Iterator {
   UnbatchIterator(const Dataset& input, const Context& context, CursorReader& from)
       : watch_("unbatch", input), next_row_(from.read()), input_(input, 1, context, from) {
     input_.replay([this](std::int64_t /*number*/, Element& batch) {
+      if (rows_ > 0) throw_position_misfit();  // Only one is ever held.
       swap(batch_, batch);
       begin_batch();
     });

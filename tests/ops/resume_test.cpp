@@ -96,6 +96,15 @@ TEST_CASE("a position past a count that has since been lowered is refused, and n
   }
 }
 
+TEST_CASE("a position that holds several batches is refused by an op that holds one") {
+  const auto each_giving = [](const Dataset& rows) {
+    return range(1).flat_map([rows](const Element& /*row*/) { return rows; });
+  };
+  const Dataset batches = range(20).batch(2);
+  const std::string position = position_after(each_giving(batches.shuffle(3)), 1);
+  CHECK_CONTAINS(refusal(each_giving(batches.unbatch()), position), "does not fit this dataset");
+}
+
 Dataset training_batches(const std::string& folder) {
   const auto crop = [](Element& row, Random& random) {
     const std::span<const std::uint8_t> bytes = row["data"].values<std::uint8_t>();
