@@ -38,13 +38,21 @@ bool has_one_type(const proto::FeatureList& list) {
   return kinds.size() <= 1;
 }
 
+/// A feature that holds no list counts as absent.
+bool has_only_present_features(const proto::Example& message) {
+  const auto is_absent = [](const auto& entry) {
+    return entry.second.kind_case() == proto::Feature::KIND_NOT_SET;
+  };
+  const auto& features = message.features().feature();
+  return !features.empty() && std::ranges::none_of(features, is_absent);
+}
+
 void compare_with_libprotobuf(const std::string& record) {
   static const OracleListener listener;
   // One with feature lists is refused as an Example, on purpose, when a feature is absent.
   if (proto::Example message; message.ParseFromString(record)) {
     const bool is_plain = message.GetReflection()->GetUnknownFields(message).empty();
-    if (is_plain || !message.features().feature().empty())
-      testing::check_parses_as(record, message);
+    if (is_plain || has_only_present_features(message)) testing::check_parses_as(record, message);
   }
   if (proto::SequenceExample message; message.ParseFromString(record)) {
     const auto fits = [](const auto& entry) { return has_one_type(entry.second); };
