@@ -37,6 +37,7 @@ class ShuffleIterator final : public Iterator {
 
   bool next(Element& out) override {
     while (input_.next(out)) {
+      if (drained_ > 0) throw_position_misfit();  // The input ended sooner when this was saved.
       const std::int64_t number = input_.rows_read() - 1;
       if (number + foresight >= foreseen_) foresee();
       if (size_ >= cached_slots && number >= size_) warm_after(number);

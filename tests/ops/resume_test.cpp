@@ -83,6 +83,9 @@ TEST_CASE("a changed function is noticed where replay goes astray") {
   };
   CHECK_CONTAINS(refusal(below(10), position_after(below(90), 1)),
                  "a function given to one of its ops, has changed");
+  const std::string while_draining = position_after(below(10), 1);
+  CHECK_CONTAINS(error_of([&] { below(90).iterate({.resume = while_draining}).begin(); }),
+                 "a function given to one of its ops, has changed");
 }
 
 TEST_CASE("a position past a count that has since been lowered is refused, and not endless") {
