@@ -53,7 +53,8 @@ template <class Taps>
 HWY_INLINE void filter_pixels(const std::int16_t* row, std::int64_t channels, FixedFilter filter,
                               Taps taps, std::int64_t width, std::int16_t* out) {
   const hn::CappedTag<std::int16_t, kernel_slack> d;
-  for (std::int64_t channel = 0; channel < channels; channel += hn::Lanes(d)) {
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  for (std::int64_t channel = 0; channel < channels; channel += lanes) {
 #pragma GCC unroll 2
     for (std::int64_t x = 0; x < width; ++x) {
       const std::int16_t* input = row + filter.spans[x].first * channels + channel;

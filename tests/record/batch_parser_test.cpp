@@ -103,8 +103,8 @@ TEST_CASE("bad records, damage and misfits come out of the one op as they do out
     Payloads payloads = mixed_records(30, random.child(0));
     for (int i = 0; i < trial % 4; ++i) {
       std::string& payload = payloads[random.below(30)];
-      payload[random.below(std::min<std::int64_t>(std::ssize(payload), 60))] ^= 1
-                                                                                << random.below(8);
+      char& byte = payload[random.below(std::min<std::int64_t>(std::ssize(payload), 60))];
+      byte = static_cast<char>(byte ^ 1 << random.below(8));
     }
     payloads[random.below(30)] += Example().set("note", Payloads{"two", "strings"}).serialize();
     std::string bytes = read_file(write_records(folder / "data", payloads));
