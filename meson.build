@@ -6,6 +6,13 @@ project(
   default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity_size=28'],
 )
 
+# A project that has Headrace as a subproject gets the library alone, unless it asks for more.
+with_ocr = get_option('ocr').disable_auto_if(meson.is_subproject()).allowed()
+with_recordtool = get_option('recordtool').disable_auto_if(meson.is_subproject()).allowed()
+with_tests = get_option('tests').disable_auto_if(meson.is_subproject()).allowed()
+with_tools = with_ocr or with_recordtool
+summary({'recordtool': with_recordtool, 'Recogniser': with_ocr, 'Tests': with_tests}, bool_yn: true)
+
 cpp = meson.get_compiler('cpp')
 add_project_arguments(cpp.get_supported_arguments('-Wshadow'), language: 'cpp')
 
@@ -30,7 +37,6 @@ isal = dependency('libisal', include_type: 'system')
 protobuf = dependency('protobuf', include_type: 'system')
 zlib = dependency('zlib', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
-json = dependency('nlohmann_json', include_type: 'system')
 utf8proc = dependency('libutf8proc', include_type: 'system')
 
 # Private headers are included by their path from here, as in "lib/executor.hpp".
@@ -115,7 +121,12 @@ import('pkgconfig').generate(
 )
 
 subdir('gpu')
-subdir('tools')
-if get_option('tests')
+if with_tools or with_tests
+  json = dependency('nlohmann_json', include_type: 'system')
+endif
+if with_tools
+  subdir('tools')
+endif
+if with_tests
   subdir('tests')
 endif

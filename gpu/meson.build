@@ -23,7 +23,7 @@ gpu_stage = static_library(
   kwargs: gpu_library_options,
 )
 
-cuda_option = get_option('cuda')
+cuda_option = get_option('cuda').disable_auto_if(meson.is_subproject())
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: cuda_option)
 have_cuda = nvcc.found()
 if have_cuda
@@ -102,6 +102,10 @@ import('pkgconfig').generate(
   description: 'Headrace batches in GPU memory',
   requires: 'headrace',
 )
+
+if not with_ocr
+  subdir_done()
+endif
 
 # For the recogniser.
 gpu_kernels_dep = declare_dependency(

@@ -35,11 +35,19 @@ subdir('lib')
 subdir('record')
 subdir('ops')
 subdir('image')
-subdir('recordtool')
-subdir('terminal')
-subdir('ocr')
-subdir('gpu')
-subdir('ocrtool')
 subdir('docs')
-subdir('install')
-subdir('fuzz')
+if with_tools
+  subdir('terminal')
+endif
+if with_recordtool
+  subdir('recordtool')
+endif
+if with_ocr
+  subdir('ocr')
+  subdir('gpu')
+endif
+if with_ocr and with_recordtool
+  subdir('ocrtool')
+  subdir('install')
+  subdir('fuzz')
+endif

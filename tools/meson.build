@@ -4,7 +4,11 @@ tool_headers = include_directories('.')
 subdir('terminal')
 subdir('tiff')
 subdir('typeset')
-subdir('recordtool')
-subdir('ocr')
-subdir('ocrtool')
-subdir('bench')
+if with_recordtool
+  subdir('recordtool')
+endif
+if with_ocr
+  subdir('ocr')
+  subdir('ocrtool')
+  subdir('bench')
+endif
