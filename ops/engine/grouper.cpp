@@ -48,6 +48,7 @@ Grouper::Grouper(const Saved& saved, const Dataset& input, GroupingRule rule,
 }
 
 void Grouper::restore_row(const Saved& saved, std::int64_t number, Element& row) {
+  if (full_key_) throw_position_misfit();  // A full group is given out before any more is read.
   GroupingRule::Place place;
   try {
     place = rule_.place(row);
@@ -55,6 +56,7 @@ void Grouper::restore_row(const Saved& saved, std::int64_t number, Element& row)
     return;  // It was reported the first time.
   }
   if (saved.current_size > 0 && number == saved.current_first) {
+    if (open_.contains(place.key)) throw_position_misfit();  // One key's groups close in order.
     current_ = Group{.key = place.key, .first = number};
     input_.hold(number);
   }
