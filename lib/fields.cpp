@@ -40,6 +40,20 @@ void add_field(Element& element, const std::string& name, Tensor tensor) {
   element.set(name, std::move(tensor));
 }
 
+Tensor& ExtraField::add(Element& row, Element& out) {
+  if (!names_ || row_names_ != Internals::names(row)) {
+    std::vector<std::string> names(row.names().begin(), row.names().end());
+    names.insert(side_ == first ? names.begin() : names.end(), name_);
+    names_ = make_names(std::move(names));
+    row_names_ = Internals::names(row);
+  }
+  Internals::recycle(out, names_, row.origin());
+  Internals::row_origins(out).swap(Internals::row_origins(row));
+  std::ranges::swap_ranges(Internals::tensors(row),
+                           Internals::tensors(out).subspan(side_ == first ? 1 : 0));
+  return out[side_ == first ? 0 : row.size()];
+}
+
 void conform(Element& element, const Schema& schema) {
   if (!schema.known()) return;
   const auto fits = [&](const Field& field) {

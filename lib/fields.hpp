@@ -16,6 +16,23 @@ Names names_of(const Schema& schema);
 /// Like Element::set, but a name that is taken is an error.
 void add_field(Element& element, const std::string& name, Tensor tensor);
 
+/// The same for row after row, without allocating.
+class ExtraField {
+ public:
+  enum Side : std::uint8_t { first, last };
+
+  ExtraField(std::string name, Side side) : name_(std::move(name)), side_(side) {}
+
+  /// Swaps the row's tensors into `out`, and returns the extra one there, with stale values.
+  Tensor& add(Element& row, Element& out);
+
+ private:
+  std::string name_;
+  Side side_;
+  Names row_names_;
+  Names names_;
+};
+
 /// Throws Error unless the element has exactly the schema's fields, in any order, and puts them in
 /// the schema's. An unknown schema allows anything.
 void conform(Element& element, const Schema& schema);

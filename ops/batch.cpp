@@ -44,14 +44,25 @@ class BatchIterator final : public Iterator {
   std::size_t gathered_ = 0;
 };
 
+/// Batches keep ranks in step, unless they were promised another size.
+Abilities abilities_of_batch(Division division, std::int64_t size, std::string_view options) {
+  if (division.global_batch == 0 || division.share != size) {
+    return {.keeps_ranks_in_step = division.global_batch == 0};
+  }
+  division.global_batch = 0;
+  return {.division = std::move(division),
+          .arguments_for_all_ranks = fmt::format("the rank's share{}", options)};
+}
+
 Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size,
                   bool drop_remainder, std::optional<Padding> padding) {
   check_argument(op, "batch_size", size, 1);
   const Stacker stacker(op, input.schema(), std::move(padding));
   const std::int64_t rows = input.cardinality();
+  const std::string_view options = drop_remainder ? ", drop_remainder" : "";
   Op batch{
       .name = op,
-      .arguments = fmt::format("{}{}", size, drop_remainder ? ", drop_remainder" : ""),
+      .arguments = fmt::format("{}{}", size, options),
       .inputs = {input},
       .schema = as_op(op, [&] { return stacker.schema(drop_remainder ? size : Shape::varies); }),
       .cardinality = rows < 0 ? rows : rows / size + (rows % size > 0 && !drop_remainder ? 1 : 0)};
@@ -60,7 +71,7 @@ Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size
   } else {
     batch.open = opens<BatchIterator<Input>>(input, stacker, size, drop_remainder);
   }
-  return Dataset(std::move(batch));
+  return Node::make(std::move(batch), abilities_of_batch(Node::of(input).division, size, options));
 }
 
 }  // namespace

@@ -15,16 +15,9 @@ class EnumerateIterator final : public Iterator {
 
   bool next(Element& out) override {
     if (!input_.next(row_)) return false;
-    if (!names_ || row_names_ != Internals::names(row_)) {
-      std::vector<std::string> names{index_field};
-      names.insert(names.end(), row_.names().begin(), row_.names().end());
-      names_ = as_op("enumerate", [&] { return make_names(std::move(names)); });
-      row_names_ = Internals::names(row_);
-    }
-    Internals::recycle(out, names_, row_.origin());
-    Internals::row_origins(out).swap(Internals::row_origins(row_));
-    out[0].reset<std::int64_t>({})[0] = start_ + counted_++;
-    for (std::size_t i = 0; i < row_.size(); ++i) swap(out[i + 1], row_[i]);
+    as_op("enumerate",
+          [&] { index_.add(row_, out).reset<std::int64_t>({})[0] = start_ + counted_; });
+    ++counted_;
     return true;
   }
 
@@ -38,8 +31,7 @@ class EnumerateIterator final : public Iterator {
   std::int64_t counted_;
   Input input_;
   Element row_;
-  Names row_names_;
-  Names names_;
+  ExtraField index_{index_field, ExtraField::first};
 };
 
 Schema with_index(const Schema& schema) {
@@ -53,12 +45,13 @@ Schema with_index(const Schema& schema) {
 
 Dataset Dataset::enumerate(std::int64_t start) const {
   check_argument("enumerate", "start", start, -largest_count);
-  return Dataset({.name = "enumerate",
-                  .arguments = start == 0 ? "" : std::to_string(start),
-                  .inputs = {*this},
-                  .schema = as_op("enumerate", [&] { return with_index(schema()); }),
-                  .cardinality = cardinality(),
-                  .open = opens<EnumerateIterator>(*this, start)});
+  return Node::make({.name = "enumerate",
+                     .arguments = start == 0 ? "" : std::to_string(start),
+                     .inputs = {*this},
+                     .schema = as_op("enumerate", [&] { return with_index(schema()); }),
+                     .cardinality = cardinality(),
+                     .open = opens<EnumerateIterator>(*this, start)},
+                    {.keeps_ranks_in_step = Node::of(*this).division.shares_positions()});
 }
 
 }  // namespace headrace

@@ -6,6 +6,7 @@
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
 #include "ops/file_blocks.hpp"
+#include "ops/file_runs.hpp"
 #include "ops/files.hpp"
 #include "ops/indexed.hpp"
 #include "ops/interleave.hpp"
@@ -28,17 +29,22 @@ std::vector<Content> contents_of_files(const std::vector<std::string>& files) {
   return contents;
 }
 
+}  // namespace
+
 /// Rows take turns by file and never by timing, because this is an ordinary interleave.
-Dataset read_in_background(const std::shared_ptr<const FileSource>& source) {
-  const auto blocks = [source](const Element& number) {
-    const std::string& path = source->files[number[0].item<std::int64_t>()];
+Dataset read_file_parts(const std::shared_ptr<const FileSource>& source,
+                        std::vector<FilePart> parts) {
+  const Dataset numbers = range(std::ssize(parts));
+  const auto shared = std::make_shared<const std::vector<FilePart>>(std::move(parts));
+  const auto blocks = [source, shared](const Element& number) {
     return read_blocks(source->name,
-                       [source, &path](FilePlace start) { return source->open(path, start); });
+                       [source, part = (*shared)[number[0].item<std::int64_t>()]](FilePlace place) {
+                         return open_part(*source, part, place);
+                       });
   };
   const auto rows_of = [source](const Dataset& some_blocks) {
     return split_blocks(read_blocks_ahead(some_blocks, source), source->field);
   };
-  const Dataset numbers = range(std::ssize(source->files));
   const std::int64_t at_once = source->options.num_parallel_reads;
   // A single reader goes on into the next file, and keeps its buffers.
   if (at_once == 1) return rows_of(numbers.flat_map(blocks));
@@ -46,21 +52,27 @@ Dataset read_in_background(const std::shared_ptr<const FileSource>& source) {
                             {.parallel = false});
 }
 
-}  // namespace
-
 Dataset add_file_source(FileSource source) {
   const std::int64_t at_once = source.options.num_parallel_reads;
   check_argument(source.name, "num_parallel_reads", at_once, 1, longest_cycle);
   const auto shared = std::make_shared<const FileSource>(std::move(source));
   std::string arguments = counted(std::ssize(shared->files), "file");
   if (at_once > 1) arguments += fmt::format(", num_parallel_reads={}", at_once);
+  std::vector<FilePart> whole_files;
+  while (whole_files.size() < shared->files.size()) whole_files.push_back({whole_files.size()});
+  Abilities abilities{.contents = [shared] { return contents_of_files(shared->files); },
+                      .random_access = shared->random_access,
+                      .hides_inputs = true};
+  if (shared->find_rows) {
+    abilities.measure_runs = [shared] {
+      return as_op(shared->name, [&] { return measure_file_runs(shared); });
+    };
+  }
   return Node::make({.name = shared->name,
                      .arguments = std::move(arguments),
                      .schema = {{shared->field, DType::string}},
-                     .open = opens_dataset(read_in_background(shared))},
-                    {.contents = [shared] { return contents_of_files(shared->files); },
-                     .random_access = shared->random_access,
-                     .hides_inputs = true});
+                     .open = opens_dataset(read_file_parts(shared, std::move(whole_files)))},
+                    std::move(abilities));
 }
 
 Dataset list_files(const Paths& paths) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <headrace/sources.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -47,7 +48,20 @@ struct FileSource {
   std::function<void(const File&, const Origin&, std::size_t size, std::string& bytes)>
       read_large{};
   std::shared_ptr<const RandomAccess> random_access{};
+
+  /// Where each row of a file starts, and then where the last one ends.
+  std::function<std::vector<std::int64_t>(const std::string& path)> find_rows{};
 };
+
+/// The rows of one file from a place on, and before an offset.
+struct FilePart {
+  std::size_t file = 0;
+  FilePlace start{};
+  std::optional<std::int64_t> end{};
+};
+
+Dataset read_file_parts(const std::shared_ptr<const FileSource>& source,
+                        std::vector<FilePart> parts);
 
 Dataset add_file_source(FileSource source);
 

@@ -1,45 +1,37 @@
 #include <headrace/sources.hpp>
 
 #include "lib/permutation.hpp"
-#include "ops/engine/cursors.hpp"
-#include "ops/engine/read_ahead.hpp"
+#include "ops/by_place.hpp"
 #include "ops/shuffle.hpp"
 
 namespace headrace {
 namespace {
 
-class PermutedRead final : public Transform {
+class PermutedRows final : public RowsByPlace {
  public:
-  PermutedRead(const RandomAccess& elements, const Permutation& order, const Scope& scope)
-      : lane_(scope.run->monitor), elements_(elements), order_(order), stage_(scope.stage) {}
+  PermutedRows(const RandomAccess& elements, Random random)
+      : elements_(elements), count_(elements.count()), order_(count_, random) {}
 
-  void apply(std::int64_t number, Element& /*row*/, Element& result) override {
-    const Lane::Visit visit(lane_, stage_);
-    if (number >= elements_.count()) throw_position_misfit();
-    elements_.read(order_(number), result);
-  }
+  std::int64_t count() const override { return count_; }
+  void read(std::int64_t place, Element& out) override { elements_.read(order_(place), out); }
 
  private:
-  Lane lane_;
   const RandomAccess& elements_;
+  std::int64_t count_;
   Permutation order_;
-  Stage* stage_;
 };
 
 }  // namespace
 
 Dataset Dataset::global_shuffle(const ShuffleOptions& options) const {
+  const auto open_by_place = [elements = random_access_of(*this, "global_shuffle"),
+                              options](const Scope& scope) {
+    return std::make_unique<PermutedRows>(*elements, scope.random_for_order(options));
+  };
   // Counting is the only sequential work, so the reads all run in parallel.
-  auto open = [elements = random_access_of(*this, "global_shuffle"), options](
-                  const Context& context, CursorReader& from) {
+  const auto open = [open_by_place](const Context& context, CursorReader& from) {
     const Scope& scope = Scope::of(context);
-    scope.stage->most_threads = scope.run->executor.threads();
-    const Permutation order(elements->count(), scope.random_for_order(options));
-    const auto make_read = [&rows = *elements, &scope, order] {
-      return std::make_unique<PermutedRead>(rows, order, scope);
-    };
-    return std::make_unique<ReadAhead>(range(elements->count()),
-                                       ReadAheadOptions{.make_transform = make_read}, scope, from);
+    return read_by_place(scope, range(open_by_place(scope)->count()), scope, from);
   };
   return Node::make({.name = "global_shuffle",
                      .arguments = with_shuffle_options("", options),
@@ -47,8 +39,8 @@ Dataset Dataset::global_shuffle(const ShuffleOptions& options) const {
                      .schema = schema(),
                      .cardinality = cardinality(),
                      .random = true,
-                     .open = std::move(open)},
-                    {.hides_inputs = true});
+                     .open = open},
+                    {.open_by_place = open_by_place, .hides_inputs = true});
 }
 
 }  // namespace headrace

@@ -12,7 +12,7 @@ Dataset add_prefetch(const Dataset& input, const ReadAheadOptions& options) {
                      .schema = input.schema(),
                      .cardinality = input.cardinality(),
                      .open = opens<ReadAhead>(input, options)},
-                    {.arguments_matter = false});
+                    {.keeps_ranks_in_step = true, .arguments_matter = false});
 }
 
 }  // namespace

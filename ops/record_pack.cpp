@@ -95,7 +95,7 @@ class PackIterator final : public Iterator {
 Dataset pack_records(const Dataset& records, std::int64_t size) {
   return Node::make(
       {.name = "pack_records", .inputs = {records}, .open = opens<PackIterator>(records, size)},
-      {.is_hidden = true});
+      {.keeps_ranks_in_step = true, .is_hidden = true});
 }
 
 void unpack_records(const Element& pack, std::vector<std::string_view>& records) {

@@ -6,6 +6,10 @@
 namespace headrace {
 namespace {
 
+[[noreturn]] void throw_nothing_to_repeat() {
+  throw Error("repeat", "the input has no rows, so repeating it for ever would never give one.");
+}
+
 class RepeatIterator final : public Iterator {
  public:
   RepeatIterator(const Dataset& input, std::int64_t count, const Context& context,
@@ -40,10 +44,7 @@ class RepeatIterator final : public Iterator {
     empty_epochs_ = epoch_has_rows_ ? 0 : empty_epochs_ + 1;
     // One empty pass proves nothing if chance has a say in it.
     const std::int64_t patience = Node::of(dataset_).salt > 0 ? 100 : 1;
-    if (count_ == -1 && empty_epochs_ >= patience) {
-      throw Error("repeat",
-                  "the input has no rows, so repeating it for ever would never give one.");
-    }
+    if (count_ == -1 && empty_epochs_ >= patience) throw_nothing_to_repeat();
     CursorReader start;
     input_ = Input(dataset_, scope_.in_epoch(epoch_ + 1), start);
     ++epoch_;
@@ -59,6 +60,37 @@ class RepeatIterator final : public Iterator {
   Input input_;
 };
 
+class RepeatedRows final : public RowsByPlace {
+ public:
+  RepeatedRows(const Scope& scope, std::int64_t count)
+      : input_(Node::of(scope.node->op.inputs.front())), scope_(scope), rows_(open_epoch(0)) {
+    const std::int64_t each = rows_->count();
+    if (count == -1 && each == 0) throw_nothing_to_repeat();
+    const bool is_endless = count == -1 || (each > 0 && count > largest_count / each);
+    count_ = is_endless ? largest_count : each * count;
+  }
+
+  std::int64_t count() const override { return count_; }
+
+  void read(std::int64_t place, Element& out) override {
+    const std::int64_t epoch = place / rows_->count();
+    if (epoch != epoch_) rows_ = open_epoch(epoch);
+    epoch_ = epoch;
+    rows_->read(place % rows_->count(), out);
+  }
+
+ private:
+  std::unique_ptr<RowsByPlace> open_epoch(std::int64_t epoch) const {
+    return input_.abilities.open_by_place(scope_.in_epoch(epoch).enter(input_));
+  }
+
+  const Node& input_;
+  Scope scope_;
+  std::unique_ptr<RowsByPlace> rows_;
+  std::int64_t epoch_ = 0;
+  std::int64_t count_;
+};
+
 std::int64_t cardinality_repeated(std::int64_t rows, std::int64_t count) {
   if (rows == 0 || count == 0) return 0;
   if (count == -1) return Dataset::infinite;
@@ -70,12 +102,20 @@ std::int64_t cardinality_repeated(std::int64_t rows, std::int64_t count) {
 
 Dataset Dataset::repeat(std::int64_t count) const {
   check_argument("repeat", "count", count, -1, INT64_MAX);
-  return Dataset({.name = "repeat",
-                  .arguments = count == -1 ? "" : std::to_string(count),
-                  .inputs = {*this},
-                  .schema = schema(),
-                  .cardinality = cardinality_repeated(cardinality(), count),
-                  .open = opens<RepeatIterator>(*this, count)});
+  const Node& input = Node::of(*this);
+  Abilities abilities{.keeps_ranks_in_step = input.division.is_even};
+  if (input.abilities.open_by_place) {
+    abilities.open_by_place = [count](const Scope& scope) {
+      return std::make_unique<RepeatedRows>(scope, count);
+    };
+  }
+  return Node::make({.name = "repeat",
+                     .arguments = count == -1 ? "" : std::to_string(count),
+                     .inputs = {*this},
+                     .schema = schema(),
+                     .cardinality = cardinality_repeated(cardinality(), count),
+                     .open = opens<RepeatIterator>(*this, count)},
+                    std::move(abilities));
 }
 
 }  // namespace headrace

@@ -40,12 +40,13 @@ std::int64_t cardinality_left(std::int64_t rows, std::int64_t count) {
 
 Dataset Dataset::skip(std::int64_t count) const {
   check_argument("skip", "count", count, -1, INT64_MAX);
-  return Dataset({.name = "skip",
-                  .arguments = std::to_string(count),
-                  .inputs = {*this},
-                  .schema = schema(),
-                  .cardinality = cardinality_left(cardinality(), count),
-                  .open = opens<SkipIterator>(*this, count)});
+  return Node::make({.name = "skip",
+                     .arguments = std::to_string(count),
+                     .inputs = {*this},
+                     .schema = schema(),
+                     .cardinality = cardinality_left(cardinality(), count),
+                     .open = opens<SkipIterator>(*this, count)},
+                    {.keeps_ranks_in_step = Node::of(*this).division.shares_positions()});
 }
 
 }  // namespace headrace

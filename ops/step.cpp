@@ -103,7 +103,8 @@ Dataset add_step(const Dataset& input, Step step) {
         .cardinality = input.cardinality(),
         .random = step.random,
         .open = open_steps};
-  return Node::make(std::move(op), {.step = std::make_shared<const Step>(std::move(step))});
+  return Node::make(std::move(op), {.step = std::make_shared<const Step>(std::move(step)),
+                                    .keeps_ranks_in_step = true});
 }
 
 Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep step) {

@@ -39,12 +39,13 @@ std::int64_t cardinality_taken(std::int64_t rows, std::int64_t count) {
 
 Dataset Dataset::take(std::int64_t count) const {
   check_argument("take", "count", count, -1, INT64_MAX);
-  return Dataset({.name = "take",
-                  .arguments = std::to_string(count),
-                  .inputs = {*this},
-                  .schema = schema(),
-                  .cardinality = cardinality_taken(cardinality(), count),
-                  .open = opens<TakeIterator>(*this, count)});
+  return Node::make({.name = "take",
+                     .arguments = std::to_string(count),
+                     .inputs = {*this},
+                     .schema = schema(),
+                     .cardinality = cardinality_taken(cardinality(), count),
+                     .open = opens<TakeIterator>(*this, count)},
+                    {.keeps_ranks_in_step = Node::of(*this).division.shares_positions()});
 }
 
 }  // namespace headrace

@@ -34,6 +34,26 @@ class RecordFileReader final : public FileReader {
   RecordReader reader_;
 };
 
+/// No DataError: without its index, the whole file is out of reach.
+[[noreturn]] void throw_cannot_index(const RecordFault& fault) {
+  throw Error(
+      "tfrecord",
+      fault.problem() +
+          ", so the file cannot be indexed. `recordtool repair` can save the other records.",
+      fault.origin());
+}
+
+Offsets find_records(const std::string& path) try {
+  if (std::optional<Offsets> offsets = read_index(path)) return std::move(*offsets);
+  RecordReader reader(path);
+  if (!reader.is_compressed()) return build_index(path);
+  Offsets offsets{0};
+  while (reader.next()) offsets.push_back(reader.next_offset());
+  return offsets;
+} catch (const RecordFault& fault) {
+  throw_cannot_index(fault);
+}
+
 /// Indexes the files on first use, so that reading in order never pays for it.
 class RecordsByNumber final : public RandomAccess {
  public:
@@ -53,12 +73,7 @@ class RecordsByNumber final : public RandomAccess {
       try {
         if (!reader_) reader_.emplace(files_);
       } catch (const RecordFault& fault) {
-        // No DataError: without its index, the whole file is out of reach.
-        throw Error(
-            "tfrecord",
-            fault.problem() +
-                ", so the file cannot be indexed. `recordtool repair` can save the other records.",
-            fault.origin());
+        throw_cannot_index(fault);
       }
       is_indexed_.store(true, std::memory_order_release);
     }
@@ -85,7 +100,8 @@ Dataset tfrecord(const Paths& paths, const FileOptions& options) {
        .open = [](const std::string& path,
                   FilePlace start) { return std::make_unique<RecordFileReader>(path, start); },
        .read_large = read_skipped_record,
-       .random_access = std::make_shared<RecordsByNumber>(files)});
+       .random_access = std::make_shared<RecordsByNumber>(files),
+       .find_rows = find_records});
 }
 
 }  // namespace headrace

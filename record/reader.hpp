@@ -66,6 +66,8 @@ class RecordReader {
   std::int64_t next_record() const { return next_record_; }
   std::int64_t next_offset() const { return stream_.offset(); }
 
+  bool is_compressed() const { return stream_.compression() != Compression::none; }
+
  private:
   std::size_t skip_record();
   std::optional<std::string_view> read_record();

@@ -13,14 +13,6 @@ namespace {
 constexpr std::int64_t deepest_chain = 1000;
 constexpr std::int64_t most_ops = 100'000;
 
-std::string describe_op(const Op& op) {
-  constexpr std::size_t longest = 48;
-  if (op.arguments.size() <= longest)
-    return printable(fmt::format("{}({})", op.name, op.arguments));
-  const std::size_t end = std::min(op.arguments.rfind(' ', longest), longest - 1) + 1;
-  return printable(fmt::format("{}({}...)", op.name, op.arguments.substr(0, end)));
-}
-
 void inherit(Node& node, const Node& input) {
   node.salt += input.salt;
   node.may_be_endless |= input.may_be_endless && node.op.cardinality == Dataset::unknown;
@@ -28,6 +20,17 @@ void inherit(Node& node, const Node& input) {
   if (node.obstacle.empty()) node.obstacle = input.obstacle;
   node.depth = std::max(node.depth, input.depth + 1);
   node.op_count += input.op_count;
+  if (!node.division.is_divided) node.division = input.division;
+}
+
+void settle_division(Node& node) {
+  Division& division = node.division;
+  if (node.abilities.division) {
+    division = *node.abilities.division;
+  } else if (division.is_in_step() && !node.abilities.keeps_ranks_in_step) {
+    division.parted_by = node.description;
+    division.global_batch = 0;
+  }
 }
 
 void print_ops(std::ostream& out, const Node& node, std::size_t indent) {
@@ -58,17 +61,25 @@ class PassThroughIterator final : public Iterator {
 
 }  // namespace
 
+std::string describe_op(std::string_view name, std::string_view arguments) {
+  constexpr std::size_t longest = 48;
+  if (arguments.size() <= longest) return printable(fmt::format("{}({})", name, arguments));
+  const std::size_t end = std::min(arguments.rfind(' ', longest), longest - 1) + 1;
+  return printable(fmt::format("{}({}...)", name, arguments.substr(0, end)));
+}
+
 Dataset Node::make(Op op, Abilities abilities) {
   if (op.name.empty() || !op.open || op.cardinality < Dataset::unknown) {
     throw Error("an Op needs a name, an open function, and a valid cardinality.");
   }
   auto node = std::make_shared<Node>(Node{.op = std::move(op), .abilities = std::move(abilities)});
-  node->description = describe_op(node->op);
+  node->description = describe_op(node->op.name, node->op.arguments);
   node->salt = node->op.random || node->abilities.opens_datasets ? 1 : 0;
   node->may_be_endless = node->op.cardinality == Dataset::infinite;
   node->changes_rows_at_random = node->op.random && node->abilities.step;
   if (!node->op.replayable) node->obstacle = node->op.name;
   for (const Dataset& input : node->op.inputs) inherit(*node, of(input));
+  settle_division(*node);
   if (node->depth > deepest_chain || node->op_count > most_ops) {
     throw Error(
         node->op.name,

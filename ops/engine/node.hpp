@@ -4,12 +4,16 @@
 #include <functional>
 #include <headrace/op.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ops/engine/division.hpp"
+
 namespace headrace {
 
+struct Scope;
 struct Step;
 
 /// A piece of a source's data, such as a file, so that resuming can tell which one changed.
@@ -26,11 +30,34 @@ class RandomAccess {
   virtual void read(std::int64_t index, Element& out) const = 0;
 };
 
+/// The rows of one pass, by their place in it. Unlike RandomAccess it has one caller at a time, and
+/// its order may depend on the seed.
+class RowsByPlace {
+ public:
+  virtual ~RowsByPlace() = default;
+  virtual std::int64_t count() const = 0;
+  virtual void read(std::int64_t place, Element& out) = 0;
+};
+
+/// A source's rows, once they have been counted, as runs that can be read apart.
+struct Runs {
+  std::int64_t rows = 0;
+  std::function<Dataset(std::int64_t first, std::int64_t size)> cut{};
+};
+
 /// What some built-in ops can do beyond an Op.
 struct Abilities {
   std::shared_ptr<const Step> step{};
   std::function<std::vector<Content>()> contents{};
   std::shared_ptr<const RandomAccess> random_access{};
+  std::function<std::unique_ptr<RowsByPlace>(const Scope&)> open_by_place{};
+  std::function<Runs()> measure_runs{};
+
+  /// Of its rows, if that does not follow from its input's.
+  std::optional<Division> division{};
+  bool divides_among_ranks = false;
+  bool keeps_ranks_in_step = false;
+  std::string arguments_for_all_ranks{};  ///< For a shared position, where the Op's would differ.
 
   bool opens_datasets = false;   ///< It makes datasets as it runs, and those may be random.
   bool hides_inputs = false;     ///< The datasets that it opens count as itself in statistics.
@@ -46,7 +73,7 @@ struct Node {
   Op op;
   Abilities abilities;
 
-  std::string description{};  ///< As in "batch(32)". Long arguments are cut short.
+  std::string description{};
 
   /// The random ops up to and including this one. Only those count, so that adding any other op
   /// leaves every draw as it was.
@@ -55,9 +82,13 @@ struct Node {
   bool may_be_endless = false;
   bool changes_rows_at_random = false;
   std::string obstacle{};  ///< The name of an op up to here that cannot replay, if there is one.
+  Division division{};
   std::int64_t depth = 1;
   std::int64_t op_count = 1;
 };
+
+/// As in "batch(32)". Long arguments are cut short.
+std::string describe_op(std::string_view name, std::string_view arguments);
 
 /// An Op::open that makes `Kind(arguments..., context, from)`.
 template <class Kind, class... Arguments>

@@ -80,7 +80,7 @@ class Pipeline::State {
     constexpr std::int64_t row_cost = 256;
     constexpr std::int64_t cost_between_marks = std::int64_t{64} << 10;
     cost_since_mark_ += row_cost + Internals::bytes(out);
-    if (cost_since_mark_ < cost_between_marks) return;
+    if (cost_since_mark_ < cost_between_marks && !ranks_are_in_step_) return;
     input_->mark();
     cost_since_mark_ = 0;
   }
@@ -99,6 +99,7 @@ class Pipeline::State {
   }
 
   Dataset dataset_;
+  bool ranks_are_in_step_ = Node::of(dataset_).division.is_in_step();
   std::optional<Fingerprint> fingerprint_;
   Position start_;
   Run run_;

@@ -46,14 +46,20 @@ std::vector<Content> in_few_groups(const std::vector<Content>& contents) {
   return groups;
 }
 
-void compare_op(const proto::Position::Op& saved, const Fingerprint::Entry& now) {
+std::string advice_on_change(const Fingerprint::Entry& changed, const Division& division) {
+  if (!changed.names_a_rank) return "Undo that change, or start from the beginning.";
+  return fmt::format(
+      "{}, each rank has a position of its own. Give it that one, at the same world size.",
+      division.parted_by.empty() ? "Within a global batch" : "After " + division.parted_by);
+}
+
+void compare_op(const proto::Position::Op& saved, const Fingerprint::Entry& now,
+                const Division& division) {
   if (saved.checksum() != now.checksum) {
     const std::string then =
         saved.description() == now.description ? "other arguments" : printable(saved.description());
-    refuse_position(
-        fmt::format("the dataset has {} where the position was saved with {}. Undo that change, "
-                    "or start from the beginning.",
-                    now.description, then));
+    refuse_position(fmt::format("the dataset has {} where the position was saved with {}. {}",
+                                now.description, then, advice_on_change(now, division)));
   }
   for (int i = 0; i < std::ssize(now.contents); ++i) {
     if (i < saved.contents_size() && saved.contents(i) == now.contents[i].checksum) continue;
@@ -64,9 +70,10 @@ void compare_op(const proto::Position::Op& saved, const Fingerprint::Entry& now)
   }
 }
 
-void compare_ops(const proto::Position& saved, const std::vector<Fingerprint::Entry>& now) {
+void compare_ops(const proto::Position& saved, const Fingerprint& fingerprint) {
+  const std::vector<Fingerprint::Entry>& now = fingerprint.entries();
   const int both = std::min(saved.ops_size(), static_cast<int>(now.size()));
-  for (int i = 0; i < both; ++i) compare_op(saved.ops(i), now[i]);
+  for (int i = 0; i < both; ++i) compare_op(saved.ops(i), now[i], fingerprint.division());
   if (both < saved.ops_size()) {
     refuse_position(fmt::format("the position was saved with {}, which this dataset lacks.",
                                 printable(saved.ops(both).description())));
@@ -78,16 +85,25 @@ void compare_ops(const proto::Position& saved, const std::vector<Fingerprint::En
 
 }  // namespace
 
-Fingerprint::Fingerprint(const Dataset& dataset) { add(Node::of(dataset)); }
+Fingerprint::Fingerprint(const Dataset& dataset) : division_(Node::of(dataset).division) {
+  add(Node::of(dataset), division_.shares_positions());
+}
 
-void Fingerprint::add(const Node& node) {
-  for (const Dataset& input : node.op.inputs) add(Node::of(input));
-  const bool with_arguments = node.abilities.arguments_matter;
-  Entry entry{.description = with_arguments ? node.description : node.op.name + "()",
-              .checksum = crc32c(fmt::format("{}({}){}", node.op.name,
-                                             with_arguments ? node.op.arguments : "",
-                                             node.op.inputs.size()))};
-  if (node.abilities.contents) entry.contents = in_few_groups(node.abilities.contents());
+void Fingerprint::add(const Node& node, bool is_for_all_ranks) {
+  const Abilities& abilities = node.abilities;
+  for (const Dataset& input : node.op.inputs) {
+    add(Node::of(input), is_for_all_ranks && !abilities.divides_among_ranks);
+  }
+  std::string_view arguments = node.op.arguments;
+  if (!abilities.arguments_matter) arguments = "";
+  if (is_for_all_ranks && !abilities.arguments_for_all_ranks.empty()) {
+    arguments = abilities.arguments_for_all_ranks;
+  }
+  Entry entry{
+      .description = describe_op(node.op.name, arguments),
+      .checksum = crc32c(fmt::format("{}({}){}", node.op.name, arguments, node.op.inputs.size())),
+      .names_a_rank = abilities.divides_among_ranks && !is_for_all_ranks};
+  if (abilities.contents) entry.contents = in_few_groups(abilities.contents());
   entries_.push_back(std::move(entry));
 }
 
@@ -122,7 +138,7 @@ Position decode_position(std::string_view bytes, const Fingerprint& fingerprint)
     refuse_position(fmt::format("the position has format version {}, which needs a newer Headrace.",
                                 message.version()));
   }
-  compare_ops(message, fingerprint.entries());
+  compare_ops(message, fingerprint);
   Position position{.seed = message.seed()};
   Cursors::values(position.cursor).assign(message.cursor().begin(), message.cursor().end());
   return position;

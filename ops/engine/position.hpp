@@ -17,17 +17,20 @@ class Fingerprint {
     std::string description;
     std::uint32_t checksum = 0;
     std::vector<Content> contents{};
+    bool names_a_rank = false;
   };
 
   /// Looks at the sources' data as it is now.
   explicit Fingerprint(const Dataset& dataset);
 
   const std::vector<Entry>& entries() const { return entries_; }
+  const Division& division() const { return division_; }
 
  private:
-  void add(const Node& node);
+  void add(const Node& node, bool is_for_all_ranks);
 
   std::vector<Entry> entries_;
+  Division division_;
 };
 
 struct Position {

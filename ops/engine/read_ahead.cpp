@@ -48,7 +48,8 @@ struct ReadAhead::Chunk {
   }
 
   Bookmark start;
-  std::int64_t first_number = 0;
+  std::vector<Bookmark> ends;  // Of each row, while ranks are in step.
+  std::int64_t first_turn = 0;
   std::vector<Slot> slots;  // Only the first `size` are in use. The rest are kept for their memory.
   std::size_t size = 0;
   std::int64_t rows_allowed = 0;
@@ -73,12 +74,14 @@ ReadAhead::ReadAhead(const Dataset& input, ReadAheadOptions options, const Conte
                      CursorReader& from)
     : options_(std::move(options)),
       scope_(Scope::of(context)),
+      division_(Node::of(input).division),
+      marks_every_row_(division_.is_in_step()),
       most_producers_(count_producers(options_, *scope_.run)),
       on_outer_stop_(scope_.stop, [this] { stop_.request_stop(); }),
-      number_(from.read()),
+      turn_(from.read()),
       lane_(scope_.run->monitor),
       input_(input, producers_scope(scope_, lane_, stop_.get_token()), from),
-      numbers_read_(number_),
+      turn_to_read_(turn_),
       gate_(std::make_shared<Gate>()),
       depth_(options_.max_rows.value_or(2 * most_producers_ + 2)) {
   position_ = input_.mark();
@@ -96,7 +99,7 @@ ReadAhead::~ReadAhead() {
 bool ReadAhead::next(Element& out) {
   while (!current_ || next_slot_ == current_->size) {
     if (current_ && current_->input_error) {
-      ++number_;
+      turn_ = division_.turn_after(turn_);
       ++position_.errors;
       std::rethrow_exception(std::exchange(current_->input_error, nullptr));
     }
@@ -104,16 +107,17 @@ bool ReadAhead::next(Element& out) {
     take_chunk();
   }
   if (current_->has_results) current_->warm_after<Intent::read>(next_slot_, &Chunk::Slot::result);
-  Chunk::Slot& slot = current_->slots[next_slot_++];
-  ++number_;
+  turn_ = division_.turn_after(turn_);
   ++position_.rows;
+  if (marks_every_row_) std::swap(position_, current_->ends[next_slot_]);
+  Chunk::Slot& slot = current_->slots[next_slot_++];
   if (slot.error) std::rethrow_exception(std::exchange(slot.error, nullptr));
   swap(out, current_->has_results ? slot.result : slot.row);
   return true;
 }
 
 void ReadAhead::save(Cursor& to) const {
-  to.write(number_);
+  to.write(turn_);
   position_.save(to);
 }
 
@@ -214,13 +218,14 @@ void ReadAhead::fill(Chunk& chunk) {
   const Lane::Visit visit(lane_, scope_.stage);
   const auto wanted = static_cast<std::size_t>(chunk.rows_allowed);
   const std::int64_t byte_limit = std::min(most_chunk_bytes, scope_.run->read_ahead_bytes / 4 + 1);
-  chunk.first_number = numbers_read_;
+  chunk.first_turn = turn_to_read_;
   chunk.size = 0;
   chunk.bytes = 0;
   chunk.has_results = false;
   try {
     chunk.start = input_.mark();
     if (chunk.slots.size() < wanted) chunk.slots.resize(wanted);
+    if (marks_every_row_) chunk.ends.resize(chunk.slots.size());
     while (chunk.size < wanted && chunk.bytes < byte_limit) {
       if (!chunk.transform) chunk.warm_after<Intent::write>(chunk.size, &Chunk::Slot::row);
       Element& row = chunk.slots[chunk.size].row;
@@ -228,27 +233,28 @@ void ReadAhead::fill(Chunk& chunk) {
       if (chunk.is_last) break;
       chunk.bytes += Internals::bytes(row);
       chunk.has_results = chunk.has_results || (chunk.transform && chunk.transform->changes(row));
+      if (marks_every_row_) chunk.ends[chunk.size] = input_.mark();
+      turn_to_read_ = division_.turn_after(turn_to_read_);
       ++chunk.size;
     }
   } catch (const DataError&) {
     chunk.input_error = std::current_exception();
-    ++numbers_read_;
+    turn_to_read_ = division_.turn_after(turn_to_read_);
   } catch (...) {
     chunk.input_error = std::current_exception();
     chunk.is_last = true;
   }
-  numbers_read_ += static_cast<std::int64_t>(chunk.size);
 }
 
 void ReadAhead::transform(Chunk& chunk) const {
   std::int64_t bytes = 0;
-  for (std::size_t i = 0; i < chunk.size; ++i) {
+  std::int64_t turn = chunk.first_turn;
+  for (std::size_t i = 0; i < chunk.size; ++i, turn = division_.turn_after(turn)) {
     chunk.warm_after<Intent::write>(i, &Chunk::Slot::result);
     Chunk::Slot& slot = chunk.slots[i];
     try {
       if (stop_.stop_requested()) throw_cancelled();
-      chunk.transform->apply(chunk.first_number + static_cast<std::int64_t>(i), slot.row,
-                             slot.result);
+      chunk.transform->apply(turn + division_.rank.index, slot.row, slot.result);
       bytes += Internals::bytes(slot.result);
     } catch (const DataError&) {
       slot.error = std::current_exception();

@@ -20,7 +20,8 @@ class Transform {
  public:
   virtual ~Transform() = default;
 
-  /// `number` counts the input's rows and errors before this row. `row` may be ruined.
+  /// `number` counts the input's rows and errors before this row, on all ranks. `row` may be
+  /// ruined.
   virtual void apply(std::int64_t number, Element& row, Element& result) = 0;
 
   /// False if the result would be the row itself. A chunk of such rows passes as it is.
@@ -67,12 +68,14 @@ class ReadAhead final : public Iterator {
 
   const ReadAheadOptions options_;
   const Scope scope_;
+  const Division division_;
+  const bool marks_every_row_;
   const int most_producers_;
   std::stop_source stop_;  // Lets the destructor interrupt producers without stopping the pipeline.
   std::stop_callback<std::function<void()>> on_outer_stop_;
 
   // The consumer's. It writes these for every row, so they keep clear of the producers' lines.
-  alignas(64) std::int64_t number_;
+  alignas(64) std::int64_t turn_;
   std::unique_ptr<Chunk> current_;
   std::size_t next_slot_ = 0;
   Bookmark position_;
@@ -80,7 +83,7 @@ class ReadAhead final : public Iterator {
   // The filling producer's.
   Lane lane_;
   BookmarkedInput input_;
-  std::int64_t numbers_read_;
+  std::int64_t turn_to_read_;
 
   // Under the gate's mutex.
   alignas(64) const std::shared_ptr<Gate> gate_;

@@ -106,7 +106,7 @@ Random Scope::random_for_order(const ShuffleOptions& options) const {
   if (feeds_a_shard && !options.seed && !run->seed_was_given) {
     throw Error(
         node->op.name,
-        "a shard() comes after this, and without a seed each process would shard another order, "
+        "sharding comes after this, and without a seed each process would shard another order, "
         "repeating some rows and missing others. Give them all the same seed, or shard first.");
   }
   return Random(options.seed.value_or(run->seed))

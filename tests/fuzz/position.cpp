@@ -81,6 +81,10 @@ std::vector<Dataset> make_datasets() {
       tolerant(parsed(tfrecord(paths, {.num_parallel_reads = 2}))),
       tolerant(parsed(tfrecord(paths).shuffle(4)).batch(5)).unbatch(),
       ids_from_lines(),
+      ids.shard_by_rank({1, 2}, Remainder::pad, {.global_batch_size = 5}).prefetch(),
+      ids.batch(5).slice_by_rank({1, 2}, Remainder::pad).unbatch(),
+      parsed(tfrecord(paths[0]).global_shuffle().repeat(2).shard_by_rank({1, 3}, Remainder::keep)),
+      tolerant(parsed(tfrecord(paths).shard_by_rank({3, 5}, Remainder::pad))),
   };
 }
 

@@ -11,6 +11,7 @@ ops_tests = executable(
   'pipeline_test.cpp',
   'queue_runner_test.cpp',
   'random_chain_test.cpp',
+  'rank_test.cpp',
   'resume_test.cpp',
   cpp_args: '-DHEADRACE_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),
   dependencies: [harness, headrace_dep, zlib],

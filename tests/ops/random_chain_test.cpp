@@ -57,7 +57,7 @@ class ChainMaker {
       case 3:
         return rows.skip(n);
       case 4:
-        return rows.shard(2, n % 2);
+        return coin() ? rows.shard(2, n % 2) : divide(rows, n);
       case 5:
         return coin() ? rows.prefetch() : rows.prefetch(n);
       case 6:
@@ -74,6 +74,15 @@ class ChainMaker {
           if (value_of(row) % 7 == n) throw std::range_error("bad row");
         });
     }
+  }
+
+  Dataset divide(const Dataset& rows, std::int64_t n) {
+    const Rank rank{n % 2, 2};
+    const Remainder remainder = coin() ? Remainder::pad : Remainder::keep;
+    if (coin()) return rows.batch(n).slice_by_rank(rank, remainder).unbatch().select({"id"});
+    ShardByRankOptions options;
+    if (n > 2) options.global_batch_size = n;
+    return rows.shard_by_rank(rank, remainder, options).select({"id"});
   }
 
   Dataset regroup(const Dataset& rows, std::int64_t kind) {

@@ -108,6 +108,19 @@ TEST_CASE("a position that holds several batches is refused by an op that holds 
   CHECK_CONTAINS(refusal(each_giving(batches.unbatch()), position), "does not fit this dataset");
 }
 
+TEST_CASE("a position whose groups could not have waited together is refused") {
+  const auto grouped = [](std::int64_t keys, std::int64_t size) {
+    return range(1).flat_map([=](const Element& /*row*/) {
+      const auto key = [keys](const Element& row) { return row[0].item<std::int64_t>() % keys; };
+      const auto as_it_is = [](std::int64_t, const Dataset& window) { return window; };
+      return range(40).group_by_window(key, as_it_is, size);
+    });
+  };
+  // The other two groups have 4 rows each, which is more than a window now takes.
+  CHECK_CONTAINS(refusal(grouped(3, 3), position_after(grouped(3, 5), 1)),
+                 "does not fit this dataset");
+}
+
 Dataset training_batches(const std::string& folder) {
   const auto crop = [](Element& row, Random& random) {
     const std::span<const std::uint8_t> bytes = row["data"].values<std::uint8_t>();

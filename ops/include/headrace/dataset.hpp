@@ -10,6 +10,7 @@
 #include <headrace/options.hpp>
 #include <headrace/pipeline.hpp>
 #include <headrace/random.hpp>
+#include <headrace/rank.hpp>
 #include <headrace/schema.hpp>
 #include <initializer_list>
 #include <iosfwd>
@@ -95,6 +96,19 @@ class HEADRACE_API Dataset {
 
   /// Skips rows that fail with a DataError, and reports each.
   Dataset ignore_errors(const IgnoreErrorsOptions& options = {}) const;
+
+  // Jobs of several processes. All ranks need the same seed. Random ops after these two still draw
+  // differently on each, and while only one-to-one ops, fixed batches, repeat and prefetch follow,
+  // any rank's position resumes any rank of any world size.
+
+  /// This rank's rows, dealt in turn. Unless the remainder is kept, all ranks get equally many.
+  /// Right after global_shuffle(), or a repeat() of it, only those rows are read. Right after
+  /// tfrecord() too, but there a rank gets one run of records, and has a position of its own.
+  Dataset shard_by_rank(const Rank& rank, Remainder remainder,
+                        const ShardByRankOptions& options = {}) const;
+
+  /// This rank's rows of each batch. All ranks get equally many batches, whatever came before.
+  Dataset slice_by_rank(const Rank& rank, Remainder remainder) const;
 
   // Changing rows
 
