@@ -1,5 +1,5 @@
-// Other projects' headers that many of our files read. The sanitizers' builds parse them once.
-// They then cannot notice a missing #include, but the g++ build and the linter do.
+// Other projects' headers that many of our files read. The sanitizers' builds and the linter parse
+// them once. They then cannot notice a missing #include, but the g++ build does.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -40,3 +40,13 @@
 #include <unordered_set>
 #include <variant>
 #include <vector>
+
+// Never called. The templates that it uses are instantiated here, and not again in each file.
+inline std::string instantiate_common_templates(const std::string& text, std::istream& file) {
+  std::vector<std::string> texts{text, nlohmann::json::parse(file).dump()};
+  const nlohmann::json parsed = nlohmann::json::parse(text);
+  texts.push_back(nlohmann::json{{"first", parsed.at("name")}, {"all", texts}}.dump());
+  texts.push_back(parsed[0].get<std::string>());
+  texts.push_back(nlohmann::ordered_json{{"first", text}, {"second", 1.0}}.dump());
+  return fmt::format("{} {} {} {}", fmt::join(texts, ""), texts.size(), std::ssize(texts), 1.0);
+}
