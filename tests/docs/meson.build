@@ -5,6 +5,7 @@ docs_examples = custom_target(
     '../../docs/guide.md',
     '../../docs/images.md',
     '../../docs/queues.md',
+    '../../docs/scaling.md',
   ),
   output: 'examples.cpp',
   command: [find_program('extract_examples.py'), '@INPUT@'],
