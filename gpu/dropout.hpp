@@ -21,7 +21,7 @@ HEADRACE_HOST_DEVICE constexpr std::uint32_t scramble(std::uint32_t bits) {
   return bits ^ (bits >> 16U);
 }
 
-/// The key for one layer's outputs on one line, where `line` is its place in the batch as given.
+/// The key for one layer's outputs on one line, where `line` is its place in the global batch.
 HEADRACE_HOST_DEVICE constexpr std::uint32_t line_key(std::uint64_t step_key, std::uint32_t line,
                                                       std::uint32_t layer) {
   const std::uint32_t low = scramble(static_cast<std::uint32_t>(step_key) ^ line);

@@ -22,7 +22,8 @@ HEADRACE_KERNEL(block_threads)
 void drop_out_kernel(Lines lines, Dropout job, const float* from, int width, float* to) {
   const Frame frame = this_frame(lines);
   if (!frame.exists()) return;
-  const std::uint32_t key = dropout::line_key(job.step_key, frame.line_index, job.layer);
+  const int global_line = job.first_line + frame.line_index * job.line_stride;
+  const std::uint32_t key = dropout::line_key(job.step_key, global_line, job.layer);
   const std::uint32_t threshold = dropout::threshold(job.share);
   const float scale = 1 / (1 - job.share);
   for (int unit = lane_index(); unit < width; unit += warp_size) {

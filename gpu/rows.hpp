@@ -18,6 +18,8 @@ struct Dropout {
   float share = 0;
   std::uint64_t step_key = 0;
   int layer = 0;
+  int first_line = 0;  ///< Line j is line first_line + j * line_stride of the global batch.
+  int line_stride = 1;
 };
 
 /// Masks and scales [rows][width] as dropout.hpp says. `to` may be `from`.

@@ -80,7 +80,8 @@ std::vector<Card> cards() {
   for (int index = 0; index < count; ++index) {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, index), "asking for a GPU's properties");
-    found.push_back({index, properties.name, properties.major, properties.minor});
+    found.push_back({index, properties.name, properties.major, properties.minor,
+                     std::string(properties.uuid.bytes, sizeof properties.uuid.bytes)});
   }
   return found;
 }

@@ -36,6 +36,7 @@ struct Card {
   std::string name{};
   int major = 0;  ///< Of the compute capability.
   int minor = 0;
+  std::string uuid{};  ///< As bytes. Unlike the index, it is the same in every process.
 };
 
 /// The cards that this process may use. Never empty: it throws instead.
@@ -139,7 +140,7 @@ class DeviceArray {
     return data();
   }
 
-  /// Waits for the stream, so it is for setting up. Inside a step, use a Transfer.
+  /// Waits for the stream, unlike a Transfer.
   T* assign(std::span<const T> values) {
     copy_to_device(stream_, reserve(values.size()), values.data(), values.size_bytes());
     finish(stream_);

@@ -5,6 +5,7 @@
 #include "tests/gpu/machine.hpp"
 #include "tests/ocr/problems.hpp"
 #include "tests/ocr/reference.hpp"
+#include "tests/ocr/shared_step.hpp"
 #include "tests/support/files.hpp"
 
 namespace headrace::ocr {
@@ -224,6 +225,13 @@ TEST_SUITE("parity") {
       CHECK(train(*backend, 1, 7) == doctest::Approx(loss).epsilon(2e-3));
       cpu->set_state(backend->state());
       CHECK(train(*cpu, 7, 9) == doctest::Approx(next_loss).epsilon(2e-3));
+    });
+  }
+
+  TEST_CASE("Ranks on a GPU take the steps of one, also with more ranks than lines") {
+    on_gpu([] {
+      reference::check_shared_steps(
+          [](const Architecture& shape) { return cuda_backend(shape, Precision::float32); });
     });
   }
 

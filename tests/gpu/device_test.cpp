@@ -11,6 +11,7 @@
 #include "ocr/feed.hpp"
 #include "tests/gpu/machine_emulated.hpp"
 #include "tests/ocr/problems.hpp"
+#include "tests/ocr/thread_ranks.hpp"
 
 namespace headrace::ocr {
 namespace {
@@ -54,6 +55,41 @@ TEST_SUITE("device") {
       CHECK(choose_automatically().description == "Newer card, tuned path in float16 and TF32");
       CHECK(choose_automatically(Precision::tf32).description == Contains("Newer card, general"));
     });
+  }
+
+  TEST_CASE("Ranks that see the same GPUs take one each, and say so if there are too few") {
+    const auto choices = [](int count, Device device) {
+      return on_ranks(count, [device](Ranks& ranks) {
+        std::string said;
+        try {
+          const auto warn = [&](std::string_view text) { said = text; };
+          const auto backend = open_backend(device, small_model, 1, Precision::tf32, warn,
+                                            ranks.seat_at(visible_gpus()));
+          said += backend->description();
+        } catch (const Error& error) {
+          said = error.what();
+        }
+        return doctest::String(said.c_str());
+      });
+    };
+    std::string seen;
+    on_machine(
+        {.cards = {{0, "First", 8, 0, "a"}, {1, "Tesla T4", 7, 5, "b"}, {2, "Second", 9, 0, "c"}}},
+        [&] {
+          seen = visible_gpus();
+          const auto two = choices(2, Device::cuda);
+          CHECK(two[0] == Contains("First"));
+          CHECK(two[1] == Contains("Second"));
+          for (const doctest::String& said : choices(3, Device::cuda)) {
+            CHECK(said == Contains("3 ranks on one machine see only 2. Start at most 2"));
+          }
+          CHECK(choices(3, Device::automatic)[0] ==
+                Contains("Using the CPU instead.CPU, 1 thread"));
+        });
+    on_machine(
+        {.cards = {{0, "First", 8, 0, "d"}, {1, "Tesla T4", 7, 5, "b"}, {2, "Second", 9, 0, "c"}}},
+        [&] { CHECK(visible_gpus() != seen); });
+    on_machine({.driver_version = 0}, [] { CHECK(visible_gpus().empty()); });
   }
 
   TEST_CASE("Without a GPU, --device auto is silent and --device cuda says why") {

@@ -6,6 +6,7 @@
 
 #include "tests/ocr/problems.hpp"
 #include "tests/ocr/reference.hpp"
+#include "tests/ocr/shared_step.hpp"
 #include "tests/support/files.hpp"
 
 namespace headrace::ocr {
@@ -75,6 +76,10 @@ TEST_CASE("Logits, gradients and momentum steps match TensorFlow's" * needs_outs
   backend->train(problem.batch(), step);
   CHECK(worst_error(losses(backend->state().weights),
                     reference::flattened(sample["losses_after_3_steps"])) < 1e-5);
+}
+
+TEST_CASE("Ranks on the CPU take the steps of one, also with more ranks than lines") {
+  reference::check_shared_steps([](const Architecture& shape) { return cpu_backend(shape, 3); });
 }
 
 TEST_CASE("The reference's gradient is the slope of its loss, through layers and dropout") {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,9 +32,21 @@ enum class Optimizer {
   momentum,  ///< v = momentum v + g, then w = w - rate v.
 };
 
+/// Which lines of a global batch a Batch holds. By default, it is the whole.
+struct BatchPart {
+  int first = 0;  ///< Its line j is line first + j * stride of the global batch.
+  int stride = 1;
+  std::int64_t global_lines = 0;
+
+  /// What a line's loss counts for in the gradient.
+  float line_weight(const Batch& batch) const {
+    return 1 / static_cast<float>(global_lines > 0 ? global_lines : batch.lines());
+  }
+};
+
 /// How one training step turns its batch into a change of weights. The gradient is that of the
-/// summed CTC loss divided by the batch's lines. A line whose label cannot fit its frames adds
-/// nothing to the sum.
+/// summed CTC loss divided by the global batch's lines. A line whose label cannot fit its frames
+/// adds nothing to the sum.
 struct Step {
   Optimizer optimizer = Optimizer::adam;
   float learning_rate = 1e-3F;
@@ -42,6 +55,7 @@ struct Step {
   float clip_norm = 0;     ///< The longest whole gradient allowed, or 0 for no limit.
   float dropout = 0;       ///< The share of each layer's outputs to drop; see gpu/dropout.hpp.
   std::uint64_t dropout_key = 0;
+  BatchPart part{};
 };
 
 /// Sums over the steps since the last take_totals().
@@ -72,9 +86,22 @@ class Backend {
   /// The CUDA stream to stage batches on, or null if the back end reads host memory.
   virtual CUstream_st* stream() const { return nullptr; }
 
-  /// Forward, CTC, backward, clipping and update. It may return before the device has finished,
-  /// but it is done with the batch's memory. Every call below waits for the device.
-  virtual void train(const Batch& batch, const Step& step) = 0;
+  /// Forward, CTC and backward. A batch of no lines has a gradient of zeros. It is done with the
+  /// batch's memory when it returns, though the device may not have finished.
+  virtual void differentiate(const Batch& batch, const Step& step) = 0;
+
+  /// Clipping and the update, once after each differentiate(). It does not wait for the device.
+  virtual void update(const Step& step) = 0;
+
+  void train(const Batch& batch, const Step& step) {
+    differentiate(batch, step);
+    update(step);
+  }
+
+  /// Between those two, lets `edit` change the gradient, in host memory and in the Layout. This and
+  /// every call below waits for the device.
+  virtual void edit_gradient(const std::function<void(std::span<float>)>& edit) = 0;
+
   virtual Totals take_totals() = 0;
 
   /// The last step's gradient before clipping, in the Layout.

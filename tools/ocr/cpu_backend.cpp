@@ -32,7 +32,7 @@ class CpuBackend final : public Backend {
     return fmt::format("CPU, {} thread{}", team_.threads(), team_.threads() == 1 ? "" : "s");
   }
 
-  void train(const Batch& batch, const Step& step) override {
+  void differentiate(const Batch& batch, const Step& step) override {
     std::vector<cpu::Line> lines = lines_of(batch);
     attach_labels(batch, lines);
     totals_.infeasible_lines +=
@@ -42,19 +42,26 @@ class CpuBackend final : public Backend {
     totals_.lines += std::ssize(lines);
 
     std::vector<double> losses(batch.lines());
-    forward(std::move(lines), {.share = step.dropout, .key = step.dropout_key},
+    forward(std::move(lines), {.share = step.dropout, .key = step.dropout_key, .part = step.part},
             [&](const cpu::Line& line, cpu::View scores) {
-              const float scale = 1 / static_cast<float>(batch.lines());
+              const float scale = step.part.line_weight(batch);
               losses[line.place] = cpu::ctc_loss_and_gradient(scores, line.label, scale);
             });
     totals_.loss += std::accumulate(losses.begin(), losses.end(), 0.0);
+    backward();
+  }
 
-    const double norm = backward();
-    if (std::isfinite(norm)) {
-      update(step, norm);
+  void update(const Step& step) override {
+    if (std::isfinite(gradient_norm_)) {
+      change_weights(step, gradient_norm_);
     } else {
       ++totals_.skipped_updates;
     }
+  }
+
+  void edit_gradient(const std::function<void(std::span<float>)>& edit) override {
+    edit(gradients_.front());
+    sum_and_measure(1);
   }
 
   Totals take_totals() override { return std::exchange(totals_, {}); }
@@ -158,8 +165,8 @@ class CpuBackend final : public Backend {
     });
   }
 
-  /// Leaves the whole gradient first in gradients_, and returns its length.
-  double backward() {
+  /// Leaves the whole gradient first in gradients_.
+  void backward() {
     if (busy_shards_ == 0) std::ranges::fill(gradients_.front(), 0.0F);
     while (gradients_.size() < busy_shards_) gradients_.emplace_back(layout_.size);
     for (std::size_t layer = layout_.layers.size(); layer-- > 0;) {
@@ -167,17 +174,22 @@ class CpuBackend final : public Backend {
         shards_[task / 2].backward(layer, task % 2, gradients_[task / 2].data());
       });
     }
+    sum_and_measure(busy_shards_);
+  }
+
+  /// Sums so many of gradients_ into the first, and finds its length in the same pass.
+  void sum_and_measure(std::size_t shards) {
     std::vector<double> squares(layout_.size / chunk_size + 1);
     for_each_chunk([&](std::size_t first, std::span<float> sum) {
-      for (std::size_t shard = 1; shard < busy_shards_; ++shard) {
+      for (std::size_t shard = 1; shard < shards; ++shard) {
         cpu::add(&gradients_[shard][first], sum.data(), sum.size());
       }
       squares[first / chunk_size] = cpu::sum_of_squares(sum);
     });
-    return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
+    gradient_norm_ = std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0));
   }
 
-  void update(const Step& step, double norm) {
+  void change_weights(const Step& step, double norm) {
     const bool clipped = step.clip_norm > 0 && norm > step.clip_norm;
     cpu::Update change{.gradient_scale = clipped ? static_cast<float>(step.clip_norm / norm) : 1,
                        .weight_scale = 1 - step.learning_rate * step.weight_decay,
@@ -220,6 +232,7 @@ class CpuBackend final : public Backend {
   std::vector<cpu::Shard> shards_;
   std::size_t busy_shards_ = 0;
   std::vector<std::vector<float>> gradients_;  // One for each shard.
+  double gradient_norm_ = 0;
   cpu::Team team_;
 };
 

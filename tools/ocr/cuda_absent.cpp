@@ -13,10 +13,12 @@ constexpr const char* no_cuda =
 
 }  // namespace
 
-std::unique_ptr<Backend> cuda_backend(const Architecture& /*architecture*/,
-                                      Precision /*precision*/) {
+std::unique_ptr<Backend> cuda_backend(const Architecture& /*architecture*/, Precision /*precision*/,
+                                      const Seat& /*seat*/) {
   throw gpu::NoCard(no_cuda);
 }
+
+std::string visible_gpus() { return {}; }
 
 std::unique_ptr<Feed> cuda_feed(Pipeline /*batches*/, CUstream_st* /*stream*/) {
   throw gpu::NoCard(no_cuda);

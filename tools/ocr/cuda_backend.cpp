@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <iterator>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -20,14 +22,25 @@ namespace {
 // How many batches the host may queue before it waits for the oldest one's copy.
 constexpr int batches_in_flight = 3;
 
-gpu::Card first_supported_card() {
+std::vector<gpu::Card> supported_cards() {
   const std::vector<gpu::Card> cards = gpu::cards();
-  const auto found = std::ranges::find_if(cards, [](const auto& card) { return card.major >= 8; });
-  if (found != cards.end()) return *found;
+  std::vector<gpu::Card> supported;
+  std::ranges::copy_if(cards, std::back_inserter(supported),
+                       [](const gpu::Card& card) { return card.major >= 8; });
+  if (!supported.empty()) return supported;
   throw Error(fmt::format(
       "The {} has compute capability {}.{}, and the recogniser needs 8.0 or more, as in the A100, "
       "the RTX 30 series and later cards.",
       cards.front().name, cards.front().major, cards.front().minor));
+}
+
+gpu::Card card_for(const Seat& seat) {
+  const std::vector<gpu::Card> cards = supported_cards();
+  if (seat.count <= std::ssize(cards)) return cards[seat.index];
+  throw Error(fmt::format(
+      "Each rank needs a GPU of its own, but {0} ranks on one machine see only {1}. Start at most "
+      "{1} there, as with `mpirun --map-by ppr:{1}:node`.",
+      seat.count, cards.size()));
 }
 
 class CudaBackend final : public Backend {
@@ -56,18 +69,48 @@ class CudaBackend final : public Backend {
 
   CUstream_st* stream() const override { return stream_.get(); }
 
-  void train(const Batch& batch, const Step& step) override {
+  void differentiate(const Batch& batch, const Step& step) override {
     gpu::select_card(card_.index);
     const LineTable table(batch, architecture_, true);
-    const bool learns = table.sizes.rows > 0;
-    if (learns) {
-      differentiate(batch, table, step);
+    scored_lines_ = table.sizes.rows > 0 ? table.sizes.count : 0;
+    if (scored_lines_ > 0) {
+      queue_passes(batch, table, step);
     } else {
       gradient_.zeros(size_);
     }
-    update(step, learns ? table.sizes.count : 0);
     counted_.lines += table.sizes.count - table.infeasible_lines;
     counted_.infeasible_lines += table.infeasible_lines;
+  }
+
+  void update(const Step& step) override {
+    gpu::select_card(card_.index);
+    gpu::update_weights(stream(),
+                        {.size = size_,
+                         .gradient = gradient_.data(),
+                         .weights = weights_.data(),
+                         .first_moment = first_moment_.data(),
+                         .second_moment = second_moment_.data(),
+                         .updates = updates_.data(),
+                         .losses = losses_.data(),
+                         .lines = scored_lines_,
+                         .tally = tally_.data(),
+                         .adam = step.optimizer == Optimizer::adam,
+                         .learning_rate = step.learning_rate,
+                         .momentum = step.momentum,
+                         .weight_decay = step.weight_decay,
+                         .clip_norm = step.clip_norm},
+                        update_scratch_);
+  }
+
+  void edit_gradient(const std::function<void(std::span<float>)>& edit) override {
+    gpu::select_card(card_.index);
+    const std::size_t bytes = size_ * sizeof(float);
+    if (!host_gradient_) host_gradient_.emplace(bytes);
+    auto* host = reinterpret_cast<float*>(host_gradient_->data());
+    gpu::copy_to_host(stream(), host, gradient_.data(), bytes);
+    gpu::finish(stream());
+    edit({host, size_});
+    gradient_.assign({host, size_});
   }
 
   Totals take_totals() override {
@@ -167,10 +210,11 @@ class CudaBackend final : public Backend {
     return {.lines = lines, .frames = frames_.data(), .weights = weights_.data()};
   }
 
-  void differentiate(const Batch& batch, const LineTable& table, const Step& step) {
+  void queue_passes(const Batch& batch, const LineTable& table, const Step& step) {
     CudaNetwork::Pass pass = upload(batch, table);
     pass.dropout = step.dropout;
     pass.dropout_key = step.dropout_key;
+    pass.part = step.part;
     const std::size_t scores = static_cast<std::size_t>(pass.lines.rows) * architecture_.classes;
     gpu::ctc_loss(stream(), {.lines = pass.lines,
                              .classes = architecture_.classes,
@@ -179,40 +223,22 @@ class CudaBackend final : public Backend {
                              .losses = losses_.reserve(pass.lines.count),
                              .gradient = score_gradient_.reserve(scores)});
     // Dividing last keeps the gradients that pass through float16 the same size in any batch.
-    network_.backward(pass, score_gradient_.data(), 1 / static_cast<float>(batch.lines()),
-                      gradient_.data());
-  }
-
-  void update(const Step& step, int lines) {
-    gpu::update_weights(stream(),
-                        {.size = size_,
-                         .gradient = gradient_.data(),
-                         .weights = weights_.data(),
-                         .first_moment = first_moment_.data(),
-                         .second_moment = second_moment_.data(),
-                         .updates = updates_.data(),
-                         .losses = losses_.data(),
-                         .lines = lines,
-                         .tally = tally_.data(),
-                         .adam = step.optimizer == Optimizer::adam,
-                         .learning_rate = step.learning_rate,
-                         .momentum = step.momentum,
-                         .weight_decay = step.weight_decay,
-                         .clip_norm = step.clip_norm},
-                        update_scratch_);
+    network_.backward(pass, score_gradient_.data(), step.part.line_weight(batch), gradient_.data());
   }
 
   gpu::Card card_;
   Architecture architecture_;
   Precision precision_;
   std::size_t size_;
-  Totals counted_;  // The part that the host knows.
+  Totals counted_;        // The part that the host knows.
+  int scored_lines_ = 0;  // How many of losses_ the last step wrote.
 
   gpu::Stream stream_;
   gpu::Stream copies_;
   std::deque<gpu::Transfer> transfers_;
   std::size_t turn_ = 0;
   CudaNetwork network_;
+  std::optional<gpu::PinnedMemory> host_gradient_;
 
   gpu::DeviceArray<float> weights_{stream()};
   gpu::DeviceArray<float> gradient_{stream()};
@@ -231,10 +257,21 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> cuda_backend(const Architecture& architecture, Precision precision) {
-  const gpu::Card card = first_supported_card();
+std::unique_ptr<Backend> cuda_backend(const Architecture& architecture, Precision precision,
+                                      const Seat& seat) {
+  const gpu::Card card = card_for(seat);
   gpu::select_card(card.index);
   return std::make_unique<CudaBackend>(card, architecture, precision);
+}
+
+std::string visible_gpus() {
+  try {
+    std::string uuids;
+    for (const gpu::Card& card : gpu::cards()) uuids += card.uuid;
+    return uuids;
+  } catch (const Error&) {
+    return {};  // cuda_backend() says why.
+  }
 }
 
 }  // namespace headrace::ocr

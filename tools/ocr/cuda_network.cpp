@@ -19,6 +19,14 @@ gpu::Operand matrix_of(const float* weights, const Block& block) {
 /// The bias follows the output weights in the Layout, so a column of ones adds it.
 Block with_bias(const Block& block) { return {block.offset, block.rows + 1, block.columns}; }
 
+gpu::Dropout dropout_of(const CudaNetwork::Pass& pass, int layer) {
+  return {.share = pass.dropout,
+          .step_key = pass.dropout_key,
+          .layer = layer,
+          .first_line = pass.part.first,
+          .line_stride = pass.part.stride};
+}
+
 }  // namespace
 
 CudaNetwork::CudaNetwork(gpu::StreamHandle stream, const Architecture& architecture,
@@ -61,8 +69,8 @@ void CudaNetwork::forward_layer(const Pass& pass, int layer) {
   recurrence_->forward(recurrent_part(pass, layer));
   if (grid()) forward_depth(pass, layer);
   if (pass.dropout > 0) {
-    gpu::drop_out(stream_, pass.lines, {pass.dropout, pass.dropout_key, layer}, output_of(layer),
-                  2 * hidden, saved.dropped.reserve(values_in(pass.lines, 2 * hidden)));
+    gpu::drop_out(stream_, pass.lines, dropout_of(pass, layer), output_of(layer), 2 * hidden,
+                  saved.dropped.reserve(values_in(pass.lines, 2 * hidden)));
   }
 }
 
@@ -103,8 +111,8 @@ void CudaNetwork::backward(const Pass& pass, const float* score_gradient, float 
 void CudaNetwork::backward_layer(const Pass& pass, int layer, const Sink& sink) {
   const Columns by_outputs{output_gradient_.data(), 2 * architecture_.hidden};
   if (pass.dropout > 0) {
-    gpu::drop_out(stream_, pass.lines, {pass.dropout, pass.dropout_key, layer}, by_outputs.data,
-                  by_outputs.stride, by_outputs.data);
+    gpu::drop_out(stream_, pass.lines, dropout_of(pass, layer), by_outputs.data, by_outputs.stride,
+                  by_outputs.data);
   }
   if (grid()) backward_depth(pass, layer, sink);
   recurrence_->backward(recurrent_part(pass, layer), by_outputs.data);

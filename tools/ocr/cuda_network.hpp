@@ -28,6 +28,7 @@ class CudaNetwork {
     const float* weights = nullptr;
     float dropout = 0;
     std::uint64_t dropout_key = 0;
+    BatchPart part{};
   };
 
   /// Returns the scores, which last until the next call, and are the caller's to overwrite.

@@ -10,10 +10,11 @@ namespace headrace::ocr {
 
 std::unique_ptr<Backend> open_backend(Device device, const Architecture& architecture, int threads,
                                       Precision precision,
-                                      const std::function<void(std::string_view)>& warn) {
+                                      const std::function<void(std::string_view)>& warn,
+                                      const Seat& seat) {
   if (device == Device::cpu) return cpu_backend(architecture, threads);
   try {
-    std::unique_ptr<Backend> backend = cuda_backend(architecture, precision);
+    std::unique_ptr<Backend> backend = cuda_backend(architecture, precision, seat);
     if (device == Device::automatic) compare_with_cpu(*backend, architecture);
     return backend;
   } catch (const Error& error) {

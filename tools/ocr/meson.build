@@ -28,6 +28,8 @@ ocr_cpu_dep = declare_dependency(
     'device.cpp',
     'feed.cpp',
     'network.cpp',
+    'ranks.cpp',
+    'replica.cpp',
     link_with: ocr_kernels,
     dependencies: [fmt, headrace_dep, highway, onednn, threads],
     include_directories: [private_headers, tool_headers],

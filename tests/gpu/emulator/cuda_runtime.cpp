@@ -79,8 +79,9 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return Device::call([&](Device& state) {
     const headrace::gpu::Card& card = state.machine.cards.at(device);
-    *properties = {.name = {}, .major = card.major, .minor = card.minor};
+    *properties = {.name = {}, .uuid = {}, .major = card.major, .minor = card.minor};
     card.name.copy(properties->name, sizeof properties->name - 1);
+    card.uuid.copy(properties->uuid.bytes, sizeof properties->uuid.bytes);
     return cudaSuccess;
   });
 }

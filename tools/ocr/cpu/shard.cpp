@@ -81,8 +81,9 @@ void Shard::apply_dropout(std::size_t layer, std::size_t direction, View values)
   if (dropout_.share == 0) return;
   for (std::size_t line = 0; line < lines_.size(); ++line) {
     const View own = rows_.of_line(values, line);
+    const std::size_t global_line = dropout_.part.first + lines_[line].place * dropout_.part.stride;
     Mask mask{.share = dropout_.share,
-              .line_key = dropout::line_key(dropout_.key, lines_[line].place, layer)};
+              .line_key = dropout::line_key(dropout_.key, global_line, layer)};
     for (std::size_t frame = 0; frame < own.rows; ++frame) {
       mask.first_index = (2 * frame + direction) * hidden_;
       drop_out(mask, {own[frame], hidden_});

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "ocr/backend.hpp"
 #include "ocr/cpu/direction.hpp"
 #include "ocr/cpu/matrix.hpp"
 #include "ocr/cpu/rows.hpp"
@@ -22,6 +23,7 @@ struct Line {
 struct Dropout {
   float share = 0;
   std::uint64_t key = 0;
+  BatchPart part{};
 };
 
 /// Some lines of a batch on their way through the network and back. Direction 0 is forward and 1 is
