@@ -9,6 +9,8 @@
 #include "ocr/lines.hpp"
 #include "ocr/training/fine_tuning.hpp"
 #include "ocr/training/hooks.hpp"
+#include "tests/ocr/problems.hpp"
+#include "tests/ocr/thread_ranks.hpp"
 #include "tests/ocr/toy_lines.hpp"
 
 namespace headrace::ocr {
@@ -23,9 +25,9 @@ Dataset toy_dataset(int count, std::uint64_t seed) {
 /// A tiny model on toy lines, ready to train.
 struct Run {
   explicit Run(const Recipe& recipe, int pipeline_threads = 2,
-               const std::optional<Checkpoint>& from = {})
-      : trainer(*backend, batches_for(lines, survey, model, recipe), recipe,
-                from ? *from : beginning(recipe.seed), pipeline_threads) {}
+               const std::optional<Checkpoint>& from = {}, Ranks& ranks = lone_rank())
+      : trainer(*backend, batches_for(lines, survey, model, recipe, ranks), recipe,
+                from ? *from : beginning(recipe.seed), pipeline_threads, ranks) {}
 
   Checkpoint beginning(std::uint64_t seed) const {
     Checkpoint start{.model = model, .training_lines = survey.digest};
@@ -160,6 +162,116 @@ TEST_CASE("A run of gradients that are not finite stops training") {
   run.backend->set_state(state);
   CHECK_THROWS_WITH(run.finish(), doctest::Contains("the last 50 gradients were not finite"));
   CHECK(run.trainer.progress().skipped_updates == 50);
+}
+
+TEST_CASE("Any number of ranks learns and scores as one does, from any other number's checkpoint") {
+  const Recipe recipe{.learning_rate = 0.03F, .limits = {.steps = 24}};
+  const std::vector<Hook> hooks{validation(toy_dataset(11, 2), {.every_steps = 6}),
+                                keep_best(Metric::cer)};
+  Run alone(recipe);
+  const std::vector<float> weights = alone.finish(hooks);
+
+  std::optional<Checkpoint> saved;
+  for (const int count : {3, 1, 6, 2}) {
+    const std::int64_t last_step = saved ? saved->progress.steps + 6 : 7;  // An epoch is 6.
+    const auto ends = on_ranks(count, [&](Ranks& ranks) {
+      Run run(recipe, 1, saved, ranks);
+      run_loop(run.trainer, hooks, [&] { return run.trainer.progress().steps == last_step; });
+      return run.trainer.checkpoint();
+    });
+    saved = ends.front();
+    CHECK(ends.back().model == saved->model);
+    CHECK(ends.back().progress == saved->progress);
+    CHECK(ends.back().standing == saved->standing);
+  }
+  CHECK(reference::worst_error(saved.value().model.weights, weights) < 1e-4);
+  const Score score = saved.value().standing.latest.value();
+  const Score expected = alone.trainer.standing().latest.value();
+  CHECK(score.cer == expected.cer);
+  CHECK(score.label_error_rate == doctest::Approx(expected.label_error_rate));
+}
+
+TEST_CASE("The ranks share a validation, and the chief has its first lines") {
+  const Dataset lines = toy_dataset(11, 2);
+  const auto validate = [&](Ranks& ranks) {
+    Run run({}, 1, {}, ranks);
+    int lines_read = 0;
+    const std::function<bool()> count_line = [&] { return ++lines_read < 0; };
+    Turn turn{.trainer = run.trainer, .stop_requested = count_line};
+    validation(lines, {.at_step_zero = true})(turn);
+    std::u32string truths;
+    for (const Reading& line : turn.samples) truths += line.truth + U' ';
+    return std::tuple(lines_read, truths, turn.score.value().cer);
+  };
+  const auto [all_lines, samples, cer] = validate(lone_rank());
+  const auto shared = on_ranks(2, validate);
+  CHECK(all_lines == 11);
+  CHECK(shared[0] == std::tuple(8, samples, cer));
+  CHECK(std::get<int>(shared[1]) == 3);
+}
+
+TEST_CASE("A rank decodes only its own lines") {
+  // One line in four is no image, and each batch of four has all the lines.
+  std::vector<std::string> records(4, toy::example("", "abc", "abc").serialize());
+  records[2] = toy::example("", "abc", "abc").set("image/encoded", "GIF89a").serialize();
+  const Dataset lines =
+      transcribed_lines(from_tensor_slices(Element{{"record", Tensor(records)}}), {});
+  std::vector<std::string> errors;
+  for (const std::int64_t index : {0, 1, 2, 3}) {
+    try {
+      Element batch;
+      training_batches(lines, {.alphabet = U"abc"}, 4, 4, true, {index, 4})
+          .iterate({.seed = 1})
+          .next(batch);
+    } catch (const DataError& error) {
+      errors.push_back(error.reason());
+    }
+  }
+  CHECK(errors == std::vector<std::string>{
+                      R"(the image is not PNG, JPEG or TIFF: it starts with "GIF89a".)"});
+}
+
+TEST_CASE("The ranks end at the same step, with the same weights, whatever ends the run") {
+  Recipe recipe;
+  std::vector<Hook> hooks{validation(toy_dataset(7, 2), {.every_steps = 2})};
+  int asks_at_step_2 = INT32_MAX;  // Before the last rank wants to stop.
+  std::optional<std::int64_t> steps = 2;
+  bool validated = true;
+  SUBCASE("one rank's request") {
+    asks_at_step_2 = 0;
+    validated = false;
+  }
+  SUBCASE("one rank's request in a validation") {
+    asks_at_step_2 = 1;
+    validated = false;
+  }
+  SUBCASE("the chief's clock") {
+    recipe.limits.seconds = 0.03;
+    steps.reset();
+  }
+  SUBCASE("early stopping") {
+    recipe.learning_rate = 0;
+    hooks.insert(hooks.end(), {keep_best(Metric::cer), early_stopping(1)});
+    steps = 5;
+  }
+  const auto ends = on_ranks(2, [&](Ranks& ranks) {
+    Run run(recipe, 1, {}, ranks);
+    int asked = 0;
+    run_loop(run.trainer, hooks, [&] {
+      return !ranks.is_chief() && run.trainer.progress().steps == 2 && asked++ >= asks_at_step_2;
+    });
+    return run.trainer.checkpoint();
+  });
+  CHECK(ends[0].progress.steps == steps.value_or(ends[1].progress.steps));
+  CHECK(ends[0].progress == ends[1].progress);
+  CHECK(ends[0].model == ends[1].model);
+  for (const Checkpoint& end : ends) CHECK(end.standing.latest.has_value() == validated);
+}
+
+TEST_CASE("Ranks count their seats apart for each thing that they name") {
+  const auto seats =
+      on_ranks(3, [](Ranks& ranks) { return ranks.seat_at(ranks.index() == 1 ? "b" : "a"); });
+  CHECK(seats == std::vector<Seat>{{0, 2}, {0, 1}, {1, 2}});
 }
 
 }  // namespace

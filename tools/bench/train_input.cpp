@@ -15,6 +15,7 @@ TrainingInputSpeed time_training_input(const std::vector<std::string>& records, 
   if (survey.characters.empty()) throw std::runtime_error("The records hold no transcribed lines.");
   const ocr::Recipe recipe;
   Pipeline batches = ocr::batches_for(lines, survey, {.alphabet = survey.alphabet()}, recipe)
+                         .value()
                          .iterate({.seed = 0, .threads = threads});
   Element batch;
   batches.next(batch);  // This one waits for the shuffle buffer to fill.

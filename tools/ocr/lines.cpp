@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "lib/text.hpp"
 #include "ocr/label.hpp"
 #include "ocr/whole_file.hpp"
 #include "tiff/tiff.hpp"
@@ -15,8 +16,18 @@ namespace {
 constexpr const char* name_key = "image/filename";
 constexpr std::uintmax_t max_image_bytes = 256U << 20U;
 
+/// decode_image() would refuse these too, but it does not know of TIFF.
+void refuse_unknown_format(std::string_view bytes) {
+  const bool known =
+      bytes.starts_with("\x89PNG") || bytes.starts_with("\xff\xd8\xff") || tiff::is_tiff(bytes);
+  if (known || bytes.empty()) return;
+  throw DataError(
+      fmt::format("the image is not PNG, JPEG or TIFF: it starts with {}.", in_quotes(bytes, 12)));
+}
+
 void replace_tiff_with_png(Element& line) {
   const auto& bytes = line["image"].item<std::string>();
+  refuse_unknown_format(bytes);
   try {
     if (tiff::is_tiff(bytes)) line.set("image", tiff::to_png(bytes));
   } catch (const Error& error) {
@@ -129,13 +140,17 @@ Dataset framed(const Dataset& lines, const Framing& framing, bool distort) {
 }
 
 Dataset training_batches(const Dataset& lines, const Model& model, std::int64_t shuffle_buffer,
-                         std::int64_t batch_size, bool distort) {
+                         std::int64_t batch_size, bool distort, const Rank& rank) {
   const std::vector<std::int32_t> alphabet(model.alphabet.begin(), model.alphabet.end());
-  return framed(lines.shuffle(shuffle_buffer).repeat(), model.framing, distort)
+  // A lone rank shards too, so that its position suits any number of ranks.
+  const Dataset own = lines.shuffle(shuffle_buffer)
+                          .repeat()
+                          .shard_by_rank(rank, Remainder::keep, {.global_batch_size = batch_size});
+  return framed(own, model.framing, distort)
       .lookup("text", Tensor(alphabet))
       .rename("text", "label")
       .select({"frames", "label"})
-      .padded_batch(batch_size)
+      .padded_batch(rank.share_of(batch_size))
       .prefetch();
 }
 

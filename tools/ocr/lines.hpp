@@ -42,8 +42,9 @@ Dataset image_records(const Dataset& records, const std::string& key);
 Dataset framed(const Dataset& lines, const Framing& framing, bool distort = false);
 
 /// Endless shuffled batches of frames and labels. All of the text must be in the model's alphabet.
+/// Of each global batch of `batch_size`, they hold that rank's lines, and only those are decoded.
 Dataset training_batches(const Dataset& lines, const Model& model, std::int64_t shuffle_buffer,
-                         std::int64_t batch_size, bool distort);
+                         std::int64_t batch_size, bool distort, const Rank& rank);
 
 /// A view of a padded batch of framed lines, with their labels if it has them.
 Batch as_batch(const Element& batch);

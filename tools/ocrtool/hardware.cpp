@@ -6,15 +6,11 @@
 
 namespace headrace::ocrtool {
 
-std::unique_ptr<ocr::Backend> Hardware::open(const ocr::Architecture& architecture) const {
+std::unique_ptr<ocr::Backend> Hardware::open_and_tell(const ocr::Architecture& architecture) const {
   const auto warn = [](std::string_view why) {
     terminal::print_note("warning: " + std::string(why));
   };
-  return ocr::open_backend(device, architecture, threads, precision, warn);
-}
-
-std::unique_ptr<ocr::Backend> Hardware::open_and_tell(const ocr::Architecture& architecture) const {
-  std::unique_ptr<ocr::Backend> backend = open(architecture);
+  auto backend = ocr::open_backend(device, architecture, threads, precision, warn);
   if (device == ocr::Device::automatic) terminal::print_note("Device: " + backend->description());
   return backend;
 }

@@ -12,10 +12,7 @@ struct Hardware {
   ocr::Precision precision = ocr::Precision::mixed;
   int threads = 0;
 
-  /// Warns if there is a GPU that it passes over.
-  std::unique_ptr<ocr::Backend> open(const ocr::Architecture& architecture) const;
-
-  /// The same, for a command that does not otherwise say what `--device auto` took.
+  /// Says what `--device auto` took, and warns if there is a GPU that it passes over.
   std::unique_ptr<ocr::Backend> open_and_tell(const ocr::Architecture& architecture) const;
 };
 

@@ -1,6 +1,7 @@
 #include <span>
 
 #include "ocrtool/commands.hpp"
+#include "ocrtool/job.hpp"
 #include "terminal/command_line.hpp"
 
 namespace headrace::ocrtool {
@@ -40,7 +41,7 @@ void add_hardware(CLI::App& flags, Hardware& hardware) {
 }
 
 void add_keys(CLI::App& flags, ocr::RecordKeys& keys) {
-  flags.add_option("--image-key", keys.image, "The feature that holds the PNG or JPEG")
+  flags.add_option("--image-key", keys.image, "The feature that holds the PNG, JPEG or TIFF")
       ->capture_default_str();
   flags.add_option("--text-key", keys.text, "The feature that holds the transcription")
       ->capture_default_str();
@@ -87,7 +88,7 @@ void add_limits(CLI::App& flags, ocr::Limits& limits) {
 
 void add_recipe(CLI::App& flags, ocr::Recipe& recipe) {
   add_number(flags, "--seed", recipe.seed, "Decides the weights, order and augmentation", 0);
-  add_number(flags, "--batch-size", recipe.batch_size, "Lines in a step", 1, 4096);
+  add_number(flags, "--batch-size", recipe.batch_size, "Lines in a step, over all ranks", 1, 4096);
   add_choice(flags, "--optimizer", recipe.optimizer, "AdamW, or SGD with momentum 0.5",
              optimizer_choices);
   add_number(flags, "--learning-rate", recipe.learning_rate, "The schedule's peak", 1e-9F, 10);
@@ -218,6 +219,12 @@ void define_commands(CommandLine& line) {
 }  // namespace headrace::ocrtool
 
 int main(int argc, char** argv) {
-  return headrace::terminal::CommandLine::run("ocrtool", "Trains and runs a text-line recogniser.",
-                                              argc, argv, headrace::ocrtool::define_commands);
+  using namespace headrace;
+  const auto command = [&] {
+    return terminal::CommandLine::run_or_throw("ocrtool", "Trains and runs a text-line recogniser.",
+                                               argc, argv, ocrtool::define_commands);
+  };
+  // The ranks join before they read their flags, so that a bad one is reported once.
+  const bool trains = argc > 1 && std::string_view(argv[1]) == "train";
+  return trains ? ocrtool::run_job("ocrtool", command) : terminal::run_tool("ocrtool", command);
 }

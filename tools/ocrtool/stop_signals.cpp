@@ -37,11 +37,11 @@ void catch_stop_signals() {
   std::signal(SIGTERM, on_stop_signal);
 }
 
-bool stop_requested() { return first_signal != 0; }
+int stop_signal() { return first_signal; }
 
-void obey_stop_signal() {
-  raise_uncaught(first_signal);
-  std::_Exit(128 + first_signal);  // A container's first process outlives its own signal.
+void obey_stop_signal(int signal) {
+  raise_uncaught(signal);
+  std::_Exit(128 + signal);  // A container's first process outlives its own signal.
 }
 
 }  // namespace headrace::ocrtool

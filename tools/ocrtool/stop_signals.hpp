@@ -6,9 +6,10 @@ namespace headrace::ocrtool {
 /// more later ends it at once.
 void catch_stop_signals();
 
-bool stop_requested();
+/// The signal that has asked it to stop, or 0.
+int stop_signal();
 
-/// Ends the process by the signal that asked it to stop, so that a calling script stops too.
-[[noreturn]] void obey_stop_signal();
+/// Ends the process by that signal, so that a calling script stops too.
+[[noreturn]] void obey_stop_signal(int signal);
 
 }  // namespace headrace::ocrtool

@@ -70,6 +70,14 @@ ocr::Settings settings_of(const TrainOptions& options) {
           {"--metric", word_for(options.metric, metric_choices)}};
 }
 
+ocr::Settings shared_flags(const TrainOptions& options) {
+  ocr::Settings flags = settings_of(options);
+  flags.merge(shape_of(options.model));
+  flags["--beam-width"] = number_or_unset(options.beam_width);
+  flags["--init-from"] = options.init_from ? "given" : "unset";
+  return flags;
+}
+
 std::vector<std::string> shape_changes(const TrainOptions& options, const ocr::Model& model) {
   std::vector<std::string> changes;
   const ocr::Settings then = shape_of(model);

@@ -52,6 +52,9 @@ inline const Choices<ocr::Metric> metric_choices{
 /// All that the options say of the course of a run, apart from the model and the lines.
 ocr::Settings settings_of(const TrainOptions& options);
 
+/// All that the ranks of a job must be given alike, apart from the lines.
+ocr::Settings shared_flags(const TrainOptions& options);
+
 /// A line for each way in which the options ask for another shape than the model's.
 std::vector<std::string> shape_changes(const TrainOptions& options, const ocr::Model& model);
 

@@ -60,14 +60,24 @@ void warn_of_skips(const ocr::Progress& progress) {
 
 }  // namespace
 
-void announce_run(const ocr::Checkpoint& start, const ocr::Backend& backend) {
+void announce_run(const ocr::Checkpoint& start, std::string_view devices) {
   const ocr::Model& model = start.model;
   terminal::print_note(fmt::format("Training {} x {} {} on {} with {}{} ({}).", model.layers,
                                    model.cell == ocr::Cell::lstm ? "BiLSTM" : "BiGrid2LSTM",
                                    model.hidden, counted(start.training_lines.lines, "line"),
                                    counted(std::ssize(model.alphabet), "different character"),
-                                   model.framing.right_to_left ? ", right to left" : "",
-                                   backend.description()));
+                                   model.framing.right_to_left ? ", right to left" : "", devices));
+}
+
+void announce_ranks(std::int64_t ranks, std::int64_t batch_size) {
+  if (ranks == 1) return;
+  terminal::print_note(fmt::format("{} share each batch of {}.", counted(ranks, "rank"),
+                                   counted(batch_size, "line")));
+  if (ranks <= batch_size) return;
+  terminal::print_note(
+      fmt::format("warning: that leaves {} with nothing to learn from. A new run could have "
+                  "--batch-size {} or more.",
+                  counted(ranks - batch_size, "rank"), ranks));
 }
 
 void announce_continuation(const ocr::Trainer& trainer, const TrainOptions& options,

@@ -11,8 +11,11 @@
 
 namespace headrace::ocrtool {
 
-/// Says what is about to be trained.
-void announce_run(const ocr::Checkpoint& start, const ocr::Backend& backend);
+/// Says what is about to be trained, and on what.
+void announce_run(const ocr::Checkpoint& start, std::string_view devices);
+
+/// Says how several ranks share a batch.
+void announce_ranks(std::int64_t ranks, std::int64_t batch_size);
 
 /// Says where a run is taken up and with which changes, or that nothing is left to do.
 void announce_continuation(const ocr::Trainer& trainer, const TrainOptions& options,

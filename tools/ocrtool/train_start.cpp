@@ -28,38 +28,54 @@ Corpus open_corpus(const std::vector<std::string>& records, const TrainOptions& 
   return {lines, std::move(survey)};
 }
 
-/// Returns how many lines it has listed under `heading`, which takes their count.
-std::int64_t list_crowded_lines(const Corpus& corpus, const ocr::Framing& framing, int threads,
-                                fmt::format_string<std::string> heading) {
+/// A line of text for each of this rank's share whose text cannot fit its frames.
+std::string crowded_lines(const Corpus& corpus, const ocr::Framing& framing, int threads,
+                          const ocr::Ranks& ranks) {
   terminal::ProgressBar bar("lines");
-  const std::vector<ocr::UnlearnableLine> crowded = ocr::unlearnable_lines(
-      corpus.lines, framing, threads,
-      [&](std::int64_t done) { bar.update(done, corpus.survey.digest.lines, "checking"); });
-  if (crowded.empty()) return 0;
-  terminal::print_note(fmt::format(heading, counted(std::ssize(crowded), "line")));
-  for (const ocr::UnlearnableLine& line : crowded) {
-    terminal::print_note(fmt::format("  {}: needs {}, has {}", printable(line.name),
-                                     counted(line.frames_needed, "frame"),
-                                     with_commas(line.frames)));
+  const auto show = [&](std::int64_t done) {
+    bar.update(done * ranks.count(), corpus.survey.digest.lines, "checking");
+  };
+  const Dataset share = corpus.lines.shard(ranks.count(), ranks.index());
+  std::string list;
+  for (const ocr::UnlearnableLine& line : ocr::unlearnable_lines(share, framing, threads, show)) {
+    list += fmt::format("  {}: needs {}, has {}\n", printable(line.name),
+                        counted(line.frames_needed, "frame"), with_commas(line.frames));
   }
-  terminal::print_note(
-      "Check that each shows one upright line. For narrow type, lower --frame-columns.");
-  return std::ssize(crowded);
+  return list;
 }
 
-void check_lines(const Corpora& corpora, const ocr::Model& model, int threads) {
-  const std::int64_t skipped =
-      list_crowded_lines(corpora.training, model.framing, threads,
-                         "warning: skipping {} with more text than the image has room for:");
-  if (skipped == corpora.training.survey.digest.lines) {
-    throw std::runtime_error("No line is left to learn from.");
+/// Returns how many lines the chief has listed under `heading`, which takes their count.
+std::int64_t list_crowded_lines(const Corpus& corpus, const ocr::Framing& framing, int threads,
+                                ocr::Ranks& ranks, fmt::format_string<std::string> heading) {
+  std::string list;
+  for (const std::string& part : ranks.from_each(crowded_lines(corpus, framing, threads, ranks)))
+    list += part;
+  const std::int64_t count = std::ranges::count(list, '\n');
+  if (count == 0 || !ranks.is_chief()) return count;
+  terminal::print_note(fmt::format(heading, counted(count, "line")));
+  terminal::print_note(
+      list + "Check that each shows one upright line. For narrow type, lower --frame-columns.");
+  return count;
+}
+
+/// Collective. Every rank must give the same names.
+void require_as_on_chief(const ocr::Settings& values, ocr::Ranks& ranks) {
+  std::string differences;
+  for (const auto& [name, own] : values) {
+    const std::string chiefs = ranks.from_chief(own);
+    if (own != chiefs)
+      differences += fmt::format("\n  {} is {} here, and {} there", name, own, chiefs);
   }
-  if (!corpora.validation) return;
-  list_crowded_lines(*corpora.validation, model.framing, threads,
-                     "warning: --valid has {} with more text than the image has room for, which "
-                     "cannot be read right:");
-  warn_of_unseen(corpora.validation->survey.characters, model.alphabet,
-                 "the validation lines have");
+  if (differences.empty()) return;
+  throw std::runtime_error(fmt::format(
+      "This rank differs from rank 0:{}\nGive every rank the same release, flags and records.",
+      differences));
+}
+
+std::string describe_lines(const ocr::Digest& digest) {
+  if (digest.lines == 0) return "unset";
+  return fmt::format("{} with checksum {:08x}{:08x}", counted(digest.lines, "line"),
+                     digest.text_checksum, digest.image_checksum);
 }
 
 /// As in "2 new characters: a (U+0061), b (U+0062)", or empty if there are none.
@@ -117,9 +133,18 @@ ocr::Digest validation_digest(const Corpora& corpora) {
 
 }  // namespace
 
-Corpora open_corpora(const TrainOptions& options) {
+void require_chiefs_flags(const TrainOptions& options, ocr::Ranks& ranks) {
+  // First, since another release may have other flags.
+  require_as_on_chief({{"the release", std::string(terminal::version())}}, ranks);
+  require_as_on_chief(shared_flags(options), ranks);
+}
+
+Corpora open_corpora(const TrainOptions& options, ocr::Ranks& ranks) {
   Corpora corpora{.training = open_corpus(options.train, options)};
   if (!options.valid.empty()) corpora.validation = open_corpus(options.valid, options);
+  require_as_on_chief({{"--train", describe_lines(corpora.training.survey.digest)},
+                       {"--valid", describe_lines(validation_digest(corpora))}},
+                      ranks);
   return corpora;
 }
 
@@ -131,10 +156,25 @@ ocr::Checkpoint begin_run(const TrainOptions& options, const Corpora& corpora) {
   ocr::Model model =
       options.init_from ? model_to_tune(options, survey) : fresh_model(options, survey);
   model.framing.right_to_left = survey.right_to_left();
-  check_lines(corpora, model, options.hardware.threads);
   return {.model = std::move(model),
           .training_lines = survey.digest,
           .validation_lines = validation_digest(corpora)};
+}
+
+void check_lines(const Corpora& corpora, const ocr::Model& model, int threads, ocr::Ranks& ranks) {
+  const std::int64_t skipped =
+      list_crowded_lines(corpora.training, model.framing, threads, ranks,
+                         "warning: skipping {} with more text than the image has room for:");
+  if (skipped == corpora.training.survey.digest.lines) {
+    throw std::runtime_error("No line is left to learn from.");
+  }
+  if (!corpora.validation) return;
+  list_crowded_lines(*corpora.validation, model.framing, threads, ranks,
+                     "warning: --valid has {} with more text than the image has room for, which "
+                     "cannot be read right:");
+  if (!ranks.is_chief()) return;
+  warn_of_unseen(corpora.validation->survey.characters, model.alphabet,
+                 "the validation lines have");
 }
 
 void require_same_run(const TrainOptions& options, const Corpora& corpora,

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "ocr/ranks.hpp"
 #include "ocr/survey.hpp"
 #include "ocr/training/checkpoint.hpp"
 #include "ocrtool/train_options.hpp"
@@ -21,10 +22,18 @@ struct Corpora {
   std::optional<Corpus> validation{};
 };
 
-Corpora open_corpora(const TrainOptions& options);
+/// Collective. Throws, with all that differs, unless this rank has the chief's release and flags.
+void require_chiefs_flags(const TrainOptions& options, ocr::Ranks& ranks);
 
-/// The start of a new run. Decodes every line, and lists those that cannot be learnt.
+/// Collective. Throws unless this rank finds the same lines as the chief, wherever it has them.
+Corpora open_corpora(const TrainOptions& options, ocr::Ranks& ranks);
+
+/// The start of a new run.
 ocr::Checkpoint begin_run(const TrainOptions& options, const Corpora& corpora);
+
+/// Collective. The ranks decode every line between them, and the chief lists those that cannot be
+/// learnt.
+void check_lines(const Corpora& corpora, const ocr::Model& model, int threads, ocr::Ranks& ranks);
 
 /// Throws, with all that differs, unless the checkpoint is of this model, recipe and data.
 void require_same_run(const TrainOptions& options, const Corpora& corpora,

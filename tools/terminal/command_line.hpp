@@ -32,11 +32,15 @@ class CommandLine {
   /// Lets `define` add commands, runs the one that was asked for, and returns the exit status.
   static int run(const std::string& name, const std::string& description, int argc, char** argv,
                  const std::function<void(CommandLine&)>& define) {
-    return run_tool(name, [&] {
-      CommandLine line(name, description);
-      define(line);
-      return line.dispatch(argc, argv);
-    });
+    return run_tool(name, [&] { return run_or_throw(name, description, argc, argv, define); });
+  }
+
+  /// The same, for a caller that is inside run_tool() already.
+  static int run_or_throw(const std::string& name, const std::string& description, int argc,
+                          char** argv, const std::function<void(CommandLine&)>& define) {
+    CommandLine line(name, description);
+    define(line);
+    return line.dispatch(argc, argv);
   }
 
   /// Adds a command, which returns its exit status. The caller binds flags to the options.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "lib/text.hpp"
@@ -23,17 +24,40 @@ bool validation_is_due(Trainer& trainer, const ValidationPlan& plan) {
   return steps == 0 ? plan.at_step_zero : steps % plan.every_steps == 0;
 }
 
-Score measure_lines(Turn& turn, const Dataset& lines, int threads) {
+/// The samples go to the chief, which writes them down.
+Dataset lines_to_measure(const Dataset& lines, const Ranks& ranks) {
+  if (ranks.count() == 1) return lines;
+  const Dataset share = lines.skip(sample_count).shard(ranks.count(), ranks.index());
+  return ranks.is_chief() ? lines.take(sample_count).concatenate(share) : share;
+}
+
+/// Nothing if this rank was asked to stop meanwhile.
+std::optional<ErrorCounts> count_errors(Turn& turn, const Dataset& lines, int threads) {
   const Trainer& trainer = turn.trainer;
   ErrorCounts errors;
-  read_lines(trainer.backend(), trainer.model(), lines, threads, [&](const Reading& line) {
-    if (turn.stop_requested()) throw Cancelled("Training was asked to stop.");
-    errors.add(line.text, line.truth);
-    if (std::ssize(turn.samples) < sample_count) turn.samples.push_back(line);
-  });
+  try {
+    read_lines(trainer.backend(), trainer.model(), lines, threads, [&](const Reading& line) {
+      if (turn.stop_requested()) throw Cancelled("Training was asked to stop.");
+      errors.add(line.text, line.truth);
+      if (std::ssize(turn.samples) < sample_count) turn.samples.push_back(line);
+    });
+  } catch (const Cancelled&) {
+    return {};
+  }
+  return errors;
+}
+
+Score pooled_score(const ErrorCounts& own, const Trainer& trainer) {
+  std::array sums{static_cast<double>(own.lines), static_cast<double>(own.characters),
+                  static_cast<double>(own.character_errors), own.summed_line_rates};
+  trainer.ranks().sum(sums);
+  const ErrorCounts all{.lines = std::llround(sums[0]),
+                        .characters = std::llround(sums[1]),
+                        .character_errors = std::llround(sums[2]),
+                        .summed_line_rates = sums[3]};
   return {.step = trainer.progress().steps,
-          .cer = errors.cer(),
-          .label_error_rate = errors.label_error_rate()};
+          .cer = all.cer(),
+          .label_error_rate = all.label_error_rate()};
 }
 
 bool is_out_of_patience(const Standing& standing, std::int64_t patience) {
@@ -92,12 +116,14 @@ std::int64_t default_validation_steps(std::int64_t training_lines, std::int64_t 
 Hook validation(const Dataset& lines, const ValidationPlan& plan) {
   return [=](Turn& turn) {
     if (!validation_is_due(turn.trainer, plan)) return;
-    try {
-      turn.score = measure_lines(turn, lines, plan.threads);
-      turn.trainer.standing().latest = turn.score;
-    } catch (const Cancelled&) {
+    Ranks& ranks = turn.trainer.ranks();
+    const auto errors = count_errors(turn, lines_to_measure(lines, ranks), plan.threads);
+    if (ranks.any(!errors)) {
       turn.last = true;  // The validation is still due when the run is resumed.
+      return;
     }
+    turn.score = pooled_score(errors.value(), turn.trainer);
+    turn.trainer.standing().latest = turn.score;
   };
 }
 

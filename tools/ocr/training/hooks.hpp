@@ -1,7 +1,8 @@
 #pragma once
 
 // The hooks of run_loop(), in the order that they must run. The first three decide, from the
-// trainer's state alone. The last two write, and have no say in the weights.
+// trainer's state alone, and run on every rank. The last two write, have no say in the weights, and
+// run on the chief alone.
 
 #include <cstdint>
 #include <headrace/headrace.hpp>
@@ -24,7 +25,8 @@ struct ValidationPlan {
 std::int64_t default_validation_steps(std::int64_t training_lines, std::int64_t measured_lines,
                                       std::int64_t batch_size);
 
-/// Reads `lines` as planned, and at the end of the run. A request to stop cuts it short.
+/// Reads `lines` as planned, and at the end of the run. The ranks share them, and all get the
+/// same score. A request to stop cuts it short.
 Hook validation(const Dataset& lines, const ValidationPlan& plan);
 
 /// Which of a Score's rates counts.

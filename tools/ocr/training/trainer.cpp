@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -23,6 +24,11 @@ std::int64_t shuffle_buffer(const Survey& survey) {
   return std::clamp<std::int64_t>(256'000'000 / line_bytes, 1, survey.digest.lines);
 }
 
+/// Those that have a line of each batch.
+std::int64_t busy_ranks(const Ranks& ranks, const Recipe& recipe) {
+  return std::min<std::int64_t>(ranks.count(), recipe.batch_size);
+}
+
 /// More often at first, so that a short run has a curve too.
 bool figures_are_due(std::int64_t steps) { return steps % (steps < 100 ? 10 : 50) == 0; }
 
@@ -34,14 +40,19 @@ std::vector<float> first_weights(const Model& model, std::uint64_t seed) {
   return initial_weights(model.architecture(), Random(seed).child(weight_draws));
 }
 
-Dataset batches_for(const Dataset& lines, const Survey& survey, const Model& model,
-                    const Recipe& recipe) {
-  return training_batches(lines, model, shuffle_buffer(survey), recipe.batch_size, recipe.augment);
+std::optional<Dataset> batches_for(const Dataset& lines, const Survey& survey, const Model& model,
+                                   const Recipe& recipe, const Ranks& ranks) {
+  const Rank rank{.index = ranks.index(), .world_size = busy_ranks(ranks, recipe)};
+  if (rank.index >= rank.world_size) return {};
+  return training_batches(lines, model, shuffle_buffer(survey), recipe.batch_size, recipe.augment,
+                          rank);
 }
 
-Trainer::Trainer(Backend& backend, const Dataset& batches, const Recipe& recipe, Checkpoint start,
-                 int threads)
+Trainer::Trainer(Backend& backend, const std::optional<Dataset>& batches, const Recipe& recipe,
+                 Checkpoint start, int threads, Ranks& ranks)
     : backend_(backend),
+      ranks_(ranks),
+      replica_(backend, ranks),
       recipe_(recipe),
       state_(std::move(start)),
       schedule_(
@@ -51,7 +62,7 @@ Trainer::Trainer(Backend& backend, const Dataset& batches, const Recipe& recipe,
   IterateOptions options{.seed = Random(recipe.seed).child(pipeline_draws).bits(),
                          .threads = threads};
   if (!state_.position.empty()) options.resume = state_.position;
-  batches_ = open_feed(batches.iterate(options), backend);
+  if (batches) batches_ = open_feed(batches->iterate(options), backend);
   backend.set_state(
       {state_.model.weights, state_.first_moment, state_.second_moment, state_.updates});
   if (progress().cooling_from > 0) schedule_.cool_down_from(progress().cooling_from);
@@ -59,21 +70,15 @@ Trainer::Trainer(Backend& backend, const Dataset& batches, const Recipe& recipe,
 
 void Trainer::step() {
   const Clock::time_point asked = Clock::now();
-  const Feed::Delivery delivery = batches_->next();
+  const Batch batch = next_batch();
   const double waited = in_seconds(Clock::now() - asked);
-  if (delivery.batch == nullptr) throw std::logic_error("The endless training batches ended.");
-  Batch batch = as_batch(*delivery.batch);
-  batch.device_frames = delivery.device_frames;
   const Step step = next_step();
-  backend_.train(batch, step);
+  replica_.train(batch, recipe_.batch_size, step);
 
-  const Clock::time_point now = Clock::now();
+  count_time(waited);
   ++state_.progress.steps;
-  state_.progress.seconds += in_seconds(now - std::exchange(counted_until_, now));
-  state_.progress.input_seconds += waited;
   ++uncollected_steps_;
   ++stretch_.steps;
-  stretch_.input_seconds += waited;
   const bool due = figures_are_due(progress().steps) || finished();
   if (due) collect_totals();
   stretch_.seconds += in_seconds(Clock::now() - asked);  // With the wait for the device.
@@ -96,8 +101,17 @@ const Checkpoint& Trainer::checkpoint() {
   state_.first_moment = std::move(learnt.first_moment);
   state_.second_moment = std::move(learnt.second_moment);
   state_.updates = learnt.updates;
-  state_.position = batches_->save();
+  if (batches_) state_.position = batches_->save();
   return state_;
+}
+
+Batch Trainer::next_batch() {
+  if (!batches_) return {};
+  const Feed::Delivery delivery = batches_->next();
+  if (delivery.batch == nullptr) throw std::logic_error("The endless training batches ended.");
+  Batch batch = as_batch(*delivery.batch);
+  batch.device_frames = delivery.device_frames;
+  return batch;
 }
 
 Step Trainer::next_step() const {
@@ -110,9 +124,20 @@ Step Trainer::next_step() const {
           .dropout_key = Random(recipe_.seed).child(dropout_draws).child(progress().steps).bits()};
 }
 
+void Trainer::count_time(double waited) {
+  const Clock::time_point now = Clock::now();
+  const double passed = in_seconds(now - std::exchange(counted_until_, now));
+  std::array sums{ranks_.is_chief() ? passed : 0, waited};
+  ranks_.sum(sums);
+  const double mean_wait = sums[1] / static_cast<double>(busy_ranks(ranks_, recipe_));
+  state_.progress.seconds += sums[0];
+  state_.progress.input_seconds += mean_wait;
+  stretch_.input_seconds += mean_wait;
+}
+
 void Trainer::collect_totals() {
   const std::int64_t steps = std::exchange(uncollected_steps_, 0);
-  const Totals totals = backend_.take_totals();
+  const Totals totals = replica_.take_totals();
   if (std::isfinite(totals.loss)) {
     stretch_.loss += totals.loss;
     stretch_.learnt_lines += totals.lines;

@@ -9,6 +9,7 @@
 #include "ocr/backend.hpp"
 #include "ocr/feed.hpp"
 #include "ocr/model.hpp"
+#include "ocr/replica.hpp"
 #include "ocr/survey.hpp"
 #include "ocr/training/checkpoint.hpp"
 #include "ocr/training/schedule.hpp"
@@ -17,7 +18,7 @@ namespace headrace::ocr {
 
 /// How to train.
 struct Recipe {
-  std::int64_t batch_size = 4;
+  std::int64_t batch_size = 4;  ///< Over all the ranks.
   Optimizer optimizer = Optimizer::adam;
   float learning_rate = 4e-3F;  ///< The schedule's peak.
   RateShape rate_shape = RateShape::trapezoid;
@@ -42,18 +43,22 @@ struct Figures {
 std::vector<float> first_weights(const Model& model, std::uint64_t seed);
 
 /// The batches that a Trainer learns from. `lines` are the rows of transcribed_lines() that were
-/// surveyed.
-Dataset batches_for(const Dataset& lines, const Survey& survey, const Model& model,
-                    const Recipe& recipe);
+/// surveyed. Where there are more ranks than a batch has lines, the spare ones get nothing.
+std::optional<Dataset> batches_for(const Dataset& lines, const Survey& survey, const Model& model,
+                                   const Recipe& recipe, const Ranks& ranks = lone_rank());
 
 /// Takes a back end through a training run, a step at a time. Unless time limits the run, the same
 /// arguments give the same weights, however often a new trainer takes over from a checkpoint.
+///
+/// With several ranks, each has a trainer, made from the same recipe and checkpoint, and step() is
+/// collective. They all go by the chief's clock, so they agree on the rate and on the end.
 class Trainer {
  public:
-  /// `batches` are from batches_for(), and `threads` is for their pipeline. The back end must
-  /// outlive the trainer. Throws Error if the position in `start` does not fit the batches.
-  Trainer(Backend& backend, const Dataset& batches, const Recipe& recipe, Checkpoint start,
-          int threads);
+  /// `batches` are from batches_for(), and `threads` is for their pipeline. The back end and the
+  /// ranks must outlive the trainer. Throws Error if the position in `start` does not fit the
+  /// batches.
+  Trainer(Backend& backend, const std::optional<Dataset>& batches, const Recipe& recipe,
+          Checkpoint start, int threads, Ranks& ranks = lone_rank());
 
   /// Throws if the data is bad, or if step after step has a gradient that is not finite.
   void step();
@@ -73,11 +78,13 @@ class Trainer {
 
   Standing& standing() { return state_.standing; }
   Backend& backend() const { return backend_; }
+  Ranks& ranks() const { return ranks_; }
 
   /// The weights in it are out of date: the back end has the present ones.
   const Model& model() const { return state_.model; }
 
   /// Where the run stands. It lasts until the next call of any function that is not const.
+  /// With several ranks, ask the chief: its checkpoint starts any number of them.
   const Checkpoint& checkpoint();
 
  private:
@@ -92,15 +99,19 @@ class Trainer {
     double input_seconds = 0;
   };
 
+  Batch next_batch();
   Step next_step() const;
+  void count_time(double waited);
   void collect_totals();
   void renew_figures(const Step& last);
 
   Backend& backend_;
+  Ranks& ranks_;
+  Replica replica_;
   Recipe recipe_;
   Checkpoint state_;
   Schedule schedule_;
-  std::unique_ptr<Feed> batches_;
+  std::unique_ptr<Feed> batches_;  // Null on a spare rank.
   std::optional<Figures> figures_;
   Stretch stretch_;
   std::int64_t uncollected_steps_ = 0;
