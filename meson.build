@@ -127,6 +127,7 @@ endif
 if with_tools
   subdir('tools')
 endif
+subdir('python')
 if with_tests
   subdir('tests')
 endif

@@ -35,6 +35,9 @@ subdir('lib')
 subdir('record')
 subdir('ops')
 subdir('image')
+if with_python
+  subdir('python')
+endif
 subdir('docs')
 if with_tools
   subdir('terminal')

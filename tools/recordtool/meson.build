@@ -55,4 +55,5 @@ recordtool = executable(
   # The time goes in the library, and CLI11 and the JSON library take long to optimise.
   override_options: [lightly_optimized, 'unity_size=40'],
   install: true,
+  install_tag: 'bin',
 )

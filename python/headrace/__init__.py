@@ -1,0 +1,60 @@
+"""Streams training data: fast, reproducible and exactly resumable.
+
+Start from a source, such as tfrecord() or from_tensor_slices(), and add the ops of Dataset:
+
+    import headrace as hr
+
+    batches = hr.tfrecord("data/train").shuffle(10_000)
+    batches = batches.parse_example({"tokens": hr.varlen("int64")}).padded_batch(256).prefetch()
+    run = batches.iterate(seed=7)
+    for batch in run:
+        train(batch["tokens"])
+        position = run.save()
+"""
+
+from headrace import _native
+from headrace._dataset import Dataset
+from headrace._errors import Cancelled, DataError, Error
+from headrace._pipeline import Pipeline, StageStats, Stats
+from headrace._random import Random
+from headrace._rank import Rank
+from headrace._records import Example, Feature, RecordWriter, fixed, varlen
+from headrace._sources import (
+    from_generator,
+    from_tensor_slices,
+    from_tensors,
+    list_files,
+    range,
+    sample_from_datasets,
+    text_lines,
+    tfrecord,
+    zip,
+)
+
+__version__ = _native.version
+
+__all__ = [
+    "Cancelled",
+    "DataError",
+    "Dataset",
+    "Error",
+    "Example",
+    "Feature",
+    "Pipeline",
+    "Random",
+    "Rank",
+    "RecordWriter",
+    "StageStats",
+    "Stats",
+    "fixed",
+    "from_generator",
+    "from_tensor_slices",
+    "from_tensors",
+    "list_files",
+    "range",
+    "sample_from_datasets",
+    "text_lines",
+    "tfrecord",
+    "varlen",
+    "zip",
+]

@@ -1,0 +1,36 @@
+native_module = python.extension_module(
+  '_native',
+  python_sources,
+  cpp_args: [
+    pybind11_flags,
+    '-DHEADRACE_VERSION="@0@"'.format(meson.project_version()),
+  ],
+  dependencies: [headrace_internal_dep, python_headers.as_system()],
+  # The library is inside the module, where nothing else in the process can see or replace it.
+  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  # The time goes in the library and the interpreter.
+  override_options: [lightly_optimized],
+  install: true,
+  subdir: 'headrace',
+)
+
+python_package = [native_module]
+foreach name : [
+  '__init__.py',
+  '_dataset.py',
+  '_errors.py',
+  '_functions.py',
+  '_images.py',
+  '_native.pyi',
+  '_node.py',
+  '_pipeline.py',
+  '_random.py',
+  '_rank.py',
+  '_records.py',
+  '_sources.py',
+  '_values.py',
+  'py.typed',
+]
+  python.install_sources(name, subdir: 'headrace')
+  python_package += import('fs').copyfile(name)
+endforeach

@@ -1,0 +1,23 @@
+"""Runs the tests that need NumPy alone or, given a peer's name, those that need that peer.
+
+If a package is missing, the exit status tells Meson that they were skipped.
+"""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+SKIPPED = 77
+HERE = Path(__file__).parent
+PEERS = {peer: HERE / f"test_{peer}.py" for peer in ["torch", "tensorflow"]}
+
+peers = sys.argv[1:]
+for package in ["numpy", "pytest", *peers]:
+    if importlib.util.find_spec(package) is None:
+        print(f"Skipped, since {sys.executable} has no {package}.")
+        sys.exit(SKIPPED)
+
+import pytest  # noqa: E402
+
+files = [PEERS[peer] for peer in peers] or sorted(set(HERE.glob("test_*.py")) - set(PEERS.values()))
+sys.exit(pytest.main(["-q", "-ra", "-p", "no:cacheprovider", *map(str, files)]))

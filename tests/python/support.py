@@ -1,0 +1,46 @@
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "docs" / "examples"
+
+# Only a hang takes this long.
+PATIENCE = 120
+
+
+def run_python(*arguments, status=0, **options):
+    done = subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, timeout=PATIENCE, **options
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
+
+
+def run_script(code, *arguments, **options):
+    """In an interpreter of its own, which checks its memory and the use of the GIL."""
+    imports = "import os, signal, sys, threading, time\nimport headrace as hr\n"
+    return run_python("-X", "dev", "-c", imports + textwrap.dedent(code), *arguments, **options)
+
+
+def plain(value):
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def rows(elements):
+    return [{name: plain(value) for name, value in element.items()} for element in elements]
+
+
+def column(elements, field="0"):
+    return [plain(element[field]) for element in elements]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)

@@ -1,0 +1,88 @@
+import gzip
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from support import column, rows
+
+import headrace as hr
+
+
+def parse(features, record):
+    return rows(hr.from_tensors(record).parse_example(features))[0]
+
+
+def test_an_example_is_protobufs_encoding():
+    assert hr.Example().set("a", 3).serialize() == bytes.fromhex("0a0c0a0a0a016112051a030a0103")
+
+
+def test_kinds_of_feature():
+    values = {"int": np.uint8(3), "bool": True, "floats": np.eye(2), "text": "é", "none": []}
+    features = {
+        "int": hr.fixed("int64"),
+        "bool": hr.fixed(int),
+        "floats": hr.fixed(np.float32, (2, 2)),
+        "text": hr.varlen(bytes),
+        "none": hr.varlen("int64"),
+    }
+    assert parse(features, hr.Example(values).serialize()) == {
+        "int": 3,
+        "bool": 1,
+        "floats": [[1, 0], [0, 1]],
+        "text": ["é".encode()],
+        "none": [],
+    }
+
+
+def test_defaults_take_the_features_type():
+    features = {
+        "a": hr.fixed("float32", [2], 1),
+        "b": hr.fixed("int64", 2, np.array([1, 2], "int32")),
+        "c": hr.fixed("string", default_value=""),
+    }
+    assert parse(features, b"") == {"a": [1, 1], "b": [1, 2], "c": b""}
+    with pytest.raises(ValueError, match=r"'a': int64 cannot hold 0\.5"):
+        parse({"a": hr.fixed("int64", [], 0.5)}, b"")
+
+
+def test_sequence_example():
+    record = hr.Example({"a": 3}).serialize() + bytes.fromhex("120e0a0c0a016212070a051a030a0107")
+    parsed = hr.from_tensors(record).parse_sequence_example(
+        {"a": hr.fixed("int64")}, {"b": hr.fixed("int64")}
+    )
+    assert rows(parsed) == [{"a": 3, "b": [7]}]
+
+
+def test_writer_options(tmp_path):
+    path = tmp_path / "data"
+    with hr.RecordWriter(path, index=True) as out:
+        out.write(bytearray(b"abc"))
+        out.write({"a": 3})
+    assert column(hr.tfrecord(path), "record") == [b"abc", hr.Example({"a": 3}).serialize()]
+    assert (tmp_path / "data.idx").read_text() == "0 19\n19 30\n"
+    with pytest.raises(hr.Error, match="closed"):
+        out.write(b"")
+    with pytest.raises(hr.Error, match="exists"):
+        hr.RecordWriter(path)
+    with hr.RecordWriter(path, compression="gzip", overwrite=True) as out:
+        out.write(b"abc")
+        with pytest.raises(TypeError, match="not str"):
+            out.write("abc")
+    assert gzip.decompress(path.read_bytes())[12:-4] == b"abc"
+
+
+def test_an_unfinished_file_never_appears(tmp_path):
+    with pytest.raises(KeyboardInterrupt), hr.RecordWriter(tmp_path / "data") as out:
+        out.write(b"abc")
+        raise KeyboardInterrupt
+    with pytest.warns(RuntimeWarning, match="never closed"):
+        hr.RecordWriter(tmp_path / "data").write(b"abc")
+    assert os.listdir(tmp_path) == []
+
+
+def test_threads_share_a_writer(tmp_path):
+    payloads = [b"%d" % number * 100 for number in range(500)]
+    with hr.RecordWriter(tmp_path / "data") as out, ThreadPoolExecutor(4) as pool:
+        list(pool.map(out.write, payloads))
+    assert sorted(column(hr.tfrecord(tmp_path), "record")) == sorted(payloads)

@@ -1,0 +1,91 @@
+import json
+import os
+import socket
+
+import pytest
+from support import EXAMPLES, run_python, run_script
+
+import headrace as hr
+
+torch = pytest.importorskip("torch")
+
+
+def weights_in(checkpoint):
+    return torch.cat([part.flatten() for part in torch.load(checkpoint)["model"].values()])
+
+
+def test_tensors_share_a_batchs_memory():
+    array = next(iter(hr.range(6).batch(6)))["0"]
+    tensor = torch.from_dlpack(array)
+    assert tensor.data_ptr() == array.ctypes.data
+    del array
+    assert next(iter(hr.from_tensors(tensor[::2])))["0"].tolist() == [0, 2, 4]
+
+
+def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path):
+    def train(checkpoint, *options):
+        done = run_python(EXAMPLES / "train_pytorch.py", records, tmp_path / checkpoint, *options)
+        return done.stdout.splitlines()
+
+    whole = train("whole.pt")
+    assert len(whole) == 40
+    assert float(whole[-1].split()[-1]) < float(whole[0].split()[-1]) / 10
+    assert train("parts.pt", "--stop-at", "13") == whole[:13]
+    assert train("parts.pt") == whole[13:]
+    assert torch.equal(weights_in(tmp_path / "parts.pt"), weights_in(tmp_path / "whole.pt"))
+
+
+def torchrun(ranks, *arguments):
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    done = run_python(
+        *["-m", "torch.distributed.run", f"--nproc_per_node={ranks}"],
+        *["--master_addr=127.0.0.1", f"--master_port={port}"],
+        *[EXAMPLES / "train_torchrun.py", *arguments],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@pytest.mark.skipif(torch.__version__ < "2", reason="that torchrun fails on Python 3.11")
+def test_ranks_see_each_record_once_an_epoch_and_resume_as_fewer(records, tmp_path):
+    # An epoch has 16 steps. Two ranks do all of the first, and a part of the second.
+    steps = torchrun(2, records, tmp_path / "model.pt", "--stop-at", "21")
+    assert sorted((step["step"], step["rank"]) for step in steps) == [
+        (step, rank) for step in range(1, 22) for rank in range(2)
+    ]
+    steps += torchrun(1, records, tmp_path / "model.pt")
+    epochs = [[], []]
+    for step in steps:
+        epochs[(step["step"] - 1) // 16] += step["ids"]
+    assert sorted(epochs[0]) == sorted(epochs[1]) == list(range(1000))
+
+
+def test_a_data_loaders_workers():
+    code = """
+        import torch  # After headrace. The examples have it before.
+
+        inherited = iter(hr.range(9).repeat().prefetch())
+        next(inherited)
+
+        class Fresh(torch.utils.data.IterableDataset):
+            def __iter__(self):
+                return iter(hr.range(6).shard(2, torch.utils.data.get_worker_info().id))
+
+        class Inherited(torch.utils.data.IterableDataset):
+            def __iter__(self):
+                return inherited
+
+        def load(dataset):
+            loader = torch.utils.data.DataLoader(
+                dataset, batch_size=None, num_workers=2, multiprocessing_context="fork"
+            )
+            return [int(row["0"]) for row in loader]
+
+        print(load(Fresh()))
+        try:
+            load(Inherited())
+        except hr.Error as error:
+            print("forked" in str(error))
+        """
+    assert run_script(code).stdout == "[0, 1, 2, 3, 4, 5]\nTrue\n"
