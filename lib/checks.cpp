@@ -5,6 +5,7 @@
 #include <exception>
 #include <new>
 
+#include "lib/file.hpp"
 #include "lib/text.hpp"
 
 namespace headrace {
@@ -23,6 +24,8 @@ void blame_row(std::string_view op, const Origin& origin) {
   try {
     throw;
   } catch (const Cancelled&) {
+    throw;
+  } catch (const StorageError&) {
     throw;
   } catch (const std::bad_alloc&) {
     throw;

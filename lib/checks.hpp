@@ -22,14 +22,16 @@ template <class Check>
 decltype(auto) as_op(std::string_view op, Check check) {
   try {
     return check();
+  } catch (const Cancelled&) {
+    throw;
   } catch (const Error& error) {
     if (!error.op().empty()) throw;
     throw Error(op, error.reason(), error.origin());
   }
 }
 
-/// In a catch block: throws a DataError with the current exception nested in it. Cancelling and
-/// running out of memory are no row's fault, and pass unchanged.
+/// In a catch block: throws a DataError with the current exception nested in it. Cancelling,
+/// running out of memory and a failing server are no row's fault, and pass unchanged.
 [[noreturn]] void blame_row(std::string_view op, const Origin& origin);
 
 /// Runs `op`'s work on one row, which may be a user's function, and blames the row if it throws.

@@ -3,6 +3,7 @@
 #include <headrace/error.hpp>
 
 #include "lib/text.hpp"
+#include "lib/url.hpp"
 
 namespace headrace {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 std::string compose_message(std::string_view op, std::string_view reason, const Origin& origin) {
   std::string message;
   if (!op.empty()) message += fmt::format("{}: ", op);
-  if (!origin.file.empty()) message += fmt::format("{}: ", printable(origin.file));
+  if (!origin.file.empty()) message += fmt::format("{}: ", printable(without_secrets(origin.file)));
   if (origin.record >= 0) {
     message +=
         fmt::format("record {}{}", with_commas(origin.record), origin.offset < 0 ? ": " : " ");
@@ -33,9 +34,9 @@ Error::Error(std::string_view reason) : Error({}, reason) {}
 
 Error::Error(std::string_view op, std::string_view reason, const Origin& origin)
     : std::runtime_error(compose_message(op, reason, origin)),
-      parts_(
-          std::make_shared<Parts>(Parts{std::string(op), std::string(reason),
-                                        std::string(origin.file), origin.record, origin.offset})) {}
+      parts_(std::make_shared<Parts>(Parts{std::string(op), std::string(reason),
+                                           without_secrets(origin.file), origin.record,
+                                           origin.offset})) {}
 
 const std::string& Error::op() const { return parts_->op; }
 

@@ -1,4 +1,6 @@
 #include "lib/file.hpp"
+#include "lib/remote/remote.hpp"
+#include "lib/url.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -46,6 +48,7 @@ class LocalFile final : public File {
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile() override { close(descriptor_); }
 
+  const std::string& path() const override { return path_; }
   std::int64_t size() const override { return status_.st_size; }
 
   std::chrono::system_clock::time_point modified() const override {
@@ -85,11 +88,18 @@ void sync_folder(const std::filesystem::path& folder) {
 
 }  // namespace
 
+Fetch File::fetch(std::int64_t offset, std::int64_t size) const {
+  return [this, offset, size] { return read_part(*this, offset, size); };
+}
+
 std::unique_ptr<File> open_file(const std::string& path) {
+  if (is_url(path)) return remote::open(path);
   return std::make_unique<LocalFile>(path);
 }
 
-bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool file_exists(const std::string& path) {
+  return is_url(path) ? remote::exists(path) : access(path.c_str(), F_OK) == 0;
+}
 
 std::string read_part(const File& file, std::int64_t offset, std::int64_t size) {
   std::string bytes(std::clamp<std::int64_t>(file.size() - offset, 0, size), '\0');
@@ -97,7 +107,13 @@ std::string read_part(const File& file, std::int64_t offset, std::int64_t size) 
   return bytes;
 }
 
+void check_can_write_to(const std::string& path) {
+  if (!is_url(path)) return;
+  throw_file_error(path, "a URL can be read, but not written. Write to a disk, and then upload.");
+}
+
 NewFile::NewFile(std::string path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) {
+  check_can_write_to(path_);
   if (file_exists(path_)) {
     if (!overwrite_) throw_exists(path_);
     if (!std::filesystem::is_regular_file(path_)) {

@@ -6,6 +6,7 @@ text_dep = declare_dependency(
   link_with: static_library(
     'headrace-text',
     'text.cpp',
+    'url.cpp',
     dependencies: [fmt, utf8proc],
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: private_headers,
@@ -32,6 +33,7 @@ lib_sources = files(
   'executor.cpp',
   'fields.cpp',
   'file.cpp',
+  'file_sequence.cpp',
   'paths.cpp',
   'queue.cpp',
   'quota.cpp',
@@ -41,6 +43,8 @@ lib_sources = files(
   'stacker.cpp',
   'tensor.cpp',
   'values.cpp',
+  'waiting.cpp',
 )
 
 subdir('image')
+subdir('remote')

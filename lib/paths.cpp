@@ -1,6 +1,7 @@
 #include "lib/paths.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <glob.h>
 
 #include <algorithm>
@@ -16,7 +17,10 @@
 #include <unordered_set>
 
 #include "lib/file.hpp"
+#include "lib/remote/remote.hpp"
 #include "lib/text.hpp"
+#include "lib/url.hpp"
+#include "lib/waiting.hpp"
 
 namespace headrace {
 namespace {
@@ -83,7 +87,17 @@ void check_no_shard_missing(const FileList& files) {
   }
 }
 
+FileList list_prefix(const std::string& folder, Sidecars sidecars) {
+  const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
+  FileList files = remote::list(prefix, remote::Depth::this_folder);
+  std::erase_if(files, [&](const std::string& file) {
+    return file[prefix.size()] == '.' || is_sidecar(file, sidecars);
+  });
+  return files;
+}
+
 FileList list_folder(const fs::path& folder, Sidecars sidecars) {
+  if (is_url(folder.native())) return list_prefix(folder, sidecars);
   std::error_code error;
   FileList files;
   for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
@@ -152,14 +166,89 @@ FileList match_glob(const std::string& pattern, Sidecars sidecars) {
   return files;
 }
 
+FileList match_keys(const std::string& pattern, Sidecars sidecars) {
+  const std::size_t wildcard = pattern.find_first_of("*?[\\");
+  const bool spans_folders = pattern.find('/', wildcard) != std::string::npos;
+  FileList files =
+      remote::list(pattern.substr(0, wildcard),
+                   spans_folders ? remote::Depth::all_below : remote::Depth::this_folder);
+  std::erase_if(files, [&](const std::string& file) {
+    return fnmatch(pattern.c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0 ||
+           (is_sidecar(file, sidecars) && !is_sidecar(pattern, sidecars));
+  });
+  return files;
+}
+
+/// As on a disk, a name is first taken as it stands, but a star saves those two round trips.
+FileList match_in_bucket(const std::string& pattern, Sidecars sidecars) {
+  FileList files;
+  if (pattern.find('*') == std::string::npos) {
+    const bool is_folder = pattern.ends_with('/') || std::ranges::count(pattern, '/') == 2;
+    if (!is_folder && remote::look_up(pattern, sidecars == Sidecars::all)) return {pattern};
+    files = list_prefix(pattern, sidecars);
+    check_no_shard_missing(files);
+  }
+  if (files.empty()) files = match_shards(pattern, sidecars);
+  if (files.empty()) files = match_keys(pattern, sidecars);
+  if (!files.empty()) return files;
+  if (pattern.find_first_of("*?[@") != std::string::npos) {
+    refuse_pattern(pattern, "no object matches this.");
+  }
+  refuse_pattern(pattern,
+                 "there is no such object (404), and no data file is directly under this prefix.");
+}
+
+/// A web server cannot be asked what it has, so NAME@N.EXTENSION stands for exactly those names.
+FileList spell_out_shards(const std::string& url) {
+  constexpr unsigned most_shards = 99'999;
+  const std::size_t at = url.rfind('@', url.size() - query_of(url).size());
+  if (at == std::string::npos) return {url};
+  std::string_view rest = std::string_view(url).substr(at + 1);
+  const auto count = take_number(rest);
+  const std::string_view extension = rest.substr(0, rest.size() - query_of(url).size());
+  if (count.value_or(0) == 0 || *count > most_shards || extension.find('/') < extension.size()) {
+    return {url};
+  }
+  FileList files;
+  for (unsigned index = 0; index < *count; ++index) {
+    files.push_back(fmt::format("{}-{:05}-of-{:05}{}", url.substr(0, at), index, *count, rest));
+  }
+  return files;
+}
+
+FileList match_on_web(const std::string& url, Sidecars sidecars) {
+  const bool is_http = scheme_of(url) == "http" || scheme_of(url) == "https";
+  const std::string name = without_secrets(url);
+  if (is_http && ((name.ends_with('/') && query_of(url).empty()) || name.find('*') < name.size())) {
+    refuse_pattern(url,
+                   "a web server cannot list its files. Name each one, or use NAME@N.EXTENSION.");
+  }
+  FileList files = spell_out_shards(url);
+  for_each_path(files,
+                [&](std::size_t i) { remote::look_up(files[i], sidecars == Sidecars::all); });
+  return files;
+}
+
+void check_is_no_spoilt_url(const std::string& pattern) {
+  for (const std::string_view start : {"s3:/", "http:/", "https:/"}) {
+    if (!pattern.starts_with(start)) continue;
+    refuse_pattern(std::string(pattern).insert(start.size(), "/"),
+                   "this URL was given with one slash after its colon, as pathlib leaves it. Give "
+                   "it as a string, with two.");
+  }
+}
+
 FileList match_pattern(const std::string& pattern, Sidecars sidecars) {
   if (pattern.empty()) throw Error("a path is empty.");
+  if (scheme_of(pattern) == "s3") return match_in_bucket(pattern, sidecars);
+  if (is_url(pattern)) return match_on_web(pattern, sidecars);
   if (file_exists(pattern)) {
     return fs::is_directory(pattern) ? match_folder(pattern, sidecars) : FileList{pattern};
   }
   FileList files = match_shards(pattern, sidecars);
   if (files.empty()) files = match_glob(pattern, sidecars);
   if (files.empty()) {
+    check_is_no_spoilt_url(pattern);
     const bool is_pattern = pattern.find_first_of("*?[@") != std::string::npos;
     refuse_pattern(pattern,
                    is_pattern ? "no file matches this." : "there is no such file or folder.");
@@ -171,9 +260,11 @@ FileList match_pattern(const std::string& pattern, Sidecars sidecars) {
 
 FileList find_files(std::span<const std::string> patterns, Sidecars sidecars) {
   if (patterns.empty()) throw Error("the list of paths is empty.");
+  std::vector<FileList> matches(patterns.size());
+  for_each_path(patterns,
+                [&](std::size_t i) { matches[i] = match_pattern(patterns[i], sidecars); });
   FileList all;
-  for (const std::string& pattern : patterns) {
-    FileList files = match_pattern(pattern, sidecars);
+  for (FileList& files : matches) {
     std::ranges::sort(files);
     std::ranges::move(files, std::back_inserter(all));
   }
@@ -185,7 +276,7 @@ std::string_view lasting_name(const std::string& path) {
   static auto& mutex = *new std::mutex;
   static auto& names = *new std::unordered_set<std::string>;
   const std::lock_guard lock(mutex);
-  return *names.insert(path).first;
+  return *names.insert(without_secrets(path)).first;
 }
 
 }  // namespace headrace

@@ -18,8 +18,8 @@ enum class Sidecars {
 std::vector<std::string> find_files(std::span<const std::string> patterns,
                                     Sidecars sidecars = Sidecars::all);
 
-/// A copy of `path` that lasts as long as the process, so that rows can carry it for nothing. Each
-/// distinct path is stored once.
+/// `path` without its secrets, in a copy that lasts as long as the process, so that rows can carry
+/// it for nothing. Each distinct name is stored once.
 std::string_view lasting_name(const std::string& path);
 
 }  // namespace headrace

@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <iterator>
+#include <vector>
+
+#include "lib/url.hpp"
 
 namespace headrace {
 namespace {
@@ -65,6 +68,12 @@ std::string quoted_list(std::span<const std::string> names) {
   }
   if (names.size() > most) list += fmt::format(" and {} more", names.size() - most);
   return list;
+}
+
+std::string quoted_paths(std::span<const std::string> paths) {
+  std::vector<std::string> names;
+  for (const std::string& path : paths) names.push_back(without_secrets(path));
+  return quoted_list(names);
 }
 
 std::string with_commas(std::int64_t number) {

@@ -21,6 +21,9 @@ std::string in_quotes(std::string_view text, std::size_t max_bytes = 200);
 /// As in `"a", "b" and "c"`, or `none`. A long list ends with how many more there are.
 std::string quoted_list(std::span<const std::string> names);
 
+/// The same for paths, without the secrets of any URL.
+std::string quoted_paths(std::span<const std::string> paths);
+
 /// As in "1,207".
 std::string with_commas(std::int64_t number);
 

@@ -28,7 +28,8 @@ class BlockIterator final : public Iterator {
  public:
   BlockIterator(const std::string& op, const OpenReader& open, const Context& /*context*/,
                 CursorReader& from)
-      : place_{.row = from.read(), .offset = from.read()},
+      : op_(op),
+        place_{.row = from.read(), .offset = from.read()},
         reader_(as_op(op, [&] { return open(place_); })) {}
 
   bool next(Element& out) override {
@@ -48,7 +49,9 @@ class BlockIterator final : public Iterator {
   }
 
  private:
-  /// An error ends the block, and waits for the next call so that the good rows come first.
+  /// An error in the data ends the block, and waits for the next call so that the good rows come
+  /// first. One that may not recur must leave no short block: a resumed run would read it whole,
+  /// and take all of it as done.
   void gather(Element& out) {
     Internals::recycle(out, names_);
     std::string& bytes = out[bytes_field].reset<std::string>({})[0];
@@ -65,12 +68,14 @@ class BlockIterator final : public Iterator {
         offsets_.push_back(row_.origin.offset);
         place_ = row_.next;
       }
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.op() != op_) throw;
       error_ = std::current_exception();
     }
     if (is_oversized(bytes.capacity(), std::max(bytes.size(), block_bytes))) bytes.shrink_to_fit();
   }
 
+  const std::string& op_;
   Names names_ = make_names({"bytes", "ends", "offsets"});
   FilePlace place_;
   std::unique_ptr<FileReader> reader_;
@@ -81,7 +86,7 @@ class BlockIterator final : public Iterator {
   std::exception_ptr error_;
 };
 
-/// The file that a reader's threads last needed.
+/// The local file that a reader's threads last needed.
 class LastFile {
  public:
   std::shared_ptr<const File> open(std::string_view path) {
@@ -108,22 +113,29 @@ class ReadLargeRow final : public Transform {
   void apply(std::int64_t /*number*/, Element& block, Element& result) override {
     swap(block, result);
     if (!changes(result)) return;
+    const Lane::Visit visit(lane_, stage_);
+    if (std::string& fetched = bytes_in(result); !fetched.empty()) {
+      source_.check_large(result.origin(), fetched);
+      return;
+    }
 
     // The memory of an earlier large row stays on this side, where it is needed.
     if (block.size() > 0) swap(block[bytes_field], result[bytes_field]);
-    std::string& bytes = result[bytes_field].values<std::string>()[0];
-    const Lane::Visit visit(lane_, stage_);
     as_op(source_.name, [&] {
       source_.read_large(*last_file_->open(result.origin().file), result.origin(), size_in(result),
-                         bytes);
+                         bytes_in(result));
     });
   }
 
   bool changes(const Element& block) const override {
-    return block[bytes_field].item<std::string>().size() < size_in(block);
+    return block[bytes_field].item<std::string>().size() != size_in(block);
   }
 
  private:
+  static std::string& bytes_in(Element& block) {
+    return block[bytes_field].values<std::string>()[0];
+  }
+
   static std::size_t size_in(const Element& block) {
     return block[ends_field].values<std::int64_t>().back();
   }

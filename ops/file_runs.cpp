@@ -1,6 +1,9 @@
 #include "ops/file_runs.hpp"
 
 #include <algorithm>
+#include <numeric>
+
+#include "lib/waiting.hpp"
 
 namespace headrace {
 namespace {
@@ -48,10 +51,12 @@ FilePart cut_file(const FileSource& source, std::size_t file, std::int64_t count
 }  // namespace
 
 Runs measure_file_runs(const std::shared_ptr<const FileSource>& source) {
-  std::vector<std::int64_t> firsts{0};  // Each file's first row, and then the count.
-  for (const std::string& path : source->files) {
-    firsts.push_back(firsts.back() + std::ssize(source->find_rows(path)) - 1);
-  }
+  // Each file's first row, and then the count.
+  std::vector<std::int64_t> firsts(source->files.size() + 1);
+  for_each_path(source->files, [&](std::size_t file) {
+    firsts[file + 1] = std::ssize(source->find_rows(source->files[file])) - 1;
+  });
+  std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
   const auto cut = [source, firsts](std::int64_t first, std::int64_t size) {
     std::vector<FilePart> parts;
     for (std::size_t file = 0; file < source->files.size(); ++file) {
@@ -66,9 +71,9 @@ Runs measure_file_runs(const std::shared_ptr<const FileSource>& source) {
 }
 
 std::unique_ptr<FileReader> open_part(const FileSource& source, const FilePart& part,
-                                      FilePlace place) {
+                                      FileSequence& files, std::size_t number, FilePlace place) {
   if (place.offset < part.start.offset) place = part.start;
-  std::unique_ptr<FileReader> reader = source.open(source.files[part.file], place);
+  std::unique_ptr<FileReader> reader = source.open(files.open(number, place.offset), place);
   if (!part.end) return reader;
   return std::make_unique<PartReader>(std::move(reader), *part.end);
 }

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "lib/file_sequence.hpp"
 #include "ops/files.hpp"
 
 namespace headrace {
@@ -11,8 +12,9 @@ namespace headrace {
 /// Counts the rows of all files. The source must have `find_rows`.
 Runs measure_file_runs(const std::shared_ptr<const FileSource>& source);
 
-/// `place` is one that an earlier reader of this part gave, or else the start of the file.
+/// The part is that `number` in `files`. `place` is one that an earlier reader of this part gave,
+/// or else the start of the file.
 std::unique_ptr<FileReader> open_part(const FileSource& source, const FilePart& part,
-                                      FilePlace place);
+                                      FileSequence& files, std::size_t number, FilePlace place);
 
 }  // namespace headrace

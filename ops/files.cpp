@@ -5,6 +5,9 @@
 #include "lib/file.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
+#include "lib/url.hpp"
+#include "lib/waiting.hpp"
+#include "ops/engine/scope.hpp"
 #include "ops/file_blocks.hpp"
 #include "ops/file_runs.hpp"
 #include "ops/files.hpp"
@@ -18,29 +21,40 @@ namespace {
 /// Its name and time have no say, so a folder can be copied or moved.
 std::vector<Content> contents_of_files(const std::vector<std::string>& files) {
   constexpr std::int64_t tail = 256;
-  std::vector<Content> contents;
-  contents.reserve(files.size());
-  for (const std::string& path : files) {
-    const std::unique_ptr<File> file = open_file(path);
+  std::vector<Content> contents(files.size());
+  for_each_path(files, [&](std::size_t i) {
+    const std::unique_ptr<File> file = open_file(files[i]);
     const std::string last_bytes =
         read_part(*file, std::max<std::int64_t>(file->size() - tail, 0), tail);
-    contents.push_back({path, crc32c(last_bytes, crc32c(std::to_string(file->size())))});
-  }
+    contents[i] = {without_secrets(files[i]),
+                   crc32c(last_bytes, crc32c(std::to_string(file->size())))};
+  });
   return contents;
 }
 
-}  // namespace
+using SharedParts = std::shared_ptr<const std::vector<FilePart>>;
+
+std::shared_ptr<FileSequence> sequence_of(const FileSource& source, const SharedParts& parts,
+                                          const Scope& scope) {
+  std::vector<FileExtent> extents;
+  for (const FilePart& part : *parts) {
+    extents.push_back({source.files[part.file], part.start.offset, part.end.value_or(INT64_MAX)});
+  }
+  const std::int64_t at_once =
+      std::clamp<std::int64_t>(std::ssize(extents), 1, source.options.num_parallel_reads);
+  return make_file_sequence(std::move(extents), {.open_at_once = at_once,
+                                                 .read_ahead_bytes = scope.run->read_ahead_bytes});
+}
 
 /// Rows take turns by file and never by timing, because this is an ordinary interleave.
-Dataset read_file_parts(const std::shared_ptr<const FileSource>& source,
-                        std::vector<FilePart> parts) {
-  const Dataset numbers = range(std::ssize(parts));
-  const auto shared = std::make_shared<const std::vector<FilePart>>(std::move(parts));
-  const auto blocks = [source, shared](const Element& number) {
-    return read_blocks(source->name,
-                       [source, part = (*shared)[number[0].item<std::int64_t>()]](FilePlace place) {
-                         return open_part(*source, part, place);
-                       });
+Dataset one_pass_over(const std::shared_ptr<const FileSource>& source, const SharedParts& parts,
+                      const std::shared_ptr<FileSequence>& files) {
+  const Dataset numbers = range(std::ssize(*parts));
+  const auto blocks = [source, parts, files](const Element& row) {
+    const std::size_t number = row[0].item<std::int64_t>();
+    return read_blocks(source->name, [source, parts, files, number](FilePlace place) {
+      return open_part(*source, (*parts)[number], *files, number, place);
+    });
   };
   const auto rows_of = [source](const Dataset& some_blocks) {
     return split_blocks(read_blocks_ahead(some_blocks, source), source->field);
@@ -50,6 +64,22 @@ Dataset read_file_parts(const std::shared_ptr<const FileSource>& source,
   if (at_once == 1) return rows_of(numbers.flat_map(blocks));
   return numbers.interleave([=](const Element& number) { return rows_of(blocks(number)); }, at_once,
                             {.parallel = false});
+}
+
+/// Each pass reads ahead for itself.
+auto opens_parts(const std::shared_ptr<const FileSource>& source, std::vector<FilePart> parts) {
+  return [source, shared = std::make_shared<const std::vector<FilePart>>(std::move(parts))](
+             const Context& context, CursorReader& from) {
+    const auto files = sequence_of(*source, shared, Scope::of(context));
+    return opens_dataset(one_pass_over(source, shared, files))(context, from);
+  };
+}
+
+}  // namespace
+
+Dataset read_file_parts(const std::shared_ptr<const FileSource>& source,
+                        std::vector<FilePart> parts) {
+  return Dataset({.name = source->name, .open = opens_parts(source, std::move(parts))});
 }
 
 Dataset add_file_source(FileSource source) {
@@ -71,7 +101,7 @@ Dataset add_file_source(FileSource source) {
   return Node::make({.name = shared->name,
                      .arguments = std::move(arguments),
                      .schema = {{shared->field, DType::string}},
-                     .open = opens_dataset(read_file_parts(shared, std::move(whole_files)))},
+                     .open = opens_parts(shared, std::move(whole_files))},
                     std::move(abilities));
 }
 

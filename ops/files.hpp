@@ -21,8 +21,9 @@ struct FilePlace {
 };
 
 struct FileRow {
-  std::string_view
-      bytes{};  ///< Valid until the reader's next call. Empty if they were left unread.
+  /// Valid until the reader's next call. Of a large row they may be empty, for read_large to read,
+  /// or more than `size`, for check_large to trim.
+  std::string_view bytes{};
   std::size_t size = 0;
   Origin origin{};
   FilePlace next{};  ///< Where a new reader would continue.
@@ -34,7 +35,7 @@ class FileReader {
   virtual ~FileReader() = default;
 
   /// Returns false at the end. After a DataError it goes on with the next good row. It may leave a
-  /// row of `large` bytes or more to its source's read_large, which several threads can do at once.
+  /// row of `large` bytes or more unfinished, for work that several threads can do at once.
   virtual bool next(FileRow& row, std::size_t large) = 0;
 };
 
@@ -44,9 +45,10 @@ struct FileSource {
   std::string field;
   std::vector<std::string> files;
   FileOptions options;
-  std::function<std::unique_ptr<FileReader>(const std::string& path, FilePlace start)> open;
+  std::function<std::unique_ptr<FileReader>(std::unique_ptr<File>, FilePlace start)> open;
   std::function<void(const File&, const Origin&, std::size_t size, std::string& bytes)>
       read_large{};
+  std::function<void(const Origin&, std::string& bytes)> check_large{};
   std::shared_ptr<const RandomAccess> random_access{};
 
   /// Where each row of a file starts, and then where the last one ends.

@@ -14,6 +14,8 @@ class PermutedRows final : public RowsByPlace {
 
   std::int64_t count() const override { return count_; }
   void read(std::int64_t place, Element& out) override { elements_.read(order_(place), out); }
+  bool is_remote() const override { return elements_.is_remote(); }
+  PendingRow begin_read(std::int64_t place) override { return elements_.begin_read(order_(place)); }
 
  private:
   const RandomAccess& elements_;

@@ -5,6 +5,7 @@
 #include "lib/checks.hpp"
 #include "lib/fields.hpp"
 #include "lib/text.hpp"
+#include "lib/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/node.hpp"
 #include "ops/engine/replay.hpp"
@@ -96,6 +97,7 @@ class InterleaveIterator final : public Iterator {
   }
 
   Child open_child(const Element& source, std::int64_t number, CursorReader& from) const {
+    const Interruptible interruptible(context_.stop_token());
     Dataset rows = for_row(cycle_.op, source.origin(), [&] { return cycle_.expand(source); });
     if (cycle_.options.parallel) rows = with_background_reader(rows);
     return {.number = number, .rows = Input(rows, context_, from, number)};

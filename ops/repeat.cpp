@@ -73,13 +73,26 @@ class RepeatedRows final : public RowsByPlace {
   std::int64_t count() const override { return count_; }
 
   void read(std::int64_t place, Element& out) override {
-    const std::int64_t epoch = place / rows_->count();
-    if (epoch != epoch_) rows_ = open_epoch(epoch);
-    epoch_ = epoch;
-    rows_->read(place % rows_->count(), out);
+    const std::int64_t within = enter_epoch_of(place);
+    rows_->read(within, out);
+  }
+
+  bool is_remote() const override { return rows_->is_remote(); }
+
+  PendingRow begin_read(std::int64_t place) override {
+    const std::int64_t within = enter_epoch_of(place);
+    return rows_->begin_read(within);
   }
 
  private:
+  /// Returns the place within that epoch.
+  std::int64_t enter_epoch_of(std::int64_t place) {
+    const std::int64_t epoch = place / rows_->count();
+    if (epoch != epoch_) rows_ = open_epoch(epoch);
+    epoch_ = epoch;
+    return place % rows_->count();
+  }
+
   std::unique_ptr<RowsByPlace> open_epoch(std::int64_t epoch) const {
     return input_.abilities.open_by_place(scope_.in_epoch(epoch).enter(input_));
   }

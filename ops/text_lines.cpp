@@ -14,8 +14,8 @@ constexpr std::size_t longest_line = 256'000'000;
 /// Lines end in \n, \r\n or \r.
 class LineReader final : public FileReader {
  public:
-  LineReader(const std::string& path, FilePlace start)
-      : stream_(path, compression_of_text),
+  LineReader(std::unique_ptr<File> file, FilePlace start)
+      : stream_(std::move(file), compression_of_text),
         origin_{.file = stream_.name(), .record = start.row - 1} {
     stream_.skip_to(start.offset);
     if (stream_.offset() == 0) skip_byte_order_mark();
@@ -81,8 +81,8 @@ Dataset text_lines(const Paths& paths, const FileOptions& options) {
        .files =
            as_op("text_lines", [&] { return find_files(paths.patterns(), Sidecars::indexes); }),
        .options = options,
-       .open = [](const std::string& path, FilePlace start) {
-         return std::make_unique<LineReader>(path, start);
+       .open = [](std::unique_ptr<File> file, FilePlace start) {
+         return std::make_unique<LineReader>(std::move(file), start);
        }});
 }
 

@@ -13,12 +13,12 @@ namespace {
 
 class RecordFileReader final : public FileReader {
  public:
-  RecordFileReader(const std::string& path, FilePlace start)
-      : reader_(path, start.row, start.offset) {}
+  RecordFileReader(std::unique_ptr<File> file, FilePlace start)
+      : reader_(std::move(file), start.row, start.offset) {}
 
   bool next(FileRow& row, std::size_t large) override {
-    row.bytes = {};
     row.size = reader_.skip_if_large(large);
+    row.bytes = reader_.skipped_bytes();
     if (row.size == 0) {
       const std::optional<std::string_view> payload = reader_.next();
       if (!payload) return false;
@@ -62,11 +62,24 @@ class RecordsByNumber final : public RandomAccess {
   std::int64_t count() const override { return reader().count(); }
 
   void read(std::int64_t index, Element& out) const override {
-    Internals::recycle(out, names_);
-    Internals::origin(out) = reader().read(index, out[0].reset<std::string>({})[0]);
+    Internals::origin(out) = reader().read(index, payload_of(out));
+  }
+
+  bool is_remote() const override { return reader().is_remote(); }
+
+  PendingRow begin_read(std::int64_t index) const override {
+    RandomRecordReader::PendingRead read = reader().begin_read(index);
+    return {read.bytes, [this, finish = std::move(read.finish)](Element& out) {
+              Internals::origin(out) = finish(payload_of(out));
+            }};
   }
 
  private:
+  std::string& payload_of(Element& out) const {
+    Internals::recycle(out, names_);
+    return out[0].reset<std::string>({})[0];
+  }
+
   const RandomRecordReader& reader() const {
     if (!is_indexed_.load(std::memory_order_acquire)) {
       const std::lock_guard lock(mutex_);
@@ -92,16 +105,18 @@ class RecordsByNumber final : public RandomAccess {
 Dataset tfrecord(const Paths& paths, const FileOptions& options) {
   const std::vector<std::string> files =
       as_op("tfrecord", [&] { return find_files(paths.patterns()); });
-  return add_file_source(
-      {.name = "tfrecord",
-       .field = "record",
-       .files = files,
-       .options = options,
-       .open = [](const std::string& path,
-                  FilePlace start) { return std::make_unique<RecordFileReader>(path, start); },
-       .read_large = read_skipped_record,
-       .random_access = std::make_shared<RecordsByNumber>(files),
-       .find_rows = find_records});
+  return add_file_source({.name = "tfrecord",
+                          .field = "record",
+                          .files = files,
+                          .options = options,
+                          .open =
+                              [](std::unique_ptr<File> file, FilePlace start) {
+                                return std::make_unique<RecordFileReader>(std::move(file), start);
+                              },
+                          .read_large = read_skipped_record,
+                          .check_large = check_skipped_record,
+                          .random_access = std::make_shared<RecordsByNumber>(files),
+                          .find_rows = find_records});
 }
 
 }  // namespace headrace

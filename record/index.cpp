@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "lib/file_sequence.hpp"
 #include "record/frame.hpp"
 #include "record/reader.hpp"
 #include "record/stream.hpp"
@@ -37,7 +38,8 @@ std::optional<IndexEntry> take_entry(std::string_view& text) {
 
 /// Nothing unless the lines are well formed, and each frame starts where the one before ends.
 std::optional<Offsets> parse_index(const std::string& path) {
-  ByteStream stream(index_path(path), [](std::string_view) { return Compression::none; });
+  ByteStream stream(open_to_read_forwards(index_path(path)),
+                    [](std::string_view) { return Compression::none; });
   Offsets offsets{0};
   for (std::string_view text; !(text = stream.peek(longest_index_line)).empty();) {
     const std::size_t available = text.size();
@@ -53,10 +55,14 @@ std::optional<Offsets> parse_index(const std::string& path) {
 bool agrees_with_headers(const Offsets& offsets, const File& file) {
   const std::size_t count = offsets.size() - 1;
   if (count == 0) return true;
-  return std::ranges::all_of(std::array{std::size_t{0}, count / 2, count - 1}, [&](std::size_t i) {
-    const std::uint64_t length = offsets[i + 1] - offsets[i] - header_size - footer_size;
-    return parse_header(read_part(file, offsets[i], header_size)) == length;
-  });
+  std::vector<std::pair<Fetch, std::uint64_t>>
+      headers;  // Each with the length that it should give.
+  for (const std::size_t i : {std::size_t{0}, count / 2, count - 1}) {
+    headers.emplace_back(file.fetch(offsets[i], header_size),
+                         offsets[i + 1] - offsets[i] - header_size - footer_size);
+  }
+  return std::ranges::all_of(
+      headers, [](const auto& header) { return parse_header(header.first()) == header.second; });
 }
 
 /// Where the index's last line says that the file ends.
@@ -81,7 +87,7 @@ std::optional<Offsets> read_index(const std::string& path) {
 }
 
 Offsets build_index(const std::string& path) {
-  ByteStream stream(path, compression_of_records);
+  ByteStream stream(open_to_read_forwards(path), compression_of_records);
   if (stream.compression() != Compression::none) {
     throw Error(
         "tfrecord",

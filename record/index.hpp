@@ -9,15 +9,14 @@
 #include <vector>
 
 #include "lib/file.hpp"
+#include "lib/url.hpp"
 
 namespace headrace {
 
 /// Where each frame starts, and then where the last one ends.
 using Offsets = std::vector<std::int64_t>;
 
-inline std::string index_path(const std::string& path) { return path + ".idx"; }
-
-/// The file's index, if it has one that fits it and is no older than it.
+/// The file's index, if it has one that fits it and, on a disk, is no older than it.
 std::optional<Offsets> read_index(const std::string& path);
 
 /// Walks the file's headers. Throws RecordFault at a damaged one, and Error for a compressed file.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <headrace/error.hpp>
 #include <memory>
 #include <mutex>
@@ -26,9 +27,24 @@ class RandomRecordReader {
   /// Reads a record by its number across all files, and verifies both checksums.
   Origin read(std::int64_t number, std::string& payload) const;
 
+  /// Whether a read may take a round trip, so that many should be begun ahead of their turn.
+  bool is_remote() const { return is_remote_; }
+
+  struct PendingRead {
+    std::int64_t bytes;
+    std::function<Origin(std::string& payload)> finish;  ///< Does what read() would.
+  };
+  PendingRead begin_read(std::int64_t number) const;
+
  private:
+  struct Frame {
+    std::size_t shard;
+    Origin origin;
+    std::int64_t size;
+  };
   struct Shard {
-    std::string_view path;
+    std::string path;
+    std::string_view name;
     Offsets offsets;
   };
   struct OpenFile {
@@ -37,8 +53,11 @@ class RandomRecordReader {
     std::shared_ptr<File> file;
   };
 
+  Frame find(std::int64_t number) const;
+  static Origin unwrap(const Frame& frame, std::string& bytes);
   std::shared_ptr<File> file_of(std::size_t shard) const;
 
+  bool is_remote_;
   std::vector<Shard> shards_;
   std::vector<std::int64_t> firsts_{0};  // Each shard's first record, and then the count.
 

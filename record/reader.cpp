@@ -4,8 +4,10 @@
 
 #include <array>
 
+#include "lib/file_sequence.hpp"
 #include "lib/internals.hpp"
 #include "lib/text.hpp"
+#include "lib/url.hpp"
 #include "record/index.hpp"
 
 namespace headrace {
@@ -54,7 +56,13 @@ std::string RecordFault::problem() const {
 }
 
 RecordReader::RecordReader(const std::string& path, std::int64_t record, std::int64_t offset)
-    : stream_(path, compression_of_records), last_{.file = stream_.name()}, next_record_(record) {
+    : RecordReader(open_to_read_forwards(path, offset), record, offset) {}
+
+RecordReader::RecordReader(std::unique_ptr<File> file, std::int64_t record, std::int64_t offset)
+    : stream_(std::move(file), compression_of_records),
+      is_remote_(is_url(stream_.name())),
+      last_{.file = stream_.name()},
+      next_record_(record) {
   stream_.skip_to(offset);
 }
 
@@ -70,15 +78,22 @@ std::size_t RecordReader::skip_record() {
   if (finished_ || searching_ || stream_.compression() != Compression::none) return 0;
   const std::optional<std::uint64_t> length = parse_header(stream_.peek(header_size));
   if (!length || *length > max_record_size) return 0;
-  const auto end =
-      stream_.offset() + static_cast<std::int64_t>(header_size + *length + footer_size);
-  if (end != stream_.file().size() && !parse_header(read_part(stream_.file(), end, header_size))) {
-    return 0;
-  }
+  const std::size_t frame_size = header_size + *length + footer_size;
+  const std::uint64_t left = *stream_.remaining();
+  if (frame_size > left || (frame_size < left && !has_header_after(frame_size))) return 0;
+  if (is_remote_) skipped_ = stream_.peek(frame_size).substr(header_size, *length + footer_size);
   last_.record = next_record_++;
   last_.offset = stream_.offset();
-  stream_.skip_to(end);
+  stream_.skip_to(last_.offset + static_cast<std::int64_t>(frame_size));
   return *length;
+}
+
+bool RecordReader::has_header_after(std::size_t frame_size) {
+  if (is_remote_) {
+    return parse_header(stream_.peek(frame_size + header_size).substr(frame_size)).has_value();
+  }
+  const std::int64_t end = stream_.offset() + static_cast<std::int64_t>(frame_size);
+  return parse_header(read_part(stream_.file(), end, header_size)).has_value();
 }
 
 std::optional<std::string_view> RecordReader::read_record() {
@@ -115,8 +130,7 @@ std::optional<std::string_view> RecordReader::reach_end() {
   if (stream_.ending() != Ending::clean) fail_short(FaultKind::truncated_stream);
   finished_ = true;
   if (stream_.compression() == Compression::none) {
-    const std::int64_t missing =
-        records_cut_off(std::string(last_.file), last_.record, last_.offset);
+    const std::int64_t missing = records_cut_off(stream_.file().path(), last_.record, last_.offset);
     if (missing > 0) {
       fail(FaultKind::missing_records,
            fmt::format("its index lists {} more. If that is as it should be, delete the index",
@@ -172,9 +186,14 @@ void read_skipped_record(const File& file, const Origin& origin, std::size_t siz
   if (file.read(origin.offset + std::int64_t{header_size}, payload) < payload.size()) {
     throw RecordFault(FaultKind::truncated_payload, origin);
   }
-  const auto checksum = load<std::uint32_t>(&payload[size]);
-  payload.resize(size);
-  if (checksum != masked_crc(payload)) throw RecordFault(FaultKind::payload_crc, origin);
+  check_skipped_record(origin, payload);
+}
+
+void check_skipped_record(const Origin& origin, std::string& bytes) {
+  const std::size_t size = bytes.size() - footer_size;
+  const auto checksum = load<std::uint32_t>(&bytes[size]);
+  bytes.resize(size);
+  if (checksum != masked_crc(bytes)) throw RecordFault(FaultKind::payload_crc, origin);
 }
 
 }  // namespace headrace

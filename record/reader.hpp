@@ -46,6 +46,10 @@ class RecordReader {
   /// Starts at a record whose number and offset an earlier reader gave.
   explicit RecordReader(const std::string& path, std::int64_t record = 0, std::int64_t offset = 0);
 
+  /// The same with a file that is open to read forwards.
+  explicit RecordReader(std::unique_ptr<File> file, std::int64_t record = 0,
+                        std::int64_t offset = 0);
+
   /// The next payload, valid until the next call, or nothing at the end. Throws RecordFault at
   /// damage, which counts as one record. The call after that finds the next intact record.
   std::optional<std::string_view> next();
@@ -59,6 +63,10 @@ class RecordReader {
     return is_large ? skip_record() : 0;
   }
 
+  /// A URL's bytes have to pass by even if they are skipped. These are the last skipped record's,
+  /// for check_skipped_record(), and valid until the next call. Empty for a local file.
+  std::string_view skipped_bytes() const { return skipped_; }
+
   /// Of the record that next() last returned. The file's name lasts as long as the process.
   const Origin& origin() const { return last_; }
 
@@ -70,6 +78,7 @@ class RecordReader {
 
  private:
   std::size_t skip_record();
+  bool has_header_after(std::size_t frame_size);
   std::optional<std::string_view> read_record();
   std::optional<std::string_view> reach_end();
   [[noreturn]] void fail(FaultKind kind, std::string_view detail = {});
@@ -78,6 +87,8 @@ class RecordReader {
   void find_next_header();
 
   ByteStream stream_;
+  bool is_remote_;
+  std::string_view skipped_;
   Origin last_;
   std::int64_t next_record_;
   bool searching_ = false;  // The stream is somewhere in damaged bytes.
@@ -88,5 +99,8 @@ class RecordReader {
 /// Reads a record's payload into the string's own memory. Throws RecordFault.
 void read_skipped_record(const File& file, const Origin& origin, std::size_t size,
                          std::string& payload);
+
+/// Verifies the checksum at the end of `bytes`, and leaves the payload. Throws RecordFault.
+void check_skipped_record(const Origin& origin, std::string& bytes);
 
 }  // namespace headrace

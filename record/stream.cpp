@@ -16,9 +16,9 @@ constexpr std::size_t largest_block = std::size_t{256} << 10U;
 
 }  // namespace
 
-ByteStream::ByteStream(const std::string& path, Compression (*recognise)(std::string_view))
-    : name_(lasting_name(path)),
-      file_(open_file(path)),
+ByteStream::ByteStream(std::unique_ptr<File> file, Compression (*recognise)(std::string_view))
+    : name_(lasting_name(file->path())),
+      file_(std::move(file)),
       compression_(recognise(read_part(*file_, 0, header_size))),
       block_size_(smallest_block) {
   if (compression_ != Compression::none) inflater_.emplace(*file_, compression_);

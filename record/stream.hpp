@@ -16,8 +16,9 @@ namespace headrace {
 /// A window that slides forward over a file's bytes, decompressed if need be.
 class ByteStream {
  public:
-  /// `recognise` tells the compression from the first bytes.
-  ByteStream(const std::string& path, Compression (*recognise)(std::string_view start));
+  /// The file should be open to read forwards. `recognise` tells the compression from the first
+  /// bytes.
+  ByteStream(std::unique_ptr<File> file, Compression (*recognise)(std::string_view start));
 
   /// All buffered bytes from the current offset: at least `size`, unless the stream ends first.
   /// They stay valid until the next peek. Memory follows the bytes found, not those asked for.
@@ -39,7 +40,7 @@ class ByteStream {
   Compression compression() const { return compression_; }
   const File& file() const { return *file_; }
 
-  /// The file's name, which lasts as long as the process.
+  /// The file's name without its secrets, which lasts as long as the process.
   std::string_view name() const { return name_; }
 
   /// The bytes left, which only a plain file knows.

@@ -38,6 +38,7 @@ subdir('image')
 if with_python
   subdir('python')
 endif
+subdir('remote')
 subdir('docs')
 if with_tools
   subdir('terminal')

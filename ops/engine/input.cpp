@@ -1,6 +1,7 @@
 #include <headrace/op.hpp>
 
 #include "lib/checks.hpp"
+#include "lib/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/scope.hpp"
 
@@ -42,6 +43,7 @@ Input::Input(const Dataset& dataset, const Context& context, CursorReader& from,
   const bool has_ended = from.read(1) == 1;
   if (has_ended) return;
   const Op& op = state_->scope.node->op;
+  const Interruptible interruptible(state_->scope.stop);
   state_->iterator = op.open(state_->scope, from);
   if (!state_->iterator) throw Error(op.name, "its open function returned no iterator.");
 }

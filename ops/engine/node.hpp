@@ -22,12 +22,24 @@ struct Content {
   std::uint32_t checksum;
 };
 
+/// A row whose bytes are on their way over the network.
+struct PendingRow {
+  std::int64_t bytes = 0;
+  std::function<void(Element& out)> finish{};
+};
+
 /// A dataset's elements by number. Safe to call from several threads.
 class RandomAccess {
  public:
   virtual ~RandomAccess() = default;
   virtual std::int64_t count() const = 0;
   virtual void read(std::int64_t index, Element& out) const = 0;
+
+  /// If so, a read takes a round trip, and many should be begun ahead of their turn.
+  virtual bool is_remote() const { return false; }
+  virtual PendingRow begin_read(std::int64_t index) const {
+    return {.finish = [this, index](Element& out) { read(index, out); }};
+  }
 };
 
 /// The rows of one pass, by their place in it. Unlike RandomAccess it has one caller at a time, and
@@ -37,6 +49,10 @@ class RowsByPlace {
   virtual ~RowsByPlace() = default;
   virtual std::int64_t count() const = 0;
   virtual void read(std::int64_t place, Element& out) = 0;
+
+  /// As in RandomAccess. A pending row may outlast this object, and any thread may finish it.
+  virtual bool is_remote() const = 0;
+  virtual PendingRow begin_read(std::int64_t place) = 0;
 };
 
 /// A source's rows, once they have been counted, as runs that can be read apart.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "lib/checks.hpp"
+#include "lib/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 
 namespace headrace {
@@ -121,6 +122,12 @@ void ReadAhead::save(Cursor& to) const {
   position_.save(to);
 }
 
+BookmarkedInput ReadAhead::input_at(const Dataset& input, const Context& context,
+                                    CursorReader from) {
+  from.read();  // The turn.
+  return {input, context, from};
+}
+
 void ReadAhead::take_chunk() {
   const Lane::Visit not_our_time(*scope_.lane, nullptr);
   Lock lock(gate_->mutex);
@@ -215,6 +222,7 @@ ReadAhead::Chunk& ReadAhead::start_chunk() {
 }
 
 void ReadAhead::fill(Chunk& chunk) {
+  const Interruptible interruptible(stop_.get_token());
   const Lane::Visit visit(lane_, scope_.stage);
   const auto wanted = static_cast<std::size_t>(chunk.rows_allowed);
   const std::int64_t byte_limit = std::min(most_chunk_bytes, scope_.run->read_ahead_bytes / 4 + 1);
@@ -247,6 +255,7 @@ void ReadAhead::fill(Chunk& chunk) {
 }
 
 void ReadAhead::transform(Chunk& chunk) const {
+  const Interruptible interruptible(stop_.get_token());
   std::int64_t bytes = 0;
   std::int64_t turn = chunk.first_turn;
   for (std::size_t i = 0; i < chunk.size; ++i, turn = division_.turn_after(turn)) {

@@ -52,6 +52,9 @@ class ReadAhead final : public Iterator {
   bool next(Element& out) override;
   void save(Cursor& to) const override;
 
+  /// Another pass over `input`, from the row at which a ReadAhead opened with `from` would begin.
+  static BookmarkedInput input_at(const Dataset& input, const Context& context, CursorReader from);
+
  private:
   struct Chunk;
   struct Gate;

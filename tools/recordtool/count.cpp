@@ -13,8 +13,8 @@ int count(const ReadOptions& options) {
   const std::vector<std::string> files = find_files(options.records);
   Scanner scanner(files);
   std::int64_t records = 0;
-  for (const std::string& file : files) {
-    records += scanner.scan(file, nullptr, [](const RecordFault& fault) { throw fault; });
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    records += scanner.scan_next(nullptr, [](const RecordFault& fault) { throw fault; });
   }
   if (options.json) {
     print_json({{"records", records}});

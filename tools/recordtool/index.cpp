@@ -15,6 +15,7 @@
 namespace headrace::recordtool {
 
 int index(const ReadOptions& options) {
+  for (const std::string& pattern : options.records) check_can_write_to(pattern);
   const std::vector<std::string> files = find_files(options.records);
   terminal::ProgressBar bar("files");
   std::int64_t records = 0;

@@ -11,7 +11,7 @@ using terminal::CommandLine;
 using terminal::number_in;
 
 void add_records(CLI::App& flags, std::vector<std::string>& records) {
-  flags.add_option("RECORDS", records, "TFRecord files, globs, folders or NAME@N")
+  flags.add_option("RECORDS", records, "TFRecord files, globs, folders or NAME@N, or their URLs")
       ->required()
       ->type_name("");
 }

@@ -111,7 +111,7 @@ Dataset typical_pipeline(const ProfileOptions& options) {
     }
   }
   if (schema.records() == 0) {
-    throw Error(fmt::format("there are no records in {}.", quoted_list(options.records)));
+    throw Error(fmt::format("there are no records in {}.", quoted_paths(options.records)));
   }
   if (options.shuffle > 0) rows = rows.shuffle(options.shuffle);
   return schema.parse_and_decode(rows.repeat())

@@ -22,6 +22,7 @@ struct Loss {
 };
 
 void check_repair_paths(const RepairOptions& options) {
+  check_can_write_to(options.output);
   std::error_code absent;
   if (std::filesystem::equivalent(options.input, options.output, absent)) {
     throw terminal::UsageError("OUT_FILE must not be the damaged file itself");
@@ -60,8 +61,7 @@ int repair(const RepairOptions& options) {
   const auto end_loss_at = [&](std::int64_t offset) {
     if (!losses.empty() && !losses.back().end) losses.back().end = offset;
   };
-  const std::int64_t saved = scanner.scan(
-      options.input,
+  const std::int64_t saved = scanner.scan_next(
       [&](std::string_view payload, const Origin& origin) {
         end_loss_at(origin.offset);
         writer.write(payload);

@@ -6,25 +6,28 @@
 
 #include "lib/file.hpp"
 #include "lib/text.hpp"
-#include "record/compression.hpp"
-#include "record/frame.hpp"
 
 namespace headrace::recordtool {
 
 Scanner::Scanner(std::span<const std::string> files) {
-  for (const std::string& file : files) bytes_in_all_ += open_file(file)->size();
+  std::vector<FileExtent> extents;
+  for (const std::string& file : files) {
+    bytes_in_all_ += open_file(file)->size();
+    extents.push_back({file});
+  }
+  files_ = make_file_sequence(std::move(extents));
 }
 
-std::int64_t Scanner::scan(const std::string& file, const OnRecord& on_record,
-                           const OnFault& on_fault) {
+std::int64_t Scanner::scan_next(const OnRecord& on_record, const OnFault& on_fault) {
   constexpr std::int64_t bytes_between_updates = 1 << 20;
-  const auto opened = open_file(file);
+  std::unique_ptr<File> file = files_->open(files_done_++, 0);
+  const std::int64_t size = file->size();
+  RecordReader reader(std::move(file));
   // Offsets count inflated bytes, so a compressed file moves the bar only as it ends.
-  const bool plain =
-      compression_of_records(read_part(*opened, 0, header_size)) == Compression::none;
+  const bool plain = !reader.is_compressed();
   const std::int64_t records_before = records_;
   std::int64_t next_update = 0;
-  for (RecordReader reader(file);;) {
+  while (true) {
     try {
       const std::optional<std::string_view> payload = reader.next();
       if (!payload) break;
@@ -39,7 +42,7 @@ std::int64_t Scanner::scan(const std::string& file, const OnRecord& on_record,
       next_update = reader.next_offset() + bytes_between_updates;
     }
   }
-  bytes_done_ += opened->size();
+  bytes_done_ += size;
   if (bytes_done_ >= bytes_in_all_) bar_.clear();
   return records_ - records_before;
 }

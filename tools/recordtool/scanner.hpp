@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "lib/file_sequence.hpp"
 #include "record/reader.hpp"
 #include "terminal/json.hpp"
 #include "terminal/progress.hpp"
@@ -18,16 +20,18 @@ class Scanner {
   using OnRecord = std::function<void(std::string_view payload, const Origin& origin)>;
   using OnFault = std::function<void(const RecordFault& fault)>;
 
-  /// `files` are all that will be scanned.
+  /// `files` are all that will be scanned, in order.
   explicit Scanner(std::span<const std::string> files);
 
-  /// Calls one function or the other for each record, in order, and returns the number of intact
-  /// ones. `on_fault` may print.
-  std::int64_t scan(const std::string& file, const OnRecord& on_record, const OnFault& on_fault);
+  /// Calls one function or the other for each record of the next file, and returns the number of
+  /// intact ones. `on_fault` may print.
+  std::int64_t scan_next(const OnRecord& on_record, const OnFault& on_fault);
 
  private:
   void show_progress(std::int64_t bytes_in_file);
 
+  std::shared_ptr<FileSequence> files_;
+  std::size_t files_done_ = 0;
   terminal::ProgressBar bar_{"records"};
   std::int64_t records_ = 0;
   std::int64_t bytes_done_ = 0;  // In the files that are finished.

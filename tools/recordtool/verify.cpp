@@ -5,6 +5,8 @@
 #include "lib/file.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
+#include "lib/url.hpp"
+#include "lib/waiting.hpp"
 #include "record/index.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/scanner.hpp"
@@ -15,12 +17,18 @@ namespace headrace::recordtool {
 namespace {
 
 // It is no fault, because the library passes over such an index. Other readers may trust it.
-void warn_of_stale_index(const std::string& file) {
-  if (!file_exists(index_path(file)) || read_index(file)) return;
-  terminal::print_note(fmt::format(
-      "warning: {}: the index is older than its file or does not fit it. `recordtool index` "
-      "renews it.",
-      printable(index_path(file))));
+void warn_of_stale_indexes(const std::vector<std::string>& files) {
+  std::vector<std::string> stale(files.size());
+  for_each_path(files, [&](std::size_t i) {
+    if (file_exists(index_path(files[i])) && !read_index(files[i])) stale[i] = index_path(files[i]);
+  });
+  std::erase(stale, "");
+  for (const std::string& index : stale) {
+    terminal::print_note(fmt::format(
+        "warning: {}: the index is older than its file or does not fit it. `recordtool index` "
+        "renews it.",
+        printable(without_secrets(index))));
+  }
 }
 
 }  // namespace
@@ -30,19 +38,22 @@ int verify(const ReadOptions& options) {
   Scanner scanner(files);
   std::int64_t records = 0;
   std::int64_t faults = 0;
+  std::vector<std::string> sound_files;
   Json listed = Json::array();
   for (const std::string& file : files) {
     const std::int64_t faults_before = faults;
-    records += scanner.scan(file, nullptr, [&](const RecordFault& fault) {
+    records += scanner.scan_next(nullptr, [&](const RecordFault& fault) {
       ++faults;
       if (options.json) {
         listed.push_back(fault_as_json(fault));
       } else {
-        terminal::print_line(fmt::format("{}: {}", printable(file), describe_fault(fault)));
+        terminal::print_line(
+            fmt::format("{}: {}", printable(fault.origin().file), describe_fault(fault)));
       }
     });
-    if (faults == faults_before) warn_of_stale_index(file);
+    if (faults == faults_before) sound_files.push_back(file);
   }
+  warn_of_stale_indexes(sound_files);
 
   if (options.json) {
     print_json({{"records", records}, {"faults", std::move(listed)}});

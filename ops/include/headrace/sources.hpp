@@ -22,7 +22,8 @@ namespace headrace {
 /// - a glob, such as "data/train-*", which leaves out .idx files unless it ends so; or
 /// - NAME@N: NAME-00000-of-0000N and its siblings, with any extension.
 /// Each pattern's files come in name order. One that matches nothing, or a folder or NAME@N that
-/// lacks a shard, is an error.
+/// lacks a shard, is an error. All these may be s3:// URLs, and a file or NAME@N.EXTENSION may be
+/// an http:// or https:// URL.
 class Paths {
  public:
   template <class Pattern>

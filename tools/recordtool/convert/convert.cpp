@@ -7,7 +7,9 @@
 #include <span>
 #include <utility>
 
+#include "lib/file.hpp"
 #include "lib/text.hpp"
+#include "lib/url.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/convert/classes.hpp"
 #include "recordtool/convert/layouts.hpp"
@@ -166,6 +168,11 @@ class Conversion {
 int convert(const ConvertOptions& options) {
   if (options.valid_fraction >= 1) {
     throw terminal::UsageError("--valid-fraction must be below 1, to leave something to train on");
+  }
+  check_can_write_to(options.output);
+  for (const std::string& path : {options.input, options.labels}) {
+    if (!is_url(path)) continue;
+    throw Error({}, "images and labels must be on a disk. Download them first.", {.file = path});
   }
   decode_text("", options.encoding);  // An unknown encoding is refused before any work.
   Conversion(options).run();

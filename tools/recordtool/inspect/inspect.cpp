@@ -6,6 +6,8 @@
 #include "lib/file.hpp"
 #include "lib/paths.hpp"
 #include "lib/text.hpp"
+#include "lib/url.hpp"
+#include "lib/waiting.hpp"
 #include "record/index.hpp"
 #include "record/reader.hpp"
 #include "recordtool/commands.hpp"
@@ -32,10 +34,30 @@ std::int64_t pass_records(const std::string& file, std::int64_t start,
       if (!reader->next()) return passed;
     } catch (const RecordFault& fault) {
       terminal::print_note(fmt::format("warning: {}: record {} is damaged, and counts as one",
-                                       printable(file), with_commas(fault.origin().record)));
+                                       printable(fault.origin().file),
+                                       with_commas(fault.origin().record)));
     }
   }
   return start;
+}
+
+// Takes from `files` the first ones whose indexes put them wholly before record `start`, and
+// returns their records' count. It asks for many URLs' indexes at a time.
+std::int64_t pass_indexed_urls(std::span<const std::string>& files, std::int64_t start) {
+  std::int64_t passed = 0;
+  while (!files.empty() && is_url(files.front())) {
+    const auto some = files.first(std::min<std::size_t>(files.size(), 64));
+    std::vector<std::int64_t> counts(some.size(), INT64_MAX);
+    for_each_path(some, [&](std::size_t i) {
+      if (const auto offsets = read_index(some[i])) counts[i] = std::ssize(*offsets) - 1;
+    });
+    for (const std::int64_t count : counts) {
+      if (count > start - passed) return passed;
+      passed += count;
+      files = files.subspan(1);
+    }
+  }
+  return passed;
 }
 
 class Inspection {
@@ -69,9 +91,11 @@ class Inspection {
   }
 
   void read_from_start() {
-    std::int64_t passed = 0;
+    const std::vector<std::string> all_files = find_files(options_.records);
+    std::span files(all_files);
+    std::int64_t passed = pass_indexed_urls(files, options_.start);
     std::int64_t taken = 0;
-    for (const std::string& file : find_files(options_.records)) {
+    for (const std::string& file : files) {
       std::optional<RecordReader> reader;
       passed += pass_records(file, options_.start - passed, reader);
       while (const std::optional<std::string_view> record = reader->next()) {
@@ -133,6 +157,7 @@ int inspect(const InspectOptions& options) {
     throw terminal::UsageError(
         fmt::format("--sheet draws a --batch of up to {}", max_sheet_entries));
   }
+  check_can_write_to(options.sheet);
   Inspection(options).run();
   return terminal::exit_done;
 }

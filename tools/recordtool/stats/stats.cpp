@@ -67,9 +67,9 @@ int stats(const ReadOptions& options) {
   const std::vector<std::string> files = find_files(options.records);
   Scanner scanner(files);
   RecordTally tally;
-  for (const std::string& file : files) {
-    scanner.scan(
-        file, [&](std::string_view record, const Origin& origin) { tally.add(record, origin); },
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    scanner.scan_next(
+        [&](std::string_view record, const Origin& origin) { tally.add(record, origin); },
         [](const RecordFault& fault) { throw fault; });
   }
   options.json ? print_json(tally.describe()) : print_stats(tally.describe());

@@ -1,0 +1,38 @@
+libcurl = dependency(
+  'libcurl',
+  include_type: 'system',
+  required: get_option('curl'),
+  version: '>=7.85',
+)
+pugixml = dependency('pugixml', include_type: 'system', required: get_option('curl'))
+with_curl = libcurl.found() and pugixml.found()
+summary({'URLs': with_curl}, bool_yn: true)
+
+remote_sources = files('absent.cpp')
+remote_libraries = []
+if with_curl
+  remote_libraries = [libcurl, pugixml]
+  remote_sources = files(
+    'address.cpp',
+    'catalog.cpp',
+    'download.cpp',
+    'object_file.cpp',
+    'read_ahead.cpp',
+    'refusal.cpp',
+    's3.cpp',
+    'transfer.cpp',
+  )
+endif
+
+remote_dep = declare_dependency(
+  dependencies: remote_libraries,
+  link_with: static_library(
+    'headrace-remote',
+    remote_sources,
+    dependencies: [fmt, remote_libraries, threads],
+    gnu_symbol_visibility: 'inlineshidden',
+    include_directories: [lib_headers, private_headers],
+    # The time goes in libcurl, the kernel and copying.
+    override_options: [lightly_optimized],
+  ),
+)

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace headrace::remote {
+
+/// How a server is asked. Nothing of it may reach a message.
+struct Access {
+  bool is_s3 = false;
+  std::string ca_bundle{};
+  std::string region{};
+  std::string key_id{};  ///< Empty for requests without a signature.
+  std::string secret_key{};
+  std::string session_token{};
+};
+
+struct Address {
+  std::string path;  ///< As the user would give it.
+  std::string url;   ///< As libcurl takes it.
+  std::shared_ptr<const Access> access;
+};
+
+/// What tells one state of an object from another.
+struct Version {
+  std::int64_t size = 0;
+  std::string tag{};  ///< The ETag, or else the time of the last change, or else nothing.
+};
+
+struct ByteRange {
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+struct Request {
+  Address address;
+  std::optional<ByteRange> range{};  ///< Without it, a short document whole.
+  std::optional<Version> version{};  ///< That the bytes must come from.
+};
+
+struct Reply {
+  std::string body{};
+  Version version{};      ///< For a request with a range.
+  std::string failure{};  ///< The reason, for a message. Empty after a success.
+  long refusal = 0;       ///< The HTTP status of a failure that asking again would not mend.
+};
+
+/// When to try again, and when to give up.
+struct Patience {
+  int tries = 10;              ///< In a row, with next to no bytes gained.
+  int tries_to_find_host = 6;  ///< Fewer for a first contact, as the name may be mistyped.
+  std::chrono::milliseconds first_pause{200};
+  std::chrono::milliseconds longest_pause{20'000};
+  std::chrono::milliseconds longest_pause_asked{60'000};  ///< By Retry-After.
+  std::chrono::milliseconds longest_silence{30'000};
+};
+
+}  // namespace headrace::remote

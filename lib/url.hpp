@@ -1,0 +1,24 @@
+#pragma once
+
+// What the text of a path tells, also in a build that cannot read URLs.
+
+#include <string>
+#include <string_view>
+
+namespace headrace {
+
+/// What comes before "://", in small letters. Empty for a local path.
+std::string scheme_of(std::string_view path);
+
+inline bool is_url(std::string_view path) { return !scheme_of(path).empty(); }
+
+/// The "?..." or "#..." that ends a URL. An s3:// URL has none, as its key may hold any character.
+std::string_view query_of(std::string_view path);
+
+/// The path for messages and origins: a URL without its user name, password and query.
+std::string without_secrets(std::string_view path);
+
+/// Of the index that a file may have beside it.
+std::string index_path(std::string_view path);
+
+}  // namespace headrace

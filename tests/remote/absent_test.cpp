@@ -1,0 +1,11 @@
+#include "tests/support/harness.hpp"
+
+namespace headrace::testing {
+
+TEST_CASE("a build without libcurl says so at a URL") {
+  for (const char* url : {"s3://data/a", "s3://data/*", "http://127.0.0.1:1/a"}) {
+    CHECK_CONTAINS(error_of([&] { tfrecord(url); }), "cannot read URLs. Build it with libcurl");
+  }
+}
+
+}  // namespace headrace::testing
