@@ -39,7 +39,6 @@ if with_python
   subdir('python')
 endif
 subdir('remote')
-subdir('docs')
 if with_tools
   subdir('terminal')
 endif
@@ -52,6 +51,7 @@ if with_ocr
 endif
 if with_ocr and with_recordtool
   subdir('ocrtool')
-  subdir('install')
   subdir('fuzz')
 endif
+subdir('docs')
+subdir('install')

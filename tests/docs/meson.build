@@ -21,3 +21,24 @@ test(
   ),
   timeout: 120,
 )
+
+examples = {}
+foreach name : ['custom_op', 'padded_batches', 'queue_runner', 'resume', 'slices']
+  examples += {name: {'dependencies': headrace_dep}}
+endforeach
+if with_ocr
+  examples += {
+    'gpu_staging': {
+      'dependencies': [fmt, headrace_dep],
+      'include_directories': emulator_headers,
+      'link_with': [emulator, gpu_stage, gpu_transfer],
+      'sources': [gpu_blas_sources, gpu_runtime_sources],
+    },
+  }
+endif
+check_example = find_program('check-example')
+foreach name, options : examples
+  source = files('../../docs/examples' / name + '.cpp')
+  example = executable(name, source, override_options: test_options, kwargs: options)
+  test(name, check_example, args: [source, example], suite: 'examples')
+endforeach
