@@ -3,7 +3,14 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0.1',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'unity_size=28'],
+  default_options: [
+    'buildtype=release',
+    'cpp_std=c++20',
+    'pkgconfig.relocatable=true',
+    'unity=on',
+    'unity_size=28',
+    'warning_level=2',
+  ],
 )
 
 # A project that has Headrace as a subproject gets the library alone, unless it asks for more.
@@ -16,6 +23,13 @@ summary({'recordtool': with_recordtool, 'Recogniser': with_ocr, 'Tests': with_te
 cpp = meson.get_compiler('cpp')
 add_project_arguments(cpp.get_supported_arguments('-Wshadow'), language: 'cpp')
 
+if meson.is_subproject()
+  # The other project's warning flags and standard can reach our files, which it cannot mend.
+  add_project_arguments('-w', language: 'cpp')
+  if not get_option('cpp_std').contains('++2')
+    add_project_arguments('-std=c++20', language: 'cpp')
+  endif
+endif
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   # These misfire inside std::string and fmt when g++ 12 optimises.
   add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
@@ -31,7 +45,8 @@ endif
 add_project_arguments(cpp.get_supported_arguments('-fno-semantic-interposition'), language: 'cpp')
 
 threads = dependency('threads')
-boost = dependency('boost', version: '>=1.74', include_type: 'system')
+# As 'system', it would put -isystem/usr/include in a static headrace.pc, and break #include_next.
+boost = dependency('boost', version: '>=1.74')
 highway = dependency('libhwy', include_type: 'system')
 isal = dependency('libisal', include_type: 'system')
 protobuf = dependency('protobuf', include_type: 'system')
@@ -54,6 +69,10 @@ vector_code = {
   'include_directories': private_headers,
   'override_options': ['optimization=3', 'unity=off'],
 }
+
+installed_library = {'install': true, 'install_rpath': '$ORIGIN', 'version': meson.project_version()}
+exports_map = meson.current_source_dir() / 'lib/exports.map'
+export_args = ['-Wl,--version-script=' + exports_map, '-Wl,-Bsymbolic-functions']
 
 compile_proto = {
   'output': ['@BASENAME@.pb.cc', '@BASENAME@.pb.h'],
@@ -104,22 +123,24 @@ headrace_internal_dep = declare_dependency(
 headrace = library(
   'headrace',
   dependencies: library_dependencies,
-  install: true,
-  link_args: cpp.get_supported_link_arguments('-Wl,-Bsymbolic-functions'),
+  link_args: export_args,
+  link_depends: exports_map,
   link_whole: internal,
-  version: meson.project_version(),
+  kwargs: installed_library,
 )
 headrace_dep = declare_dependency(
   dependencies: threads,
   include_directories: public_headers,
   link_with: headrace,
 )
-meson.override_dependency('headrace', headrace_dep)
+# As system headers, ours are exempt from the other project's warnings.
+meson.override_dependency('headrace', headrace_dep.as_system())
 import('pkgconfig').generate(
   headrace,
   description: 'Streams training data: fast, reproducible and exactly resumable',
 )
 
+subdir('cmake')
 subdir('gpu')
 if with_tools or with_tests
   json = dependency('nlohmann_json', include_type: 'system')

@@ -6,7 +6,7 @@ gpu_runtime_sources = files('runtime.cpp')
 gpu_blas_sources = files('blas.cpp')
 gpu_library_options = {
   'build_by_default': false,
-  'gnu_symbol_visibility': 'hidden',
+  'gnu_symbol_visibility': 'inlineshidden',
   'include_directories': [private_headers, gpu_public_headers],
 }
 
@@ -87,15 +87,16 @@ headrace_gpu = library(
   'headrace-gpu',
   link_whole: [gpu_runtime, gpu_stage, gpu_transfer],
   dependencies: [cuda_runtime, fmt, headrace_dep],
-  version: meson.project_version(),
-  install: true,
+  link_args: export_args,
+  link_depends: exports_map,
+  kwargs: installed_library,
 )
 headrace_gpu_dep = declare_dependency(
   link_with: headrace_gpu,
   include_directories: gpu_public_headers,
   dependencies: headrace_dep,
 )
-meson.override_dependency('headrace-gpu', headrace_gpu_dep)
+meson.override_dependency('headrace-gpu', headrace_gpu_dep.as_system())
 install_headers('include/headrace/gpu.hpp', subdir: 'headrace')
 import('pkgconfig').generate(
   headrace_gpu,

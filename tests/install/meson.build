@@ -1,18 +1,28 @@
 # A sanitizer's build cannot be linked into a plain program.
-if get_option('b_sanitize') == 'none' and not meson.is_subproject()
-  test(
-    'install',
-    find_program('check-install'),
-    args: [meson.project_build_root(), get_option('prefix'), get_option('libdir'), cpp.cmd_array()],
-    timeout: 300,
-  )
-  # Compiled here too, for the compiler's and the linter's checks.
+if get_option('b_sanitize') != 'none' or meson.is_subproject()
+  subdir_done()
+endif
+
+test(
+  'install',
+  find_program('check-install'),
+  args: [
+    meson.project_build_root(),
+    have_cuda ? 'gpu' : [],
+    with_ocr ? 'ocr' : [],
+    with_recordtool ? 'recordtool' : [],
+  ],
+  env: {'CXX': cpp.cmd_array()[-1]},
+  timeout: 300,
+)
+
+if with_ocr and with_recordtool
+  # Never built, but it shows the source to the linter and to editors.
   static_library(
-    'consumer',
-    'consumer.cpp',
+    'reader',
     'reader.cpp',
     ocr_example,
-    dependencies: [harness, headrace_ocr_dep],
-    override_options: test_options,
+    build_by_default: false,
+    dependencies: headrace_ocr_dep,
   )
 endif

@@ -96,16 +96,14 @@ headrace_ocr = library(
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
   override_options: [lightly_optimized],
-  version: meson.project_version(),
-  install: true,
-  install_rpath: '$ORIGIN',
+  kwargs: installed_library,
 )
 headrace_ocr_dep = declare_dependency(
   link_with: headrace_ocr,
   include_directories: ocr_headers,
   dependencies: headrace_dep,
 )
-meson.override_dependency('headrace-ocr', headrace_ocr_dep)
+meson.override_dependency('headrace-ocr', headrace_ocr_dep.as_system())
 install_headers('include/headrace/ocr.hpp', subdir: 'headrace')
 import('pkgconfig').generate(
   headrace_ocr,
