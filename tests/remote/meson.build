@@ -9,6 +9,15 @@ if not with_curl
   subdir_done()
 endif
 
+# Never built, but it shows the other form's sources to the linter and to editors.
+static_library(
+  'remote-absent',
+  '../../lib/remote/absent.cpp',
+  'absent_test.cpp',
+  build_by_default: false,
+  dependencies: [harness, headrace_dep],
+)
+
 remote_test_arguments = [
   '-DPYTHON="@0@"'.format(find_program('python3').full_path()),
   '-DSERVER_SCRIPT="@0@"'.format(meson.current_source_dir() / 'server.py'),
