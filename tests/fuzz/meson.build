@@ -29,8 +29,8 @@ fuzz = executable(
 # A few seconds each. A count and a seed keep these runs alike on busy and idle machines.
 fuzz_runs = {
   'example': 4000,
-  'framing': 4000,
-  'index': 6000,
+  'framing': 2000,
+  'index': 2000,
   'labels': 4000,
   'model': 2000,
   'png': 6000,

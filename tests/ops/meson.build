@@ -40,5 +40,7 @@ test(
     link_args: memory_link_args,
     override_options: test_options,
   ),
+  # These two only pass many rows through ops whose threads the other tests cover.
+  args: get_option('b_sanitize') == 'thread' ? '--test-case-exclude=*stays flat*,*steady state*' : [],
   timeout: 600,
 )
