@@ -158,6 +158,15 @@ TEST_SUITE("mpirun") {
     CHECK(shop.distance_from("unbroken") < 1e-4);
   }
 
+  TEST_CASE("The others may have the records under other names, and need no model to start from") {
+    const JobShop shop;
+    shop.train("--max-steps 1", "", "base");
+    shop.shell("cp train more0; cp train far/more1");
+    const std::string flags = "--train more$rank --init-from base --max-steps ";
+    shop.finish(shop.job(2, flags + "2"), {"Starting from base"});
+    CHECK(shop.finish(shop.job(2, flags + "4"), {"Continuing from step 2"}).at("steps") == 4);
+  }
+
   TEST_CASE("A signal to one rank or to all saves the run, and ends them all by it") {
     const JobShop shop;
     const auto stop = [&](const std::vector<int>& ranks, int signal) {

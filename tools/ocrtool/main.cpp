@@ -215,16 +215,16 @@ void define_commands(CommandLine& line) {
   define_predict(line);
 }
 
+int run(int argc, char** argv) {
+  // The ranks join before they read their flags, so that a bad one is reported once.
+  const bool trains = argc > 1 && std::string_view(argv[1]) == "train";
+  return (trains ? run_job : terminal::run_tool)("ocrtool", [&] {
+    return CommandLine::run_or_throw("ocrtool", "Trains and runs a text-line recogniser.", argc,
+                                     argv, define_commands);
+  });
+}
+
 }  // namespace
 }  // namespace headrace::ocrtool
 
-int main(int argc, char** argv) {
-  using namespace headrace;
-  const auto command = [&] {
-    return terminal::CommandLine::run_or_throw("ocrtool", "Trains and runs a text-line recogniser.",
-                                               argc, argv, ocrtool::define_commands);
-  };
-  // The ranks join before they read their flags, so that a bad one is reported once.
-  const bool trains = argc > 1 && std::string_view(argv[1]) == "train";
-  return trains ? ocrtool::run_job("ocrtool", command) : terminal::run_tool("ocrtool", command);
-}
+int main(int argc, char** argv) { return headrace::ocrtool::run(argc, argv); }
