@@ -1,5 +1,6 @@
 #include <span>
 
+#include "lib/url.hpp"
 #include "ocrtool/commands.hpp"
 #include "ocrtool/job.hpp"
 #include "terminal/command_line.hpp"
@@ -10,7 +11,12 @@ namespace {
 using terminal::CommandLine;
 using terminal::number_in;
 
-constexpr const char* records_help = "files, globs, folders or name@N";
+constexpr const char* records_help = "files, globs, folders, name@N or URLs";
+
+/// For `->check(...)`. Taken as a path, a URL would name a local folder such as "s3:".
+std::string refuse_url(const std::string& path) {
+  return is_url(path) ? "only records can be URLs, so give a local path" : "";
+}
 
 /// A flag whose value is one of a few words. The first is the default.
 template <typename Choice>
@@ -53,6 +59,7 @@ void add_keys(CLI::App& flags, ocr::RecordKeys& keys) {
 
 void add_model_choice(CLI::App& flags, ModelChoice& model) {
   flags.add_option("--model", model.path, "A model file, or a model directory for its best model")
+      ->check(refuse_url)
       ->type_name("DIR_OR_FILE")
       ->required();
   flags
@@ -65,6 +72,7 @@ void define_synth(CommandLine& line) {
   auto [flags, options] = line.add("synth", "Render text lines, each beside its transcription.",
                                    "ocrtool synth -o lines --lines 2000", synth);
   flags.add_option("-o,--output", options.output, "A new or empty folder")
+      ->check(refuse_url)
       ->type_name("DIR")
       ->required();
   flags.add_option("--lines", options.lines, "How many; by default 1000, or all of --text once")
@@ -159,9 +167,11 @@ void define_train(CommandLine& line) {
   flags
       .add_option("--model-dir", options.model_dir,
                   "Where the run is kept; one that is there continues")
+      ->check(refuse_url)
       ->type_name("DIR")
       ->required();
   flags.add_option("--init-from", options.init_from, "A model to fine-tune; its alphabet grows")
+      ->check(refuse_url)
       ->type_name("DIR_OR_FILE");
   // Flags take effect in the order of their definition, so those below override the preset.
   flags

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "lib/text.hpp"
+#include "lib/url.hpp"
 #include "ocr/reading.hpp"
 #include "ocrtool/commands.hpp"
 #include "ocrtool/report.hpp"
@@ -109,7 +110,7 @@ class Predictor {
                       reading([this](const DataError& error) { fail(error.what()); }),
                       [this](const ocr::Reading& line) { print(line); });
     } catch (const Error& error) {
-      if (error.origin().file != path) throw;
+      if (error.origin().file != without_secrets(path)) throw;
       fail(error.what());
     }
   }

@@ -28,7 +28,7 @@ void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view 
 
 void require_lines(std::int64_t lines, const std::vector<std::string>& records) {
   if (lines > 0) return;
-  throw std::runtime_error(fmt::format("There are no records in {}.", quoted_list(records)));
+  throw std::runtime_error(fmt::format("There are no records in {}.", quoted_paths(records)));
 }
 
 }  // namespace headrace::ocrtool

@@ -9,6 +9,7 @@
 #include <headrace/headrace.hpp>
 
 #include "lib/text.hpp"
+#include "lib/url.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::ocrtool {
@@ -47,13 +48,22 @@ std::vector<std::string> files_named_by(const std::string& argument) {
   return paths;
 }
 
+/// Images are read from the disk alone. All else is tried as records, which shows what is wrong.
+Source remote_source(const std::string& url) {
+  const std::string name = without_secrets(url);
+  if (!has_image_extension(name)) return {Source::Kind::records, url};
+  return {Source::Kind::nothing, name + ": only records can be URLs. Download this image first."};
+}
+
 void add_sources(const std::string& argument, std::vector<Source>& sources) {
   std::error_code unknown;
   const bool folder = std::filesystem::is_directory(argument, unknown);
   const std::vector<std::string> paths = files_named_by(argument);
   std::vector<std::string> left_out;
   for (const std::filesystem::path path : paths) {
-    if (holds_records(path)) {
+    if (is_url(path.native())) {
+      sources.push_back(remote_source(path));
+    } else if (holds_records(path)) {
       sources.push_back({Source::Kind::records, path});
     } else if (!folder || has_image_extension(path) || !path.has_extension()) {
       sources.push_back({Source::Kind::image, path});
@@ -78,7 +88,8 @@ std::vector<Source> find_sources(const std::vector<std::string>& arguments) {
     try {
       add_sources(argument, sources);
     } catch (const Error& error) {
-      sources.push_back({Source::Kind::nothing, fmt::format("{}: {}", argument, error.reason())});
+      sources.push_back({Source::Kind::nothing,
+                         fmt::format("{}: {}", without_secrets(argument), error.reason())});
     }
   }
   return sources;
