@@ -128,7 +128,7 @@ TEST_CASE("the position after an outage resumes with no record lost or repeated"
   Payloads seen;
   std::optional<std::string> position;
   int outages = 0;
-  while (seen.size() < payloads.size()) {
+  for (bool has_ended = false; !has_ended;) {
     Pipeline run = records.iterate({.threads = 1, .resume = position, .read_ahead_bytes = 0});
     try {
       int rows = 0;
@@ -137,6 +137,7 @@ TEST_CASE("the position after an outage resumes with no record lost or repeated"
         run.save();
         if (++rows == 20) server.tell("fail 99 403");
       }
+      has_ended = true;
     } catch (const StorageError&) {
       ++outages;
     }

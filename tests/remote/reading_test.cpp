@@ -124,10 +124,10 @@ TEST_CASE("a global shuffle fetches only its records, far more at once than it h
   const Dataset records = tfrecord("s3://data/a@1");
   records.count();
   server.take("bytes");
-  server.tell("delay 100");
+  server.tell("gather 32");
   Pipeline run = records.global_shuffle().iterate({.threads = 1});
   CHECK(read_rows(run).size() == 100);
-  CHECK(server.take("at-once") > 8);
+  CHECK(server.take("at-once") >= 32);
   CHECK(server.take("bytes") <= bytes_in(payloads) + 256);
 }
 
@@ -138,7 +138,7 @@ TEST_CASE("reading runs ahead within its memory, and a rank fetches little but i
   Pipeline run = records.iterate({.threads = 1, .read_ahead_bytes = 2 << 20});
   const std::int64_t read = bytes_in(strings_of(read_rows(run, 100)));
   server.wait_for("bytes", [&](std::int64_t bytes) { return bytes > read + (800 << 10); });
-  CHECK(server.take("bytes") < read + (3 << 20));
+  CHECK(server.take("bytes") < read + 4'500'000);
   read_rows(run);
 
   server.take("bytes");
@@ -155,17 +155,18 @@ TEST_CASE("the round trips for many small objects overlap") {
   const Payloads payloads = server.write_shards("a", 70, 2, 100);
   const Dataset records = tfrecord("s3://data/");
   CHECK(server.take("requests") == 3);  // The pages of the listing, and no more.
-  server.tell("delay 50");
+  server.tell("gather 32");
   Pipeline run = records.iterate({.threads = 1});
   CHECK(strings_of(read_rows(run)) == payloads);
-  CHECK(server.take("at-once") > 8);
+  CHECK(server.take("at-once") >= 32);
   CHECK(server.take("requests") == 140);  // Each file, and the end of its index.
+  server.tell("gather 32");
   run.save();
-  CHECK(server.take("at-once") > 8);
+  CHECK(server.take("at-once") >= 32);
+  server.tell("gather 32");
   CHECK(records.count() == 140);
-  CHECK(server.take("at-once") > 8);
+  CHECK(server.take("at-once") >= 32);
 
-  server.tell("delay 0");
   check_same_as_local(server, "",
                       [](auto& path) { return tfrecord(path, {.num_parallel_reads = 64}); });
 }

@@ -12,7 +12,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
 from http.client import HTTPConnection
@@ -84,7 +83,7 @@ class Handler(BaseHTTPRequestHandler):
         control.add("answering")
         control.add("requests")
         control.add("at-once")
-        time.sleep(control.seconds)
+        control.join_crowd()
         control.add("at-once", -1)
         if fault != "hang-up":
             self.send(*self.answer(fault, ends), fault)
@@ -115,7 +114,9 @@ class Handler(BaseHTTPRequestHandler):
         if fault == "no-ranges":
             return 200, {}, file.read_bytes()
         first, last = ends
-        status, headers, body = part_of(file, first, (first + last) // 2 if fault == "half" else last)
+        status, headers, body = part_of(
+            file, first, (first + last) // 2 if fault == "half" else last
+        )
         if fault in ("compress", "stored-gzip"):
             headers["Content-Encoding"] = "gzip"
         return status, headers, gzip.compress(body) if fault == "compress" else body
@@ -159,7 +160,7 @@ class Control:
         self.lock = threading.Lock()
         self.cleanup = ExitStack()
         self.minio = None
-        self.seconds = 0
+        self.crowd, self.is_gathered = 0, threading.Event()
         self.counts, self.peaks = Counter(), Counter()
         self.fail(0)
 
@@ -178,8 +179,14 @@ class Control:
         with self.lock:
             self.tries, self.failures, self.faults = Counter(), int(failures), cycle(faults)
 
-    def delay(self, milliseconds):
-        self.seconds = int(milliseconds) / 1000
+    def gather(self, crowd):
+        """Answers nothing until so many requests wait at once, or for ten seconds."""
+        self.crowd, self.is_gathered = int(crowd), threading.Event()
+
+    def join_crowd(self):
+        if self.counts["at-once"] < self.crowd:
+            self.is_gathered.wait(10)
+        self.is_gathered.set()
 
     def count(self, name):
         return self.counts[name]
