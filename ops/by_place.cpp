@@ -5,6 +5,7 @@
 
 #include "lib/checks.hpp"
 #include "lib/fields.hpp"
+#include "ops/engine/cursors.hpp"
 #include "ops/engine/read_ahead.hpp"
 
 namespace headrace {
