@@ -12,6 +12,9 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <stop_token>
+
+#include "lib/waiting.hpp"
 
 namespace headrace::python {
 
@@ -64,14 +67,24 @@ void spawn(std::function<void()> body);
 /// Throws what they raise.
 void wait_interruptibly(const std::function<bool(std::chrono::milliseconds longest)>& wait);
 
-/// Does `work` on another thread, and leaves it behind on Ctrl-C. So it must own what it uses.
+/// Does `work` on another thread. Ctrl-C ends its waits for the network, and leaves the rest of it
+/// behind, so it must own what it uses.
 template <class Result>
 Result run_interruptibly(std::function<Result()> work) {
   const auto task = std::make_shared<std::packaged_task<Result()>>(std::move(work));
   std::future<Result> result = task->get_future();
-  spawn([task] { (*task)(); });
-  wait_interruptibly(
-      [&](auto longest) { return result.wait_for(longest) == std::future_status::ready; });
+  std::stop_source stop;
+  spawn([task, token = stop.get_token()] {
+    const Interruptible interruptible(token);
+    (*task)();
+  });
+  try {
+    wait_interruptibly(
+        [&](auto longest) { return result.wait_for(longest) == std::future_status::ready; });
+  } catch (...) {
+    stop.request_stop();
+    throw;
+  }
   return result.get();
 }
 

@@ -2,6 +2,7 @@
 
 #include "lib/checks.hpp"
 #include "lib/internals.hpp"
+#include "lib/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 
 namespace headrace::python {
@@ -27,6 +28,7 @@ void Reader::run(const Dataset& dataset, const IterateOptions& options) {
 }
 
 void Reader::open(const Dataset& dataset, const IterateOptions& options) {
+  const Interruptible interruptible(stop_.get_token());
   Position start = pipeline_.emplace(dataset, options).position();
   const Lock lock(mutex_);
   position_ = std::move(start);

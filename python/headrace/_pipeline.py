@@ -14,6 +14,11 @@ from headrace._values import Element
 atexit.register(_native.stop_all)
 
 
+def end_daemon_at_exit() -> None:
+    if _native.is_exiting() and threading.current_thread().daemon:
+        raise SystemExit from None  # That ends a thread without a traceback.
+
+
 @dataclass(frozen=True)
 class StageStats:
     """What one op of a pipeline has done so far, rows read ahead and replayed included."""
@@ -54,6 +59,7 @@ class Pipeline:
     """
 
     def __init__(self, dataset: Node, options: Mapping[str, Any], resume: bytes | None) -> None:
+        end_daemon_at_exit()
         self._loop = dataset._native.iterate(**options, resume=resume)
         self._dataset = dataset
         self._options = options
@@ -65,8 +71,7 @@ class Pipeline:
         try:
             element = self._loop.next()
         except Cancelled:
-            if _native.is_exiting() and threading.current_thread().daemon:
-                raise SystemExit from None  # That ends a thread without a traceback.
+            end_daemon_at_exit()
             raise
         if element is None:
             raise StopIteration

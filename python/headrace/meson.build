@@ -11,6 +11,7 @@ native_module = python.extension_module(
   # The time goes in the library and the interpreter.
   override_options: [lightly_optimized],
   install: true,
+  install_tag: 'python-runtime',
   subdir: 'headrace',
 )
 

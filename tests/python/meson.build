@@ -1,6 +1,10 @@
+python_test_environment = {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE': '1'}
+if not with_curl
+  python_test_environment += {'HEADRACE_WITHOUT_CURL': '1'}
+endif
 python_test = {
   'depends': python_package,
-  'env': {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE': '1'},
+  'env': python_test_environment,
   'workdir': meson.current_source_dir(),
   'timeout': 600,
 }

@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import socket
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -183,6 +184,30 @@ def test_ctrl_c_interrupts_resuming():
         interrupt_soon()
         dataset.iterate(resume=position)
     may_go_on.set()
+
+
+@pytest.mark.skipif("HEADRACE_WITHOUT_CURL" in os.environ, reason="built without libcurl")
+@pytest.mark.usefixtures("ctrl_c")
+def test_ctrl_c_interrupts_a_wait_for_a_server():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/a//b.tfrecord?c=d"
+        silent.settimeout(PATIENCE)
+        requests = []
+
+        def interrupt_once_asked():
+            connection, _ = silent.accept()
+            with connection:
+                requests.append(connection.recv(999))
+                os.kill(os.getpid(), signal.SIGINT)
+                while connection.recv(999):
+                    pass
+
+        server = threading.Thread(target=interrupt_once_asked)
+        server.start()
+        with pytest.raises(KeyboardInterrupt):
+            hr.tfrecord(url).count()
+        server.join()
+    assert requests[0].split()[1] == b"/a//b.tfrecord?c=d"
 
 
 def test_exit_with_pipelines_running_everywhere():

@@ -139,7 +139,8 @@ class Chain:
         bounds = sorted(self.choose.sample(range(1, 7), 2))
         sizes = [self.choose.randint(1, 4) for _ in range(3)]
         ours, theirs = self.padding()
-        self.ours = self.ours.bucket_by_sequence_length("x", bounds, sizes, max_age=10**9, **ours)
+        ours["max_age"] = None if ours["drop_remainder"] else 10**9  # tf.data has no limit.
+        self.ours = self.ours.bucket_by_sequence_length("x", bounds, sizes, **ours)
         self.theirs = self.theirs.bucket_by_sequence_length(
             lambda x: tf.shape(x)[0], bounds, sizes, **theirs
         )

@@ -1,5 +1,6 @@
 import json
 import os
+import runpy
 import socket
 
 import pytest
@@ -22,10 +23,11 @@ def test_tensors_share_a_batchs_memory():
     assert next(iter(hr.from_tensors(tensor[::2])))["0"].tolist() == [0, 2, 4]
 
 
-def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path):
+def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path, monkeypatch, capsys):
     def train(checkpoint, *options):
-        done = run_python(EXAMPLES / "train_pytorch.py", records, tmp_path / checkpoint, *options)
-        return done.stdout.splitlines()
+        monkeypatch.setattr("sys.argv", ["", str(records), str(tmp_path / checkpoint), *options])
+        runpy.run_path(str(EXAMPLES / "train_pytorch.py"))
+        return capsys.readouterr().out.splitlines()
 
     whole = train("whole.pt")
     assert len(whole) == 40
