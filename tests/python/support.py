@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import textwrap
@@ -5,6 +6,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "docs" / "examples"
@@ -25,6 +27,14 @@ def run_script(code, *arguments, **options):
     """In an interpreter of its own, which checks its memory and the use of the GIL."""
     imports = "import os, signal, sys, threading, time\nimport headrace as hr\n"
     return run_python("-X", "dev", "-c", imports + textwrap.dedent(code), *arguments, **options)
+
+
+def manual_examples(with_torch):
+    manual = (ROOT / "docs" / "python.md").read_text()
+    blocks = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
+    chosen = [code for code in blocks if ("import torch" in code) == with_torch]
+    assert chosen
+    return [pytest.param(code, id=str(blocks.index(code))) for code in chosen]
 
 
 def plain(value):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, manual_examples
 
 import headrace as hr
 
@@ -91,17 +91,7 @@ def test_the_stub_agrees_with_the_native_module():
     compare(ast.parse((Path(hr.__file__).parent / "_native.pyi").read_text()), hr._native)
 
 
-SECTIONS = re.split(r"^## ", (ROOT / "docs" / "python.md").read_text(), flags=re.M)
-
-
-@pytest.mark.parametrize(
-    "section",
-    [section for section in SECTIONS if "```python" in section],
-    ids=lambda section: section.split("\n")[0],
-)
-def test_the_manuals_examples(section, records, monkeypatch):
-    code = "".join(re.findall(r"^```python\n(.*?)^```", section, re.S | re.M))
-    if "torch" in code:
-        pytest.importorskip("torch")
+@pytest.mark.parametrize("code", manual_examples(with_torch=False))
+def test_the_manuals_examples(code, records, monkeypatch):
     monkeypatch.chdir(records.parent.parent)
     exec(code, {"hr": hr})

@@ -4,7 +4,7 @@ import runpy
 import socket
 
 import pytest
-from support import EXAMPLES, run_python, run_script
+from support import EXAMPLES, manual_examples, run_python, run_script
 
 import headrace as hr
 
@@ -21,6 +21,12 @@ def test_tensors_share_a_batchs_memory():
     assert tensor.data_ptr() == array.ctypes.data
     del array
     assert next(iter(hr.from_tensors(tensor[::2])))["0"].tolist() == [0, 2, 4]
+
+
+@pytest.mark.parametrize("code", manual_examples(with_torch=True))
+def test_the_manuals_examples(code, records, monkeypatch):
+    monkeypatch.chdir(records.parent.parent)
+    exec(code, {})
 
 
 def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path, monkeypatch, capsys):
