@@ -8,17 +8,16 @@
 namespace hr = headrace;
 
 int main() {
+  const std::vector<std::vector<std::int64_t>> texts{{1, 2}, {3, 4, 5}, {6}, {7, 8, 9, 10}};
   hr::RecordWriter records("tokens.tfrecord", {.overwrite = true});
-  for (std::int64_t label = 1; label <= 5; ++label) {
-    const std::vector<std::int64_t> tokens(1 + label % 3, 10 * label);
-    records.write(hr::Example().set("label", label).set("tokens", tokens));
-  }
+  for (const std::vector<std::int64_t>& tokens : texts)
+    records.write(hr::Example().set("label", tokens.front() % 2).set("tokens", tokens));
   records.close();
 
   const hr::Dataset batches = hr::tfrecord("tokens.tfrecord")
                                   .parse_example({{"label", hr::fixed<std::int64_t>()},
                                                   {"tokens", hr::varlen<std::int64_t>()}})
-                                  .padded_batch(3)
+                                  .padded_batch(2)
                                   .prefetch();
   for (const hr::Element& batch : batches) std::cout << batch << '\n';
 
@@ -35,10 +34,10 @@ int main() {
 }
 
 // Output:
-// label: int64[3] 1 2 3
-// tokens: int64[3, 3] 10 10 0 20 20 20 30 0 ...
-// tokens_length: int64[3] 2 3 1
-// label: int64[2] 4 5
-// tokens: int64[2, 3] 40 40 0 50 50 50
+// label: int64[2] 1 1
+// tokens: int64[2, 3] 1 2 0 3 4 5
 // tokens_length: int64[2] 2 3
+// label: int64[2] 0 1
+// tokens: int64[2, 4] 6 0 0 0 7 8 9 10
+// tokens_length: int64[2] 1 4
 // parse_example failed at record 0
