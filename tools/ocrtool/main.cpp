@@ -237,4 +237,5 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace headrace::ocrtool
 
+// NOLINTNEXTLINE(bugprone-exception-escape): run_job and run_tool catch what the lambda throws.
 int main(int argc, char** argv) { return headrace::ocrtool::run(argc, argv); }
