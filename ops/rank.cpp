@@ -58,20 +58,17 @@ Rank Rank::from_environment() {
   return {};
 }
 
-std::int64_t Rank::share_of(std::int64_t rows) const {
+std::int64_t Rank::share_of(std::int64_t rows, Remainder remainder) const {
   check_rank("share_of", *this);
   check_argument("share_of", "rows", rows, 0, INT64_MAX);
-  return rows / world_size + (index < rows % world_size ? 1 : 0);
+  const std::int64_t left_over = remainder == Remainder::drop ? 0 : rows % world_size;
+  const std::int64_t turn = remainder == Remainder::pad ? 0 : index;
+  return rows / world_size + (turn < left_over ? 1 : 0);
 }
 
 void check_rank(std::string_view op, const Rank& rank) {
   check_argument(op, "world_size", rank.world_size, 1, largest_world);
   check_argument(op, "the rank's index", rank.index, 0, rank.world_size - 1);
-}
-
-std::int64_t Portion::size(std::int64_t rows) const {
-  if (remainder == Remainder::drop) return rows / rank.world_size;
-  return Rank{remainder == Remainder::pad ? 0 : rank.index, rank.world_size}.share_of(rows);
 }
 
 Portion::Run Portion::run_of(std::int64_t rows) const {

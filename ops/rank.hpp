@@ -22,7 +22,7 @@ struct Portion {
   };
 
   /// What it gets of so many rows, padding included.
-  std::int64_t size(std::int64_t rows) const;
+  std::int64_t size(std::int64_t rows) const { return rank.share_of(rows, remainder); }
 
   /// Its real rows, if each rank takes one run of them.
   Run run_of(std::int64_t rows) const;

@@ -95,6 +95,8 @@ Dataset Argument::dataset() const {
   return value_.cast<const Dataset&>();
 }
 
+Remainder Argument::remainder() const { return one_of<Remainder>({"drop", "pad", "keep"}); }
+
 Rank Argument::rank() const {
   if (!py::hasattr(value_, "world_size")) refuse_type("a headrace.Rank");
   const auto part = [this](const char* name) { return Argument(op_, name, value_.attr(name)); };

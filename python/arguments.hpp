@@ -39,6 +39,7 @@ class Argument {
   Features features() const;
   Dataset dataset() const;
   Rank rank() const;
+  Remainder remainder() const;
   Function function() const { return {op_, value_}; }
 
   /// The enumerator whose name this is, given the names in order.

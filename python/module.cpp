@@ -95,10 +95,12 @@ void bind_ranks(py::module_& module) {
     const Rank rank = Rank::from_environment();
     return py::make_tuple(rank.index, rank.world_size);
   });
-  module.def("share_of", [](const py::object& rank, const py::object& rows) {
-    const Rank ours = Argument("share_of", "rank", rank).rank();
-    return ours.share_of(Argument("share_of", "rows", rows).integer());
-  });
+  module.def("share_of",
+             [](const py::object& rank, const py::object& rows, const py::object& remainder) {
+               const Rank ours = Argument("share_of", "rank", rank).rank();
+               return ours.share_of(Argument("share_of", "rows", rows).integer(),
+                                    Argument("share_of", "remainder", remainder).remainder());
+             });
 }
 
 void bind_random(py::module_& module) {

@@ -84,10 +84,6 @@ Options padding_options(Given given) {
           .add_lengths = given["add_lengths"].flag()};
 }
 
-Remainder remainder_of(Given given) {
-  return given["remainder"].one_of<Remainder>({"drop", "pad", "keep"});
-}
-
 Dataset read_files(Dataset (*source)(const Paths&, const FileOptions&), Given given) {
   const Paths paths = given["paths"].list(&Argument::bytes);
   const FileOptions options{.num_parallel_reads = given["num_parallel_reads"].integer()};
@@ -171,12 +167,12 @@ constexpr Named<Dataset(In, Given)> named_ops[] = {
     {"shard_by_rank",
      [](In in, Given given) {
        return in.shard_by_rank(
-           given["rank"].rank(), remainder_of(given),
+           given["rank"].rank(), given["remainder"].remainder(),
            {.global_batch_size = given["global_batch_size"].optional(&Argument::integer)});
      }},
     {"slice_by_rank",
      [](In in, Given given) {
-       return in.slice_by_rank(given["rank"].rank(), remainder_of(given));
+       return in.slice_by_rank(given["rank"].rank(), given["remainder"].remainder());
      }},
 
     // Changing rows

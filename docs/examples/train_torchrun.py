@@ -28,7 +28,7 @@ batches = (
     .global_shuffle()
     .shard_by_rank(rank, "pad", global_batch_size=GLOBAL_BATCH)
     .parse_example(features)
-    .batch(hr.Rank(0, rank.world_size).share_of(GLOBAL_BATCH))  # Padding gives all as many as 0.
+    .batch(rank.share_of(GLOBAL_BATCH, "pad"))
     .repeat(2)
     .prefetch()
 )

@@ -16,7 +16,7 @@ from headrace._images import ImageOps
 from headrace._node import Functions
 from headrace._pipeline import Pipeline
 from headrace._random import Random
-from headrace._rank import Rank
+from headrace._rank import Rank, Remainder
 from headrace._records import Feature, to_features
 from headrace._values import (
     Element,
@@ -31,7 +31,6 @@ from headrace._values import (
     type_name,
 )
 
-Remainder = Literal["drop", "pad", "keep"]
 
 
 class Dataset(ImageOps):

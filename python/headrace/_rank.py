@@ -1,9 +1,11 @@
 """For jobs of several processes."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 from headrace import _native
+
+Remainder = Literal["drop", "pad", "keep"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,6 @@ class Rank:
         """Reads the variables of torchrun, Open MPI or Slurm. Outside them it is the only rank."""
         return cls(*_native.rank_from_environment())
 
-    def share_of(self, rows: int) -> int:
-        """How many of `rows` are this rank's, if they are dealt in turn and the remainder kept."""
-        return _native.share_of(self, rows)
+    def share_of(self, rows: int, remainder: Remainder) -> int:
+        """How many of so many rows it gets, padding included."""
+        return _native.share_of(self, rows, remainder)

@@ -258,7 +258,7 @@ TEST_CASE("with a global batch size, each step has the same rows and draws at an
   const ForRank form = [&](const Rank& rank) {
     return rows.shard_by_rank(rank, Remainder::keep, {.global_batch_size = 7})
         .map(append_draw)
-        .batch(rank.share_of(7))
+        .batch(rank.share_of(7, Remainder::keep))
         .prefetch();
   };
   const Rows expected = read_rows(rows.map(append_draw).batch(7).take(6));

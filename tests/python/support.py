@@ -30,7 +30,7 @@ def run_script(code, *arguments, **options):
 
 
 def manual_examples(with_torch):
-    manual = (ROOT / "docs" / "python.md").read_text()
+    manual = (ROOT / "docs" / "python.md").read_text() + (ROOT / "README.md").read_text()
     blocks = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
     chosen = [code for code in blocks if ("import torch" in code) == with_torch]
     assert chosen

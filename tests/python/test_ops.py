@@ -115,7 +115,7 @@ def test_ranks(monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "3")
     rank = hr.Rank.from_environment()
     assert rank == hr.Rank(index=2, world_size=3)
-    assert rank.share_of(8) == 2
+    assert [rank.share_of(8, remainder) for remainder in ("drop", "pad", "keep")] == [2, 3, 2]
     assert column(TEN.shard_by_rank(rank, "pad"), "is_padding") == [False, False, False, True]
 
 

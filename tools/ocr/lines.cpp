@@ -150,7 +150,7 @@ Dataset training_batches(const Dataset& lines, const Model& model, std::int64_t 
       .lookup("text", Tensor(alphabet))
       .rename("text", "label")
       .select({"frames", "label"})
-      .padded_batch(rank.share_of(batch_size))
+      .padded_batch(rank.share_of(batch_size, Remainder::keep))
       .prefetch();
 }
 

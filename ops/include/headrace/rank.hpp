@@ -8,6 +8,13 @@
 
 namespace headrace {
 
+/// What becomes of rows that do not divide evenly among the ranks.
+enum class Remainder : std::uint8_t {
+  drop,  ///< They are left out.
+  pad,   ///< Ranks that are short repeat a row. The boolean field "is_padding" marks those.
+  keep,  ///< The first ranks have one row more than the others.
+};
+
 /// One process of a job.
 struct HEADRACE_API Rank {
   std::int64_t index = 0;  ///< From 0 to below the world size.
@@ -17,23 +24,16 @@ struct HEADRACE_API Rank {
   /// is the only rank. Throws Error for a variable that is malformed, or lacks its partner.
   static Rank from_environment();
 
-  /// How many of `rows` are this rank's, if they are dealt in turn and the remainder is kept.
-  std::int64_t share_of(std::int64_t rows) const;
+  /// How many of so many rows it gets, padding included.
+  std::int64_t share_of(std::int64_t rows, Remainder remainder) const;
 
   bool operator==(const Rank&) const = default;
-};
-
-/// What becomes of rows that do not divide evenly among the ranks.
-enum class Remainder : std::uint8_t {
-  drop,  ///< They are left out.
-  pad,   ///< Ranks that are short repeat a row. The boolean field "is_padding" marks those.
-  keep,  ///< The first ranks have one row more than the others.
 };
 
 struct ShardByRankOptions {
   /// The rows that all ranks take together in one step. With it, neither a step's rows nor their
   /// random draws depend on the world size, and a position resumes with another size of batch.
-  /// Each rank's batch is then its share: Rank::share_of() this or, when padding, rank 0's.
+  /// Each rank's batch is then Rank::share_of() this.
   std::optional<std::int64_t> global_batch_size{};
 };
 
