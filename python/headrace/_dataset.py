@@ -32,7 +32,6 @@ from headrace._values import (
 )
 
 
-
 class Dataset(ImageOps):
     """A recipe for a sequence of elements, each a dict of NumPy arrays and bytes.
 
