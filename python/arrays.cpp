@@ -39,6 +39,7 @@ class View {
 
   template <class T>
   std::span<T> values() const {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): an array of objects does hold pointers.
     return {static_cast<T*>(buffer_.buf), buffer_.len / sizeof(T)};
   }
 

@@ -6,8 +6,8 @@ native_module = python.extension_module(
     '-DHEADRACE_VERSION="@0@"'.format(meson.project_version()),
   ],
   dependencies: [headrace_internal_dep, python_headers.as_system()],
-  # The library is inside the module, where nothing else in the process can see or replace it.
-  link_args: cpp.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
+  link_args: '-Wl,--version-script=' + python_exports,
+  link_depends: python_exports,
   # The time goes in the library and the interpreter.
   override_options: [lightly_optimized],
   install: true,
