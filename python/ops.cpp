@@ -1,5 +1,6 @@
 #include "python/ops.hpp"
 
+#include <algorithm>
 #include <headrace/sources.hpp>
 
 #include "python/arrays.hpp"

@@ -58,6 +58,8 @@ def describe(raised: BaseException) -> bytes:
 
 
 def is_a_rows_fault(raised: BaseException) -> bool:
+    if isinstance(raised, Error) and raised.op == "storage":
+        return False
     return isinstance(raised, Exception) and not isinstance(raised, MemoryError | Cancelled)
 
 

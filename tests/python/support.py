@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -13,6 +14,8 @@ EXAMPLES = ROOT / "docs" / "examples"
 
 # Only a hang takes this long.
 PATIENCE = 120
+
+needs_curl = pytest.mark.skipif("HEADRACE_WITHOUT_CURL" in os.environ, reason="built without it")
 
 
 def run_python(*arguments, status=0, **options):

@@ -1,12 +1,13 @@
 """Python functions on the library's threads, and their exceptions."""
 
+import http.server
 import pickle
 import threading
 import traceback
 
 import numpy as np
 import pytest
-from support import PATIENCE, column, rows
+from support import PATIENCE, column, needs_curl, rows
 
 import headrace as hr
 
@@ -162,6 +163,21 @@ def test_ignore_errors_skips_only_a_rows_faults(kind):
 
     with pytest.raises(kind):
         list(hr.range(3).map(fail).ignore_errors())
+
+
+@needs_curl
+def test_ignore_errors_does_not_skip_a_failure_of_storage():
+    class Forbidding(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(403)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Forbidding) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/a.tfrecord"
+        counts = hr.range(3).map(lambda row: hr.tfrecord(url).count())
+        with pytest.raises(hr.Error, match="403"):
+            list(counts.ignore_errors())
+        server.shutdown()
 
 
 @pytest.mark.parametrize(

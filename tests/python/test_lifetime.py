@@ -9,7 +9,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import PATIENCE, column, run_script, wait_until
+from support import PATIENCE, column, needs_curl, run_script, wait_until
 
 import headrace as hr
 
@@ -186,7 +186,7 @@ def test_ctrl_c_interrupts_resuming():
     may_go_on.set()
 
 
-@pytest.mark.skipif("HEADRACE_WITHOUT_CURL" in os.environ, reason="built without libcurl")
+@needs_curl
 @pytest.mark.usefixtures("ctrl_c")
 def test_ctrl_c_interrupts_a_wait_for_a_server():
     with socket.create_server(("127.0.0.1", 0)) as silent:
