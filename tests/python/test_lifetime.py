@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import signal
 import socket
 import threading
@@ -26,7 +27,8 @@ def library_threads():
                 names.append(file.read())
         except OSError:
             continue  # It has just ended.
-    return [name for name in names if name.startswith("headrace")]
+    # The thread that downloads is no pipeline's, and stays a while.
+    return [name for name in names if re.match("headrace (python|worker|stats)", name)]
 
 
 @pytest.fixture(autouse=True)
@@ -63,10 +65,14 @@ def test_threads_share_a_pipeline():
 def test_cancel_wakes_a_waiting_loop():
     never = threading.Event()
     run = iter(hr.range(9).map(lambda row: never.wait(PATIENCE)))
-    threading.Timer(0.05, run.cancel).start()
+
+    def cancel_once_stuck():
+        wait_until(lambda: any(stage.running for stage in run.stats().stages))
+        run.cancel()
+
+    threading.Thread(target=cancel_once_stuck).start()
     with pytest.raises(hr.Cancelled):
         next(run)
-    assert any(stage.running for stage in run.stats().stages)
     never.set()
 
 
@@ -89,7 +95,7 @@ def test_leaving_a_loop_closes_its_generator():
 
     for _ in hr.from_generator(endless).prefetch():
         break
-    assert closed == [True]
+    wait_until(lambda: closed)
 
 
 def test_dropping_a_pipeline_does_not_wait_for_ever_for_a_function():
