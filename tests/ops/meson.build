@@ -25,10 +25,12 @@ endif
 
 # The static form of clang's runtime has an operator new that this test could not replace.
 memory_link_args = []
+runtime_folder = ''
 if cpp.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
   name = 'libclang_rt.tsan-@0@.so'.format(host_machine.cpu_family())
   runtime = run_command(cpp.cmd_array(), '-print-file-name=' + name, check: true).stdout().strip()
-  memory_link_args = ['-shared-libsan', '-Wl,-rpath,' + import('fs').parent(runtime)]
+  memory_link_args = ['-shared-libsan']
+  runtime_folder = import('fs').parent(runtime)
 endif
 
 test(
@@ -36,11 +38,10 @@ test(
   executable(
     'test-memory',
     'memory_test.cpp',
+    build_rpath: runtime_folder,
     dependencies: [harness, headrace_internal_dep],
     link_args: memory_link_args,
     override_options: test_options,
   ),
-  # These two only pass many rows through ops whose threads the other tests cover.
-  args: get_option('b_sanitize') == 'thread' ? '--test-case-exclude=*stays flat*,*steady state*' : [],
   timeout: 600,
 )
