@@ -272,6 +272,35 @@ TEST_CASE("with a global batch size, each step has the same rows and draws at an
   }
 }
 
+// Never change these two datasets: they made the fixtures.
+TEST_CASE("a position of format version 1 from 3 ranks resumes on 2, with the same draws") {
+  const ScratchFolder folder;
+  const Dataset epochs = files_of_sizes(folder, {9, 12}).global_shuffle().repeat(2);
+  const ForRank form = [&](const Rank& rank) {
+    return parse_ids(epochs.shard_by_rank(rank, Remainder::pad, {.global_batch_size = 7}))
+        .map(append_draw)
+        .batch(rank.share_of(7, Remainder::pad))
+        .prefetch();
+  };
+  const Job rest(form, 2, SIZE_MAX, read_file(HEADRACE_FIXTURES "/position-v1-any-rank.bin"));
+  CHECK(in_order(rest.real("drawn")) ==
+        in_order(integers(read_rows(parse_ids(epochs).map(append_draw).skip(28)), "drawn")));
+}
+
+TEST_CASE("so does one rank's own, from within a run, a round and a slice") {
+  const ScratchFolder folder;
+  const Rank rank{1, 2};
+  const Dataset rows =
+      zip({files_of_sizes(folder, {9, 12}).shard_by_rank(rank, Remainder::pad),
+           range(30).shard_by_rank(rank, Remainder::keep, {.global_batch_size = 7}),
+           range(30).batch(6).slice_by_rank(rank, Remainder::drop).unbatch()});
+  Pipeline resumed =
+      rows.iterate({.resume = read_file(HEADRACE_FIXTURES "/position-v1-one-rank.bin")});
+  const Rows rest = read_rows(resumed);
+  CHECK(rest == read_rows(rows.skip(4)));
+  CHECK(integers(rest) == Integers{10, 12, 15, 17, 19, 22, 24});
+}
+
 TEST_CASE("ranks never share a draw") {
   const ForRank form = [](const Rank& rank) {
     const Dataset zeros = from_tensors({{"id", std::int64_t{0}}}).repeat(40);
