@@ -208,7 +208,8 @@ class Dataset(ImageOps):
             repeats rows, and marks those in the field "is_padding". With "keep", the first ranks
             have one row more.
         global_batch_size: The rows that all ranks take together in one step. With it, neither a
-            step's rows nor their random draws depend on the world size.
+            step's rows nor their random draws depend on the world size. Each rank's batch is then
+            Rank.share_of() this.
         """
         return self._apply(
             "shard_by_rank", rank=rank, remainder=remainder, global_batch_size=global_batch_size
