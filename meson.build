@@ -54,7 +54,7 @@ zlib = dependency('zlib', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
 utf8proc = dependency('libutf8proc', include_type: 'system')
 
-# Private headers are included by their path from here, as in "lib/executor.hpp".
+# Private headers are included by their path from here, as in "lib/threads/executor.hpp".
 private_headers = include_directories('.')
 
 # For code that takes long to optimise, and that no time is spent in.
@@ -71,7 +71,7 @@ vector_code = {
 }
 
 installed_library = {'install': true, 'install_rpath': '$ORIGIN', 'version': meson.project_version()}
-exports_map = meson.current_source_dir() / 'lib/exports.map'
+exports_map = meson.current_source_dir() / 'lib/base/exports.map'
 export_args = ['-Wl,--version-script=' + exports_map, '-Wl,-Bsymbolic-functions']
 
 compile_proto = {
@@ -140,7 +140,7 @@ import('pkgconfig').generate(
   description: 'Streams training data: fast, reproducible and exactly resumable',
 )
 
-subdir('cmake')
+subdir('lib/cmake')
 subdir('gpu')
 if with_tools or with_tests
   json = dependency('nlohmann_json', include_type: 'system')

@@ -5,8 +5,8 @@ install_subdir('include/headrace', install_dir: get_option('includedir'))
 text_dep = declare_dependency(
   link_with: static_library(
     'headrace-text',
-    'text.cpp',
-    'url.cpp',
+    'base/text.cpp',
+    'base/url.cpp',
     dependencies: [fmt, utf8proc],
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: private_headers,
@@ -17,7 +17,7 @@ text_dep = declare_dependency(
 checksum_dep = declare_dependency(
   link_with: static_library(
     'headrace-checksum',
-    'checksum.cpp',
+    'base/checksum.cpp',
     dependencies: isal,
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: [lib_headers, private_headers],
@@ -26,25 +26,25 @@ checksum_dep = declare_dependency(
 )
 
 lib_sources = files(
-  'checks.cpp',
-  'coordinator.cpp',
-  'element.cpp',
-  'error.cpp',
-  'executor.cpp',
-  'fields.cpp',
-  'file.cpp',
-  'file_sequence.cpp',
-  'paths.cpp',
-  'queue.cpp',
-  'quota.cpp',
-  'random.cpp',
-  'schema.cpp',
-  'shape.cpp',
-  'stacker.cpp',
-  'tensor.cpp',
-  'values.cpp',
-  'waiting.cpp',
+  'base/checks.cpp',
+  'base/error.cpp',
+  'base/random.cpp',
+  'core/element.cpp',
+  'core/fields.cpp',
+  'core/schema.cpp',
+  'core/shape.cpp',
+  'core/stacker.cpp',
+  'core/tensor.cpp',
+  'core/values.cpp',
+  'io/file.cpp',
+  'io/file_sequence.cpp',
+  'io/paths.cpp',
+  'threads/coordinator.cpp',
+  'threads/executor.cpp',
+  'threads/queue.cpp',
+  'threads/quota.cpp',
+  'threads/waiting.cpp',
 )
 
 subdir('image')
-subdir('remote')
+subdir('io/remote')

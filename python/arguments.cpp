@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <climits>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "python/arrays.hpp"
 
 namespace headrace::python {

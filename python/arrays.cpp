@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "lib/internals.hpp"
-#include "lib/values.hpp"
+#include "lib/core/internals.hpp"
+#include "lib/core/values.hpp"
 
 namespace headrace::python {
 namespace {

@@ -14,7 +14,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "lib/waiting.hpp"
+#include "lib/threads/waiting.hpp"
 
 namespace headrace::python {
 

@@ -1,8 +1,8 @@
 #include "python/reader.hpp"
 
-#include "lib/checks.hpp"
-#include "lib/internals.hpp"
-#include "lib/waiting.hpp"
+#include "lib/base/checks.hpp"
+#include "lib/core/internals.hpp"
+#include "lib/threads/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 
 namespace headrace::python {

@@ -1,23 +1,23 @@
 record_headers = include_directories('include')
 install_subdir('include/headrace', install_dir: get_option('includedir'))
 
-example_proto = custom_target(input: 'example.proto', kwargs: compile_proto)
+subdir('example')
 
 record_dependencies = declare_dependency(
-  link_with: static_library('headrace-varints', 'varints.cpp', kwargs: vector_code),
+  link_with: static_library('headrace-varints', 'example/varints.cpp', kwargs: vector_code),
 )
 
 record_sources = files(
-  'batch_parser.cpp',
-  'compression.cpp',
-  'example.cpp',
-  'index.cpp',
-  'parser.cpp',
-  'quick_inflater.cpp',
-  'random_reader.cpp',
-  'reader.cpp',
-  'stream.cpp',
-  'value_list.cpp',
-  'wire.cpp',
-  'writer.cpp',
+  'compression/compression.cpp',
+  'compression/quick_inflater.cpp',
+  'compression/stream.cpp',
+  'example/batch_parser.cpp',
+  'example/example.cpp',
+  'example/parser.cpp',
+  'example/value_list.cpp',
+  'example/wire.cpp',
+  'framing/index.cpp',
+  'framing/random_reader.cpp',
+  'framing/reader.cpp',
+  'framing/writer.cpp',
 )

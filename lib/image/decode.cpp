@@ -8,12 +8,12 @@
 #include <new>
 #include <vector>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "lib/image/jpeg.hpp"
 #include "lib/image/kernels.hpp"
 #include "lib/image/png.hpp"
 #include "lib/image/rearrange.hpp"
-#include "lib/text.hpp"
 
 namespace headrace::image {
 namespace {

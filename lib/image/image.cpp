@@ -4,7 +4,7 @@
 
 #include <headrace/error.hpp>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 namespace headrace::image {
 

@@ -7,9 +7,9 @@
 #include <headrace/error.hpp>
 #include <new>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "lib/image/quick_png.hpp"
-#include "lib/text.hpp"
 
 namespace headrace::image {
 

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "lib/values.hpp"
+#include "lib/core/values.hpp"
 
 namespace headrace::image {
 namespace {

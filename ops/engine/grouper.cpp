@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "lib/values.hpp"
+#include "lib/core/values.hpp"
 #include "ops/engine/cursors.hpp"
 
 namespace headrace {

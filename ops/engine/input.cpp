@@ -1,7 +1,7 @@
 #include <headrace/op.hpp>
 
-#include "lib/checks.hpp"
-#include "lib/waiting.hpp"
+#include "lib/base/checks.hpp"
+#include "lib/threads/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/scope.hpp"
 

@@ -8,7 +8,7 @@
 #include <ostream>
 #include <unordered_map>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 namespace headrace {
 

@@ -12,7 +12,7 @@
 #include <stop_token>
 #include <string>
 
-#include "lib/internals.hpp"
+#include "lib/core/internals.hpp"
 
 namespace headrace {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ostream>
 
-#include "lib/text.hpp"
-#include "lib/values.hpp"
+#include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
 
 namespace headrace {
 namespace {

@@ -4,7 +4,7 @@
 #include <headrace/pipeline.hpp>
 #include <utility>
 
-#include "lib/seed.hpp"
+#include "lib/base/seed.hpp"
 #include "ops/engine/cursors.hpp"
 #include "ops/engine/driver.hpp"
 

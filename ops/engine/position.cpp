@@ -6,11 +6,11 @@
 #include <array>
 #include <bit>
 
-#include "lib/checksum.hpp"
-#include "lib/text.hpp"
+#include "lib/base/checksum.hpp"
+#include "lib/base/text.hpp"
 #include "ops/engine/cursors.hpp"
-#include "ops/position.pb.h"
-#include "record/wire.hpp"
+#include "ops/engine/position.pb.h"
+#include "record/example/wire.hpp"
 
 namespace headrace {
 namespace {

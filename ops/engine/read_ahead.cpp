@@ -6,8 +6,8 @@
 #include <exception>
 #include <utility>
 
-#include "lib/checks.hpp"
-#include "lib/waiting.hpp"
+#include "lib/base/checks.hpp"
+#include "lib/threads/waiting.hpp"
 #include "ops/engine/cursors.hpp"
 
 namespace headrace {

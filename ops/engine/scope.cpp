@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/checks.hpp"
-#include "lib/quota.hpp"
+#include "lib/base/checks.hpp"
+#include "lib/threads/quota.hpp"
 
 namespace headrace {
 namespace {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <stop_token>
 
-#include "lib/executor.hpp"
+#include "lib/threads/executor.hpp"
 #include "ops/engine/monitor.hpp"
 #include "ops/engine/node.hpp"
 

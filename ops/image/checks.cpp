@@ -4,8 +4,8 @@
 
 #include <headrace/error.hpp>
 
-#include "lib/text.hpp"
-#include "lib/values.hpp"
+#include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
 
 namespace headrace::image {
 

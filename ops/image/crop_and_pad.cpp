@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "lib/core/values.hpp"
 #include "lib/image/rearrange.hpp"
-#include "lib/values.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 namespace {

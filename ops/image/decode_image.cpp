@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "lib/core/values.hpp"
 #include "lib/image/codec.hpp"
-#include "lib/values.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 namespace {

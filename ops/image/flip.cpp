@@ -2,7 +2,7 @@
 
 #include "lib/image/rearrange.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 namespace {

@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include "lib/values.hpp"
+#include "lib/core/values.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 namespace {

@@ -6,7 +6,7 @@
 #include "lib/image/resize.hpp"
 #include "ops/image/checks.hpp"
 #include "ops/image/decode_image.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "ops/image/checks.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 namespace {

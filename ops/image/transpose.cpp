@@ -5,9 +5,9 @@
 #include <numeric>
 #include <vector>
 
+#include "lib/core/values.hpp"
 #include "lib/image/rearrange.hpp"
-#include "lib/values.hpp"
-#include "ops/step.hpp"
+#include "ops/rows/step.hpp"
 
 namespace headrace {
 

@@ -8,9 +8,9 @@
 #include <headrace/record.hpp>
 #include <set>
 
-#include "lib/stacker.hpp"
-#include "record/batch_parser.hpp"
-#include "record/parser.hpp"
+#include "lib/core/stacker.hpp"
+#include "record/example/batch_parser.hpp"
+#include "record/example/parser.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/record/oracle.hpp"
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "record/reader.hpp"
+#include "record/framing/reader.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/support/files.hpp"

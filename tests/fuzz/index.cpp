@@ -1,13 +1,13 @@
 // Index files. An input picks one of a few intact record files, and the rest of it is the index.
 
-#include "record/index.hpp"
+#include "record/framing/index.hpp"
 
 #include <fmt/core.h>
 
 #include <sstream>
 
-#include "record/random_reader.hpp"
-#include "record/reader.hpp"
+#include "record/framing/random_reader.hpp"
+#include "record/framing/reader.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"
 #include "tests/support/files.hpp"

@@ -3,7 +3,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "record/frame.hpp"
+#include "record/framing/frame.hpp"
 
 namespace headrace::fuzz {
 

@@ -8,7 +8,7 @@
 #include "ocr/model_file.hpp"
 #include "ocr/training/checkpoint.hpp"
 #include "ocr/training/record_bytes.hpp"
-#include "record/frame.hpp"
+#include "record/framing/frame.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"
 

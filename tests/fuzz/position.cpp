@@ -7,7 +7,7 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
-#include "lib/checksum.hpp"
+#include "lib/base/checksum.hpp"
 #include "ops/engine/cursors.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"

@@ -7,7 +7,7 @@
 #include <headrace/random.hpp>
 #include <nlohmann/json.hpp>
 
-#include "lib/values.hpp"
+#include "lib/core/values.hpp"
 #include "tests/support/files.hpp"
 
 namespace headrace::testing {

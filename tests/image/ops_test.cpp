@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "lib/values.hpp"
+#include "lib/core/values.hpp"
 #include "tests/image/answers.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/harness.hpp"

@@ -8,9 +8,9 @@
 #include <headrace/random.hpp>
 #include <vector>
 
+#include "lib/core/values.hpp"
 #include "lib/image/kernels.hpp"
 #include "lib/image/rearrange.hpp"
-#include "lib/values.hpp"
 #include "tests/image/answers.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/instruction_sets.hpp"

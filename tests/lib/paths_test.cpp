@@ -1,4 +1,4 @@
-#include "lib/paths.hpp"
+#include "lib/io/paths.hpp"
 
 #include "tests/support/files.hpp"
 #include "tests/support/harness.hpp"

@@ -1,4 +1,4 @@
-#include "lib/quota.hpp"
+#include "lib/threads/quota.hpp"
 
 #include "tests/support/files.hpp"
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "lib/checksum.hpp"
-#include "lib/permutation.hpp"
+#include "lib/base/checksum.hpp"
+#include "lib/base/permutation.hpp"
 #include "tests/support/harness.hpp"
 
 namespace headrace::testing {

@@ -1,8 +1,8 @@
 #include <array>
 #include <cmath>
 
-#include "lib/fields.hpp"
-#include "lib/values.hpp"
+#include "lib/core/fields.hpp"
+#include "lib/core/values.hpp"
 #include "tests/support/harness.hpp"
 
 namespace headrace::testing {

@@ -1,4 +1,4 @@
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 #include "tests/support/harness.hpp"
 

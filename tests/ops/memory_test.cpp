@@ -6,7 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "record/frame.hpp"
+#include "record/framing/frame.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 

@@ -1,6 +1,6 @@
 // Parsing straight into batches must give just what parsing rows and then stacking them does.
 
-#include "record/batch_parser.hpp"
+#include "record/example/batch_parser.hpp"
 
 #include <algorithm>
 

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "record/example.pb.h"
-#include "record/reader.hpp"
+#include "record/example/example.pb.h"
+#include "record/framing/reader.hpp"
 #include "tests/record/oracle.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"

@@ -1,4 +1,4 @@
-#include "record/index.hpp"
+#include "record/framing/index.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "record/parser.hpp"
+#include "record/example/parser.hpp"
 
 namespace headrace::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "record/example.pb.h"
+#include "record/example/example.pb.h"
 
 namespace headrace::testing {
 

@@ -1,8 +1,8 @@
-#include "record/reader.hpp"
+#include "record/framing/reader.hpp"
 
 #include <algorithm>
 
-#include "record/frame.hpp"
+#include "record/framing/frame.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 

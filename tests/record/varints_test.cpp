@@ -1,10 +1,10 @@
-#include "record/varints.hpp"
+#include "record/example/varints.hpp"
 
 #include <google/protobuf/io/coded_stream.h>
 
 #include <array>
 
-#include "record/wire.hpp"
+#include "record/example/wire.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/support/instruction_sets.hpp"
 

@@ -10,7 +10,7 @@
 #include <set>
 
 #include "lib/image/codec.hpp"
-#include "record/index.hpp"
+#include "record/framing/index.hpp"
 #include "tests/image/answers.hpp"
 #include "tests/recordtool/workspace.hpp"
 #include "tests/support/harness.hpp"

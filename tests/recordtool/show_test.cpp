@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "record/example.pb.h"
+#include "record/example/example.pb.h"
 #include "tests/recordtool/workspace.hpp"
 #include "tests/support/harness.hpp"
 

@@ -3,8 +3,8 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "lib/remote/address.hpp"
-#include "lib/url.hpp"
+#include "lib/base/url.hpp"
+#include "lib/io/remote/address.hpp"
 #include "tests/remote/server.hpp"
 
 namespace headrace::testing {

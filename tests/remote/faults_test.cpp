@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "lib/file_sequence.hpp"
-#include "lib/remote/download.hpp"
+#include "lib/io/file_sequence.hpp"
+#include "lib/io/remote/download.hpp"
 #include "tests/remote/server.hpp"
 
 namespace headrace::testing {

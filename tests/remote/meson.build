@@ -12,7 +12,7 @@ endif
 # Never built, but it shows the other form's sources to the linter and to editors.
 static_library(
   'remote-absent',
-  '../../lib/remote/absent.cpp',
+  '../../lib/io/remote/absent.cpp',
   'absent_test.cpp',
   build_by_default: false,
   dependencies: [harness, headrace_dep],

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "lib/paths.hpp"
+#include "lib/io/paths.hpp"
 #include "tests/remote/server.hpp"
 
 namespace headrace::testing {

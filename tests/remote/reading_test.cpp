@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "lib/paths.hpp"
+#include "lib/io/paths.hpp"
 #include "tests/remote/server.hpp"
 
 namespace headrace::testing {

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "lib/remote/download.hpp"
+#include "lib/io/remote/download.hpp"
 
 namespace headrace::testing {
 namespace {

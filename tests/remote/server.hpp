@@ -5,7 +5,7 @@
 #include <headrace/headrace.hpp>
 #include <string>
 
-#include "lib/remote/request.hpp"
+#include "lib/io/remote/request.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/label.hpp"
 #include "ocr/whole_file.hpp"
 #include "tiff/tiff.hpp"

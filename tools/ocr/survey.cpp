@@ -1,6 +1,6 @@
 #include "ocr/survey.hpp"
 
-#include "lib/checksum.hpp"
+#include "lib/base/checksum.hpp"
 #include "ocr/label.hpp"
 #include "ocr/lines.hpp"
 #include "ocr/unicode.hpp"

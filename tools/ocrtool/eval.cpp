@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/confusions.hpp"
 #include "ocr/error_rate.hpp"
 #include "ocr/reading.hpp"

@@ -1,6 +1,6 @@
 #include <span>
 
-#include "lib/url.hpp"
+#include "lib/base/url.hpp"
 #include "ocrtool/commands.hpp"
 #include "ocrtool/job.hpp"
 #include "terminal/command_line.hpp"

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <span>
 
-#include "lib/text.hpp"
-#include "lib/url.hpp"
+#include "lib/base/text.hpp"
+#include "lib/base/url.hpp"
 #include "ocr/reading.hpp"
 #include "ocrtool/commands.hpp"
 #include "ocrtool/report.hpp"

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/unicode.hpp"
 #include "terminal/console.hpp"
 

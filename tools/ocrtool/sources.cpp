@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <headrace/headrace.hpp>
 
-#include "lib/text.hpp"
-#include "lib/url.hpp"
+#include "lib/base/text.hpp"
+#include "lib/base/url.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::ocrtool {

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <set>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/unicode.hpp"
 #include "ocrtool/commands.hpp"
 #include "ocrtool/prose.hpp"

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/training/hooks.hpp"
 #include "ocrtool/commands.hpp"
 #include "ocrtool/job.hpp"

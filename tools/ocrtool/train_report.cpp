@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/model_file.hpp"
 #include "ocrtool/report.hpp"
 #include "terminal/console.hpp"

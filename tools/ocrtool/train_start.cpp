@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/model_file.hpp"
 #include "ocr/training/fine_tuning.hpp"
 #include "ocr/unicode.hpp"

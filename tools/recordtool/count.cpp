@@ -1,6 +1,6 @@
 #include <string>
 
-#include "lib/paths.hpp"
+#include "lib/io/paths.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/scanner.hpp"
 #include "terminal/console.hpp"

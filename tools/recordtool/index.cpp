@@ -1,12 +1,12 @@
-#include "record/index.hpp"
+#include "record/framing/index.hpp"
 
 #include <fmt/core.h>
 
 #include <headrace/error.hpp>
 #include <string>
 
-#include "lib/paths.hpp"
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
+#include "lib/io/paths.hpp"
 #include "recordtool/commands.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"

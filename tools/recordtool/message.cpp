@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
-#include "lib/text.hpp"
 
 namespace headrace::recordtool {
 

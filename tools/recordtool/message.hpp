@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "record/example.pb.h"
+#include "record/example/example.pb.h"
 #include "recordtool/commands.hpp"
 
 namespace headrace::recordtool {

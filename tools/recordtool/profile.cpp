@@ -7,8 +7,8 @@
 #include <map>
 #include <set>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
-#include "lib/text.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/message.hpp"
 #include "terminal/console.hpp"

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "lib/file.hpp"
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
+#include "lib/io/file.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/scanner.hpp"
 #include "terminal/console.hpp"

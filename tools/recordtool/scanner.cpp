@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "lib/file.hpp"
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
+#include "lib/io/file.hpp"
 
 namespace headrace::recordtool {
 

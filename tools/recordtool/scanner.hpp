@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "lib/file_sequence.hpp"
-#include "record/reader.hpp"
+#include "lib/io/file_sequence.hpp"
+#include "record/framing/reader.hpp"
 #include "terminal/json.hpp"
 #include "terminal/progress.hpp"
 

@@ -13,7 +13,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::recordtool {

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "lib/file.hpp"
-#include "lib/paths.hpp"
-#include "lib/text.hpp"
-#include "lib/url.hpp"
-#include "lib/waiting.hpp"
-#include "record/index.hpp"
+#include "lib/base/text.hpp"
+#include "lib/base/url.hpp"
+#include "lib/io/file.hpp"
+#include "lib/io/paths.hpp"
+#include "lib/threads/waiting.hpp"
+#include "record/framing/index.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/scanner.hpp"
 #include "terminal/console.hpp"

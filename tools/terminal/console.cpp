@@ -14,7 +14,7 @@
 #include <string>
 #include <system_error>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 namespace headrace::terminal {
 namespace {

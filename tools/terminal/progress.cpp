@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::terminal {

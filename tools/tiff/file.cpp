@@ -9,7 +9,7 @@
 #include <new>
 #include <optional>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 namespace headrace::tiff {
 namespace {

@@ -8,7 +8,7 @@
 #include <headrace/error.hpp>
 #include <span>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 namespace headrace::tiff {
 namespace {

@@ -33,10 +33,25 @@ class HEADRACE_API Error : public std::runtime_error {
   std::shared_ptr<const Parts> parts_;
 };
 
-/// One row is bad, and those after it may be good. Dataset::ignore_errors() skips these alone.
+/// What going on after a DataError costs.
+struct Loss {
+  std::int64_t records = 1;
+  /// False if that is an estimate, as when damage has wiped out the records' boundaries.
+  bool is_exact = true;
+};
+
+/// One row or one place in a file is bad, and the rows after it may be good.
+/// Dataset::ignore_errors() skips these alone.
 class HEADRACE_API DataError : public Error {
  public:
   using Error::Error;
+  DataError(std::string_view op, std::string_view reason, const Origin& origin, const Loss& loss)
+      : Error(op, reason, origin), loss_(loss) {}
+
+  const Loss& loss() const { return loss_; }
+
+ private:
+  Loss loss_;
 };
 
 /// A pipeline was cancelled, or a coordinator stopped, while this call needed it.

@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/model_file.hpp"
 #include "ocr/safetensors.hpp"
 #include "ocr/training/record_bytes.hpp"

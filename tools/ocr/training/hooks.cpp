@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "ocr/error_rate.hpp"
 #include "ocr/lines.hpp"
 #include "ocr/unicode.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "record/frame.hpp"
+#include "record/framing/frame.hpp"
 
 namespace headrace::ocr {
 

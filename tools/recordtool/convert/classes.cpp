@@ -6,7 +6,7 @@
 #include <headrace/error.hpp>
 #include <set>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
 
 namespace headrace::recordtool {

@@ -7,9 +7,9 @@
 #include <span>
 #include <utility>
 
-#include "lib/file.hpp"
-#include "lib/text.hpp"
-#include "lib/url.hpp"
+#include "lib/base/text.hpp"
+#include "lib/base/url.hpp"
+#include "lib/io/file.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/convert/classes.hpp"
 #include "recordtool/convert/layouts.hpp"

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
 
 namespace headrace::recordtool {

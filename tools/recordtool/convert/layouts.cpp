@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/convert/classes.hpp"
 #include "recordtool/convert/input_files.hpp"
 #include "recordtool/convert/make_record.hpp"

@@ -7,10 +7,10 @@
 #include <headrace/record.hpp>
 #include <utility>
 
-#include "lib/file.hpp"
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "lib/image/resize.hpp"
-#include "lib/text.hpp"
+#include "lib/io/file.hpp"
 #include "recordtool/file_names.hpp"
 #include "recordtool/unicode.hpp"
 #include "tiff/tiff.hpp"

@@ -12,8 +12,8 @@
 #include <ranges>
 #include <system_error>
 
-#include "lib/file.hpp"
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
+#include "lib/io/file.hpp"
 
 namespace headrace::recordtool {
 namespace {

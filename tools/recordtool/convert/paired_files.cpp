@@ -8,7 +8,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
 
 namespace headrace::recordtool {

@@ -7,7 +7,7 @@
 #include <headrace/random.hpp>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
 
 namespace headrace::recordtool {

@@ -5,7 +5,7 @@
 #include <array>
 #include <filesystem>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/convert/output_folder.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"

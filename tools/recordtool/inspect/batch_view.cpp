@@ -10,8 +10,8 @@
 #include <numeric>
 #include <utility>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
-#include "lib/text.hpp"
 #include "recordtool/message.hpp"
 
 namespace headrace::recordtool {

@@ -3,13 +3,13 @@
 #include <headrace/headrace.hpp>
 #include <utility>
 
-#include "lib/file.hpp"
-#include "lib/paths.hpp"
-#include "lib/text.hpp"
-#include "lib/url.hpp"
-#include "lib/waiting.hpp"
-#include "record/index.hpp"
-#include "record/reader.hpp"
+#include "lib/base/text.hpp"
+#include "lib/base/url.hpp"
+#include "lib/io/file.hpp"
+#include "lib/io/paths.hpp"
+#include "lib/threads/waiting.hpp"
+#include "record/framing/index.hpp"
+#include "record/framing/reader.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/file_names.hpp"
 #include "recordtool/inspect/batch_view.hpp"

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::recordtool {

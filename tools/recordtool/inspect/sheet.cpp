@@ -6,9 +6,9 @@
 #include <cmath>
 #include <headrace/error.hpp>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "lib/image/resize.hpp"
-#include "lib/text.hpp"
 #include "recordtool/inspect/canvas.hpp"
 #include "recordtool/unicode.hpp"
 #include "typeset/font.hpp"

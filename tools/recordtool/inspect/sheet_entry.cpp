@@ -6,8 +6,8 @@
 #include <map>
 #include <vector>
 
+#include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
-#include "lib/text.hpp"
 #include "recordtool/message.hpp"
 
 namespace headrace::recordtool {

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
 #include "recordtool/labels/survey.hpp"
 #include "recordtool/labels/table.hpp"

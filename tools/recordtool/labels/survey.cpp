@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
 
 namespace headrace::recordtool {
 namespace {

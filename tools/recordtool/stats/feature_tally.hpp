@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "record/example.pb.h"
+#include "record/example/example.pb.h"
 #include "recordtool/stats/histogram.hpp"
 #include "terminal/json.hpp"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <tuple>
 
-#include "lib/paths.hpp"
-#include "lib/text.hpp"
+#include "lib/base/text.hpp"
+#include "lib/io/paths.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/message.hpp"
 #include "recordtool/scanner.hpp"

@@ -1,0 +1,45 @@
+#include "lib/base/checks.hpp"
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <new>
+
+#include "lib/base/text.hpp"
+#include "lib/io/file.hpp"
+
+namespace headrace {
+
+void check_argument(std::string_view op, std::string_view name, std::int64_t value,
+                    std::int64_t lowest, std::int64_t highest) {
+  if (value >= lowest && value <= highest) return;
+  throw Error(op,
+              fmt::format("{} must be at {} {}, not {}.", name, value < lowest ? "least" : "most",
+                          with_commas(value < lowest ? lowest : highest), with_commas(value)));
+}
+
+void throw_cancelled() { throw Cancelled("the pipeline was cancelled."); }
+
+void blame_row(std::string_view op, const Origin& origin) {
+  try {
+    throw;
+  } catch (const Cancelled&) {
+    throw;
+  } catch (const StorageError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const Error& error) {
+    // An op that works on a batch knows better which of its rows is to blame.
+    if (error.op() == op)
+      throw DataError(op, error.reason(), error.origin().record < 0 ? origin : error.origin());
+    std::throw_with_nested(DataError(op, error.what(), origin));
+  } catch (const std::exception& error) {
+    std::throw_with_nested(DataError(op, printable(error.what()), origin));
+  } catch (...) {
+    std::throw_with_nested(
+        DataError(op, "the function threw something that is no std::exception.", origin));
+  }
+}
+
+}  // namespace headrace

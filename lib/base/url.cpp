@@ -1,0 +1,46 @@
+#include "lib/base/url.hpp"
+
+#include <algorithm>
+
+namespace headrace {
+
+std::string scheme_of(std::string_view path) {
+  const std::size_t end = path.find("://");
+  if (end == std::string_view::npos) return {};
+  std::string scheme(path.substr(0, end));
+  for (char& letter : scheme) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+    if ((letter < 'a' || letter > 'z') && (letter < '0' || letter > '9')) return {};
+  }
+  return scheme;
+}
+
+std::string_view query_of(std::string_view path) {
+  const std::string scheme = scheme_of(path);
+  if (scheme.empty() || scheme == "s3") return {};
+  return path.substr(std::min(path.find_first_of("?#"), path.size()));
+}
+
+std::string without_secrets(std::string_view path) {
+  if (!is_url(path)) return std::string(path);
+  const std::size_t start = path.find("://") + 3;
+  std::string_view rest = path.substr(start);
+  const std::string_view authority = rest.substr(0, rest.find_first_of("/?#"));
+
+  // A colon with no port after it starts a password, and that may hold a slash.
+  const std::size_t colon = authority.rfind(':');
+  const bool is_cut_short = colon != std::string_view::npos &&
+                            authority.find_first_not_of("0123456789", colon + 1) < authority.size();
+  const bool has_host = authority.find('@') != std::string_view::npos || authority.starts_with('[');
+  rest.remove_prefix((is_cut_short && !has_host ? rest : authority).rfind('@') + 1);
+
+  std::string shown = std::string(path.substr(0, start)).append(rest);
+  shown.resize(shown.size() - query_of(shown).size());
+  return shown;
+}
+
+std::string index_path(std::string_view path) {
+  return std::string(path).insert(path.size() - query_of(path).size(), ".idx");
+}
+
+}  // namespace headrace

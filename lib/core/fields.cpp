@@ -1,0 +1,128 @@
+#include "lib/core/fields.hpp"
+
+#include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
+
+namespace headrace {
+namespace {
+
+/// Folds one more field into the count of rows so far.
+std::int64_t agree_on_rows(std::int64_t rows, std::string_view name, const Shape& shape) {
+  if (shape.rank() == 0) {
+    throw Error(fmt::format("{} is a scalar, so it has no rows.", in_quotes(name)));
+  }
+  if (rows != Shape::varies && shape[0] != Shape::varies && shape[0] != rows) {
+    throw Error(fmt::format("{} has {}, but the fields before it have {}.", in_quotes(name),
+                            counted(shape[0], "row"), with_commas(rows)));
+  }
+  return std::max(rows, shape[0]);
+}
+
+}  // namespace
+
+Schema schema_of(const Element& element) {
+  std::vector<Field> fields;
+  fields.reserve(element.size());
+  for (std::size_t i = 0; i < element.size(); ++i) {
+    fields.push_back({element.names()[i], element[i].dtype(), element[i].shape()});
+  }
+  return Schema(std::move(fields));
+}
+
+Names names_of(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Field& field : schema.fields()) names.push_back(field.name);
+  return make_names(std::move(names));
+}
+
+void add_field(Element& element, const std::string& name, Tensor tensor) {
+  if (element.contains(name)) throw_name_taken(name);
+  element.set(name, std::move(tensor));
+}
+
+Tensor& ExtraField::add(Element& row, Element& out) {
+  if (!names_ || row_names_ != Internals::names(row)) {
+    std::vector<std::string> names(row.names().begin(), row.names().end());
+    names.insert(side_ == first ? names.begin() : names.end(), name_);
+    names_ = make_names(std::move(names));
+    row_names_ = Internals::names(row);
+  }
+  Internals::recycle(out, names_, row.origin());
+  Internals::row_origins(out).swap(Internals::row_origins(row));
+  std::ranges::swap_ranges(Internals::tensors(row),
+                           Internals::tensors(out).subspan(side_ == first ? 1 : 0));
+  return out[side_ == first ? 0 : row.size()];
+}
+
+void conform(Element& element, const Schema& schema) {
+  if (!schema.known()) return;
+  const auto fits = [&](const Field& field) {
+    if (!element.contains(field.name)) return false;
+    const Tensor& tensor = element[field.name];
+    return tensor.dtype() == field.dtype && may_match(tensor.shape(), field.shape);
+  };
+  if (element.size() != schema.fields().size() || !std::ranges::all_of(schema.fields(), fits)) {
+    throw Error(fmt::format("the row is {}, but its schema is {}.", schema_of(element), schema));
+  }
+  if (std::ranges::equal(element.names(), schema.fields(), {}, {}, &Field::name)) return;
+  Element ordered;
+  Internals::recycle(ordered, names_of(schema), element.origin());
+  for (const Field& field : schema.fields()) swap(ordered[field.name], element[field.name]);
+  swap(element, ordered);
+}
+
+Schema common_schema(const Schema& a, const Schema& b) {
+  if (!a.known() || !b.known()) return {};
+  const auto alike = [](const Field& x, const Field& y) {
+    return x.name == y.name && x.dtype == y.dtype;
+  };
+  if (!std::ranges::equal(a.fields(), b.fields(), alike)) {
+    throw Error(fmt::format("the datasets' fields differ: {} and {}.", a, b));
+  }
+  std::vector<Field> fields = a.fields();
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const Shape& other = b.fields()[i].shape;
+    if (fields[i].shape.rank() != other.rank()) return {};
+    for (std::size_t axis = 0; axis < other.rank(); ++axis) {
+      if (fields[i].shape[axis] != other[axis]) fields[i].shape[axis] = Shape::varies;
+    }
+  }
+  return Schema(std::move(fields));
+}
+
+std::int64_t row_count(const Schema& batch) {
+  if (batch.known() && batch.fields().empty()) throw Error("there are no fields to take rows of.");
+  std::int64_t rows = Shape::varies;
+  for (const Field& field : batch.fields()) rows = agree_on_rows(rows, field.name, field.shape);
+  return rows;
+}
+
+std::int64_t row_count(const Element& batch) {
+  if (batch.size() == 0) throw Error("there are no fields to take rows of.");
+  std::int64_t rows = Shape::varies;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    rows = agree_on_rows(rows, batch.names()[i], batch[i].shape());
+  }
+  return rows;
+}
+
+void slice_row(const Element& batch, std::size_t index, Element& row) {
+  Internals::recycle(row, Internals::names(batch), Internals::origin_of_row(batch, index));
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    const Shape& whole = batch[i].shape();
+    const Shape& part = row[i].shape();
+    const bool fits = row[i].dtype() == batch[i].dtype() && part.rank() + 1 == whole.rank() &&
+                      std::ranges::mismatch(part, std::span(whole).subspan(1)).in1 == part.end();
+    if (!fits) row[i].reset(batch[i].dtype(), without_first(whole));
+    copy_row(batch[i], index, row[i]);
+  }
+}
+
+Schema row_schema(const Schema& batch) {
+  if (!batch.known()) return {};
+  std::vector<Field> fields = batch.fields();
+  for (Field& field : fields) field.shape = without_first(field.shape);
+  return Schema(std::move(fields));
+}
+
+}  // namespace headrace

@@ -1,0 +1,55 @@
+#pragma once
+
+// Relating schemas and elements.
+
+#include <headrace/element.hpp>
+#include <headrace/schema.hpp>
+#include <string>
+
+#include "lib/core/internals.hpp"
+
+namespace headrace {
+
+Schema schema_of(const Element& element);
+Names names_of(const Schema& schema);
+
+/// Like Element::set, but a name that is taken is an error.
+void add_field(Element& element, const std::string& name, Tensor tensor);
+
+/// The same for row after row, without allocating.
+class ExtraField {
+ public:
+  enum Side : std::uint8_t { first, last };
+
+  ExtraField(std::string name, Side side) : name_(std::move(name)), side_(side) {}
+
+  /// Swaps the row's tensors into `out`, and returns the extra one there, with stale values.
+  Tensor& add(Element& row, Element& out);
+
+ private:
+  std::string name_;
+  Side side_;
+  Names row_names_;
+  Names names_;
+};
+
+/// Throws Error unless the element has exactly the schema's fields, in any order, and puts them in
+/// the schema's. An unknown schema allows anything.
+void conform(Element& element, const Schema& schema);
+
+/// What holds for the rows of both, which is unknown if ranks differ. Throws Error if names or
+/// types do.
+Schema common_schema(const Schema& a, const Schema& b);
+
+/// The first dimension that all fields share, or Shape::varies. Throws Error if there is no field,
+/// a scalar, or a difference.
+std::int64_t row_count(const Schema& batch);
+std::int64_t row_count(const Element& batch);
+
+/// Copies row `index` of every field.
+void slice_row(const Element& batch, std::size_t index, Element& row);
+
+/// The schema of those rows.
+Schema row_schema(const Schema& batch);
+
+}  // namespace headrace

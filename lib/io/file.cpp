@@ -1,0 +1,176 @@
+#include "lib/io/file.hpp"
+#include "lib/base/url.hpp"
+#include "lib/io/remote/remote.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <headrace/error.hpp>
+#include <random>
+#include <system_error>
+#include <utility>
+
+namespace headrace {
+namespace {
+
+[[noreturn]] void throw_file_error(const std::string& path, std::string_view reason) {
+  throw Error({}, reason, {.file = path});
+}
+
+[[noreturn]] void throw_errno(const std::string& path, std::string_view action, int code = errno) {
+  throw_file_error(path,
+                   fmt::format("cannot {}: {}.", action, std::generic_category().message(code)));
+}
+
+[[noreturn]] void throw_exists(const std::string& path) {
+  throw_file_error(path, "the file exists already. Remove it, or ask to overwrite it.");
+}
+
+class LocalFile final : public File {
+ public:
+  // Without O_NONBLOCK, opening a pipe would wait for its writer.
+  explicit LocalFile(std::string path)
+      : path_(std::move(path)),
+        descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    if (descriptor_ < 0) throw_errno(path_, "open the file");
+    if (fstat(descriptor_, &status_) != 0 || !S_ISREG(status_.st_mode)) {
+      close(descriptor_);
+      throw_file_error(path_, "this is not a regular file.");
+    }
+  }
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+  ~LocalFile() override { close(descriptor_); }
+
+  const std::string& path() const override { return path_; }
+  std::int64_t size() const override { return status_.st_size; }
+
+  std::chrono::system_clock::time_point modified() const override {
+    return std::chrono::system_clock::from_time_t(status_.st_mtim.tv_sec) +
+           std::chrono::nanoseconds(status_.st_mtim.tv_nsec);
+  }
+
+  std::size_t read(std::int64_t offset, std::span<char> into) const override {
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const ssize_t got = TEMP_FAILURE_RETRY(
+          pread(descriptor_, &into[done], into.size() - done, offset + static_cast<off_t>(done)));
+      if (got < 0) throw_errno(path_, "read the file");
+      if (got == 0) break;
+      done += got;
+    }
+    return done;
+  }
+
+ private:
+  std::string path_;
+  int descriptor_;
+  struct stat status_{};
+};
+
+std::filesystem::path folder_of(const std::string& path) {
+  return std::filesystem::path(".") / std::filesystem::path(path).parent_path();
+}
+
+/// Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail.
+void sync_folder(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
+}  // namespace
+
+Fetch File::fetch(std::int64_t offset, std::int64_t size) const {
+  return [this, offset, size] { return read_part(*this, offset, size); };
+}
+
+std::unique_ptr<File> open_file(const std::string& path) {
+  if (is_url(path)) return remote::open(path);
+  return std::make_unique<LocalFile>(path);
+}
+
+bool file_exists(const std::string& path) {
+  return is_url(path) ? remote::exists(path) : access(path.c_str(), F_OK) == 0;
+}
+
+std::string read_part(const File& file, std::int64_t offset, std::int64_t size) {
+  std::string bytes(std::clamp<std::int64_t>(file.size() - offset, 0, size), '\0');
+  bytes.resize(file.read(offset, bytes));
+  return bytes;
+}
+
+void check_can_write_to(const std::string& path) {
+  if (!is_url(path)) return;
+  throw_file_error(path, "a URL can be read, but not written. Write to a disk, and then upload.");
+}
+
+NewFile::NewFile(std::string path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) {
+  check_can_write_to(path_);
+  if (file_exists(path_)) {
+    if (!overwrite_) throw_exists(path_);
+    if (!std::filesystem::is_regular_file(path_)) {
+      throw_file_error(path_, "only a regular file can be overwritten.");
+    }
+  }
+  std::random_device entropy;
+  hidden_path_ = folder_of(path_) / fmt::format(".unfinished-{:08x}{:08x}", entropy(), entropy());
+  descriptor_ = open(hidden_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) throw_errno(path_, "create the file");
+}
+
+NewFile::~NewFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!hidden_path_.empty()) unlink(hidden_path_.c_str());
+}
+
+void NewFile::write(std::string_view bytes) {
+  constexpr std::size_t buffer_size = std::size_t{256} << 10U;
+  if (buffer_.size() + bytes.size() > buffer_size) {
+    write_through(buffer_);
+    buffer_.clear();
+  }
+  if (bytes.size() > buffer_size) {
+    write_through(bytes);
+  } else {
+    buffer_ += bytes;
+  }
+}
+
+void NewFile::commit() {
+  write_through(buffer_);
+  if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) {
+    throw_errno(path_, "write the file");
+  }
+  take_name();
+  hidden_path_.clear();
+  sync_folder(folder_of(path_));
+}
+
+void NewFile::write_through(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
+    if (written < 0) throw_errno(path_, "write the file");
+    bytes.remove_prefix(written);
+  }
+}
+
+void NewFile::take_name() {
+  if (!overwrite_) {
+    if (renameat2(AT_FDCWD, hidden_path_.c_str(), AT_FDCWD, path_.c_str(), RENAME_NOREPLACE) == 0) {
+      return;
+    }
+    // Either the name is taken, or this is a network file system, which lacks that flag.
+    if (file_exists(path_)) throw_exists(path_);
+  }
+  if (std::rename(hidden_path_.c_str(), path_.c_str()) != 0) throw_errno(path_, "name the file");
+}
+
+}  // namespace headrace

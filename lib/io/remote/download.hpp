@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/io/remote/request.hpp"
+
+namespace headrace::remote {
+
+/// A request that runs in the background from construction on, and is abandoned on destruction.
+/// Any thread may call it.
+///
+/// One thread runs all of a process's downloads, over connections that it keeps. It ends when it
+/// has long been idle, and at exit. A forked child gets a thread and connections of its own.
+class Download {
+ public:
+  explicit Download(Request request);
+  Download(const Download&) = delete;
+  Download& operator=(const Download&) = delete;
+  ~Download();
+
+  /// Waits for the reply, which may be a failure. Throws Cancelled if it is interrupted.
+  const Reply& wait() const;
+
+  /// The same, but throws StorageError for a failure.
+  const std::string& body() const;
+
+  /// Whether it has failed, or was left behind unfinished by a fork.
+  bool is_lost() const;
+
+  struct Job;
+
+ private:
+  std::shared_ptr<Job> job_;
+};
+
+/// For the downloads that start later. Tests shorten it.
+void set_patience(const Patience& patience);
+
+}  // namespace headrace::remote

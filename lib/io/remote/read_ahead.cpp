@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <utility>
+
+#include "lib/base/url.hpp"
+#include "lib/io/remote/object_file.hpp"
+#include "lib/io/remote/remote.hpp"
+
+namespace headrace::remote {
+namespace {
+
+constexpr std::int64_t smallest_piece = std::int64_t{64} << 10;
+constexpr std::int64_t largest_piece = std::int64_t{8} << 20;
+constexpr std::int64_t pieces_under_way = 16;
+constexpr std::int64_t most_files_ahead = 64;
+
+/// A read as short as this is a look at a header, and does not move a window.
+constexpr std::size_t longest_glance = 64;
+
+struct Piece {
+  ByteRange range;
+  std::shared_ptr<const Download> download;
+};
+
+/// The adjoining pieces of one object that are here or under way.
+class Window {
+ public:
+  Window(std::shared_ptr<const Object> object, std::size_t number, ByteRange wanted)
+      : object_(std::move(object)),
+        number_(number),
+        position_(wanted.begin),
+        end_(wanted.begin),
+        limit_(std::min(wanted.end, object_->size())) {}
+
+  const std::shared_ptr<const Object>& object() const { return object_; }
+  std::size_t number() const { return number_; }
+  bool has_passed(std::int64_t offset) const { return offset < begin(); }
+  bool holds(ByteRange range) const { return range.begin >= begin() && range.end <= end_; }
+
+  /// Lets go of the pieces before `offset`.
+  void move_to(std::int64_t offset) {
+    if (!holds({offset, offset})) {
+      pieces_.clear();
+      end_ = offset;
+    }
+    while (!pieces_.empty() && pieces_.front().range.end <= offset) pieces_.pop_front();
+    position_ = offset;
+  }
+
+  std::vector<Piece> pieces_for(ByteRange range, std::int64_t piece_size) {
+    move_to(range.begin);
+    position_ = range.end;
+    while (end_ < range.end) add_piece(std::min(end_ + piece_size, std::max(limit_, range.end)));
+    std::vector<Piece> needed;
+    for (Piece& piece : pieces_) {
+      if (piece.range.begin >= range.end) break;
+      // An outage that has passed before the bytes are needed does no harm.
+      if (piece.download->is_lost()) piece.download = object_->download(piece.range);
+      needed.push_back(piece);
+    }
+    return needed;
+  }
+
+  /// Starts pieces up to `share` bytes ahead of the reader, and returns how much of it it needs.
+  std::int64_t extend(std::int64_t share, std::int64_t piece_size) {
+    while (end_ < limit_ && std::min(end_ + piece_size, limit_) - position_ <= share) {
+      add_piece(std::min(end_ + piece_size, limit_));
+    }
+    return std::clamp<std::int64_t>(limit_ - position_, 0, share);
+  }
+
+ private:
+  std::int64_t begin() const { return pieces_.empty() ? end_ : pieces_.front().range.begin; }
+
+  void add_piece(std::int64_t end) {
+    pieces_.push_back({{end_, end}, object_->download({end_, end})});
+    end_ = end;
+  }
+
+  std::shared_ptr<const Object> object_;
+  std::size_t number_;
+  std::deque<Piece> pieces_;
+  std::int64_t position_;
+  std::int64_t end_;
+  std::int64_t limit_;
+};
+
+using Windows = std::list<Window>;
+
+/// Shares an allowance of bytes between the open files, and gives what they leave to the files that
+/// come next. It starts small and grows with what is read, so that a look at a dataset stays cheap.
+class ObjectSequence : public FileSequence, public std::enable_shared_from_this<ObjectSequence> {
+ public:
+  ObjectSequence(std::vector<FileExtent> extents, const FileSequenceOptions& options)
+      : extents_(std::move(extents)), options_(options) {}
+
+  std::unique_ptr<File> open(std::size_t number, std::int64_t offset) override;
+
+  /// The pieces that hold `range`. None for a glance outside the window.
+  std::vector<Piece> pieces_for(Window& window, ByteRange range) {
+    const std::lock_guard lock(mutex_);
+    const auto size = static_cast<std::size_t>(range.end - range.begin);
+    if (size <= longest_glance && window.has_passed(range.begin)) return {};
+    std::vector<Piece> pieces = window.pieces_for(range, piece_size());
+    bytes_read_ += range.end - range.begin;
+    extend_windows();
+    return pieces;
+  }
+
+  void close(Windows::iterator window) {
+    const std::lock_guard lock(mutex_);
+    open_.erase(window);
+  }
+
+ protected:
+  virtual std::int64_t memory() const { return options_.read_ahead_bytes; }
+
+ private:
+  /// Half of the memory is left for the pieces that readers are in the middle of.
+  std::int64_t allowance() const {
+    const std::int64_t least = 2 * smallest_piece * options_.open_at_once;
+    return std::max(least, std::min(4 * least + 4 * bytes_read_, memory() / 2));
+  }
+
+  std::int64_t share() const { return allowance() / options_.open_at_once; }
+
+  std::int64_t piece_size() const {
+    return std::clamp(std::min(allowance() / pieces_under_way, share() / 2), smallest_piece,
+                      largest_piece);
+  }
+
+  void extend_windows() {
+    std::int64_t left = allowance();
+    const auto extend = [&](Window& window) {
+      left -= window.extend(std::min(left, share()), piece_size());
+    };
+    std::ranges::for_each(open_, extend);
+    std::ranges::for_each(coming_, extend);
+    while (left > 0 && add_coming_window()) extend(coming_.back());
+  }
+
+  bool add_coming_window() {
+    if (std::ssize(coming_) >= std::max(most_files_ahead, options_.open_at_once)) return false;
+    if (next_number_ == extents_.size()) return false;
+    const FileExtent& extent = extents_[next_number_];
+    std::shared_ptr<const Object> object = known_object(extent.path);
+    if (!object) return false;
+    coming_.emplace_back(std::move(object), next_number_++, ByteRange{extent.begin, extent.end});
+    fetch_end_of_index(extent.path);
+    return true;
+  }
+
+  /// At a file's end, its reader checks there that no records were cut off.
+  static void fetch_end_of_index(const std::string& path) {
+    const std::shared_ptr<const Object> index = known_object(index_path(path));
+    if (index && index->size() > 0) index->tail();
+  }
+
+  const std::vector<FileExtent> extents_;
+  const FileSequenceOptions options_;
+  std::mutex mutex_;
+  Windows open_;
+  Windows coming_;
+  std::size_t next_number_ = 0;
+  std::int64_t bytes_read_ = 0;
+};
+
+class WindowFile final : public ObjectFile {
+ public:
+  WindowFile(std::shared_ptr<ObjectSequence> sequence, Windows::iterator window)
+      : ObjectFile(window->object()), sequence_(std::move(sequence)), window_(window) {}
+  WindowFile(const WindowFile&) = delete;
+  WindowFile& operator=(const WindowFile&) = delete;
+  ~WindowFile() override { sequence_->close(window_); }
+
+  std::size_t read(std::int64_t offset, std::span<char> into) const override {
+    const std::int64_t end = std::min(offset + std::ssize(into), size());
+    if (end <= offset) return 0;
+    const std::vector<Piece> pieces = sequence_->pieces_for(*window_, {offset, end});
+    if (pieces.empty()) return ObjectFile::read(offset, into);
+    std::size_t done = 0;
+    for (const auto& [range, download] : pieces) {
+      done += download->body().copy(&into[done], into.size() - done, offset + done - range.begin);
+    }
+    return done;
+  }
+
+ private:
+  std::shared_ptr<ObjectSequence> sequence_;
+  Windows::iterator window_;
+};
+
+std::unique_ptr<File> ObjectSequence::open(std::size_t number, std::int64_t offset) {
+  const FileExtent& extent = extents_[number];
+  std::shared_ptr<const Object> object = is_url(extent.path) ? object_at(extent.path) : nullptr;
+  const std::lock_guard lock(mutex_);
+  next_number_ = std::max(next_number_, number + 1);
+  while (!coming_.empty() && coming_.front().number() < number) coming_.pop_front();
+  if (!object) return open_file(extent.path);
+  if (!coming_.empty() && coming_.front().number() == number) {
+    open_.splice(open_.end(), coming_, coming_.begin());
+    open_.back().move_to(offset);
+  } else {
+    open_.emplace_back(std::move(object), number, ByteRange{offset, extent.end});
+    fetch_end_of_index(extent.path);
+  }
+  extend_windows();
+  return std::make_unique<WindowFile>(shared_from_this(), std::prev(open_.end()));
+}
+
+std::atomic<std::int64_t> lone_files = 0;
+
+/// Many of these are open at once while files are being indexed.
+class LoneFileSequence final : public ObjectSequence {
+ public:
+  explicit LoneFileSequence(const std::string& path) : ObjectSequence({{path}}, {}) {
+    ++lone_files;
+  }
+  LoneFileSequence(const LoneFileSequence&) = delete;
+  LoneFileSequence& operator=(const LoneFileSequence&) = delete;
+  ~LoneFileSequence() override { --lone_files; }
+
+ private:
+  std::int64_t memory() const override { return ObjectSequence::memory() / lone_files; }
+};
+
+}  // namespace
+
+std::shared_ptr<FileSequence> make_sequence(std::vector<FileExtent> extents,
+                                            const FileSequenceOptions& options) {
+  return std::make_shared<ObjectSequence>(std::move(extents), options);
+}
+
+std::unique_ptr<File> open_to_read_forwards(const std::string& url, std::int64_t offset) {
+  return std::make_shared<LoneFileSequence>(url)->open(0, offset);
+}
+
+}  // namespace headrace::remote

@@ -1,0 +1,1 @@
+position_proto = custom_target(input: 'position.proto', kwargs: compile_proto)

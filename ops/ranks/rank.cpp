@@ -1,0 +1,109 @@
+#include "ops/ranks/rank.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <charconv>
+#include <cstdlib>
+
+#include "lib/base/checks.hpp"
+#include "lib/base/text.hpp"
+#include "ops/engine/scope.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::int64_t largest_world = 1'000'000;
+
+struct Launcher {
+  const char* index;
+  const char* world_size;
+};
+
+// One launcher often runs under another, so the innermost comes first. Slurm sets SLURM_PROCID and
+// SLURM_NTASKS for a batch script too, which is one process. Only srun sets the step's count.
+constexpr Launcher torchrun{"RANK", "WORLD_SIZE"};
+constexpr std::array launchers{torchrun, Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+                               Launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
+
+std::string_view text_of_variable(const char* name) {
+  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets any.
+  return text == nullptr ? "" : text;
+}
+
+bool is_set(const char* name) { return !text_of_variable(name).empty(); }
+
+std::int64_t number_in_variable(const char* name, std::int64_t lowest, std::int64_t highest) {
+  const std::string_view text = text_of_variable(name);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    throw Error("rank", fmt::format("{} is {}, which is no whole number.", name, in_quotes(text)));
+  }
+  check_argument("rank", name, number, lowest, highest);
+  return number;
+}
+
+}  // namespace
+
+Rank Rank::from_environment() {
+  for (const Launcher& launcher : launchers) {
+    if (!is_set(launcher.index) || !is_set(launcher.world_size)) continue;
+    const std::int64_t world_size = number_in_variable(launcher.world_size, 1, largest_world);
+    return {number_in_variable(launcher.index, 0, world_size - 1), world_size};
+  }
+  if (is_set(torchrun.index) || is_set(torchrun.world_size)) {
+    throw Error("rank", "only one of RANK and WORLD_SIZE is set. Set both, or neither.");
+  }
+  return {};
+}
+
+std::int64_t Rank::share_of(std::int64_t rows, Remainder remainder) const {
+  check_rank("share_of", *this);
+  check_argument("share_of", "rows", rows, 0, INT64_MAX);
+  const std::int64_t left_over = remainder == Remainder::drop ? 0 : rows % world_size;
+  const std::int64_t turn = remainder == Remainder::pad ? 0 : index;
+  return rows / world_size + (turn < left_over ? 1 : 0);
+}
+
+void check_rank(std::string_view op, const Rank& rank) {
+  check_argument(op, "world_size", rank.world_size, 1, largest_world);
+  check_argument(op, "the rank's index", rank.index, 0, rank.world_size - 1);
+}
+
+Portion::Run Portion::run_of(std::int64_t rows) const {
+  const std::int64_t each = rows / rank.world_size;
+  const std::int64_t extra = remainder == Remainder::drop ? 0 : rows % rank.world_size;
+  return {.first = rank.index * each + std::min(rank.index, extra),
+          .size = each + (rank.index < extra ? 1 : 0)};
+}
+
+Dataset Portion::make_op(Op op, Abilities abilities) const {
+  constexpr std::array names{"drop", "pad", "keep"};
+  abilities.arguments_for_all_ranks = names.at(static_cast<std::size_t>(remainder)) + op.arguments;
+  op.arguments = fmt::format("rank {} of {}, {}", rank.index, rank.world_size,
+                             abilities.arguments_for_all_ranks);
+  abilities.divides_among_ranks = true;
+  return Node::make(std::move(op), std::move(abilities));
+}
+
+Schema Portion::with_padding_field(const Schema& schema, const Shape& shape) const {
+  if (remainder != Remainder::pad || !schema.known()) return schema;
+  std::vector<Field> fields = schema.fields();
+  fields.push_back({padding_field, DType::boolean, shape});
+  return Schema(std::move(fields));
+}
+
+Scope Portion::scope_of_input(const Context& context) const {
+  Scope scope = Scope::of(context);
+  if (rank.world_size == 1) return scope;
+  scope.feeds_a_shard = true;
+  if (scope.node->changes_rows_at_random && !scope.run->seed_was_given) {
+    throw Error(scope.node->op.name,
+                "a random op comes before this, and without a seed each rank would divide other "
+                "rows. Give them all the same seed.");
+  }
+  return scope;
+}
+
+}  // namespace headrace

@@ -1,0 +1,24 @@
+#include "lib/core/values.hpp"
+#include "ops/rows/step.hpp"
+
+namespace headrace {
+
+Dataset Dataset::cast(std::string_view field, DType dtype) const {
+  const auto infer = [dtype](DType& type, Shape& /*shape*/) {
+    if ((type == DType::string) != (dtype == DType::string)) {
+      throw Error(
+          fmt::format("{} does not convert to {}. For strings there are decode_raw, unicode_decode "
+                      "and lookup.",
+                      type, dtype));
+    }
+    type = dtype;
+  };
+  const auto apply = [dtype](Tensor& in, Tensor& out, Random& /*random*/) {
+    in.dtype() == dtype ? swap(in, out) : convert_values(in, dtype, out);
+  };
+  return add_field_step(
+      *this, field,
+      {.name = "cast", .arguments = fmt::format("{}", dtype), .infer = infer, .apply = apply});
+}
+
+}  // namespace headrace

@@ -1,0 +1,108 @@
+#include "lib/base/checks.hpp"
+#include "lib/base/text.hpp"
+#include "lib/core/fields.hpp"
+#include "lib/core/stacker.hpp"
+#include "lib/core/values.hpp"
+#include "ops/batching/parsed_packs.hpp"
+#include "ops/rows/step.hpp"
+#include "record/example/batch_parser.hpp"
+#include "record/example/parser.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::string_view record_field = "record";
+
+void check_records(DType dtype, const Shape& shape) {
+  if (dtype != DType::string || shape.rank() > 1) {
+    throw Error(fmt::format("this needs a record or a batch of records, not {}{}.", dtype, shape));
+  }
+}
+
+class RecordConverter {
+ public:
+  RecordConverter(std::string op, std::shared_ptr<const ExampleParser> parser)
+      : op_(std::move(op)), parser_(std::move(parser)) {}
+
+  Schema schema(const Schema& input) const {
+    if (!input.known()) return {};
+    const Field& records =
+        input.fields().size() == 1 ? input.fields().front() : input[record_field];
+    check_records(records.dtype, records.shape);
+    const Schema parsed =
+        records.shape.rank() == 0 ? parser_->schema() : stacker().schema(records.shape[0]);
+    std::vector<Field> fields = parsed.fields();
+    for (const Field& field : input.fields()) {
+      if (&field != &records) fields.push_back(field);
+    }
+    return Schema(std::move(fields));
+  }
+
+  void operator()(Element& row, Element& out) const {
+    const Tensor& records = row.size() == 1 ? row[0] : row[record_field];
+    check_records(records.dtype(), records.shape());
+    if (records.shape().rank() == 0) {
+      parser_->parse(records.item<std::string>(), out);
+    } else {
+      parse_batch(row, records.values<std::string>(), out);
+    }
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      if (&row[i] != &records) add_field(out, row.names()[i], std::move(row[i]));
+    }
+  }
+
+ private:
+  Stacker stacker() const { return {op_, parser_->schema(), Padding()}; }
+
+  void parse_batch(Element& batch, std::span<const std::string> records, Element& out) const {
+    if (records.empty()) throw Error("the batch has no records.");
+    Stacker batcher = stacker();
+    const std::vector<std::string_view> views(records.begin(), records.end());
+    if (BatchParser(*parser_, batcher).parse(views, out)) {
+      Internals::row_origins(out) = Internals::row_origins(batch);
+      return;
+    }
+    thread_local std::vector<Element> rows;
+    if (rows.size() < records.size()) rows.resize(records.size());
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const Origin& origin = Internals::origin_of_row(batch, i);
+      try {
+        parser_->parse(records[i], rows[i]);
+      } catch (const Error& error) {
+        throw Error(op_, error.reason(), origin);
+      }
+      Internals::origin(rows[i]) = origin;
+    }
+    batcher.stack(std::span(rows).first(records.size()), out);
+  }
+
+  std::string op_;
+  std::shared_ptr<const ExampleParser> parser_;
+};
+
+Dataset add_parser(const Dataset& input, const std::string& op, const Features& features,
+                   const std::optional<Features>& sequence) {
+  return as_op(op, [&] {
+    const auto parser = std::make_shared<const ExampleParser>(features, sequence);
+    const RecordConverter converter(op, parser);
+    Step step{.name = op,
+              .arguments = quoted_list(*names_of(parser->schema())),
+              .schema = converter.schema(input.schema()),
+              .convert = converter};
+    const std::vector<Field>& fields = input.schema().fields();
+    if (fields.size() == 1 && fields[0].shape.rank() == 0) step.details = ParsesRecords{parser};
+    return add_step(input, std::move(step));
+  });
+}
+
+}  // namespace
+
+Dataset Dataset::parse_example(const Features& features) const {
+  return add_parser(*this, "parse_example", features, std::nullopt);
+}
+
+Dataset Dataset::parse_sequence_example(const Features& context, const Features& sequence) const {
+  return add_parser(*this, "parse_sequence_example", context, sequence);
+}
+
+}  // namespace headrace

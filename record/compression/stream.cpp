@@ -1,0 +1,68 @@
+#include "record/compression/stream.hpp"
+
+#include <cstring>
+#include <headrace/error.hpp>
+
+#include "lib/io/paths.hpp"
+#include "record/framing/frame.hpp"
+
+namespace headrace {
+namespace {
+
+// Reads start small, for peeking at a file or hopping from header to header, and double while the
+// reader stays sequential. The largest still fits in a core's L2 cache.
+constexpr std::size_t smallest_block = std::size_t{4} << 10U;
+constexpr std::size_t largest_block = std::size_t{256} << 10U;
+
+}  // namespace
+
+ByteStream::ByteStream(std::unique_ptr<File> file, Compression (*recognise)(std::string_view))
+    : name_(lasting_name(file->path())),
+      file_(std::move(file)),
+      compression_(recognise(read_part(*file_, 0, header_size))),
+      block_size_(smallest_block) {
+  if (compression_ != Compression::none) inflater_.emplace(*file_, compression_);
+}
+
+void ByteStream::skip_to(std::int64_t offset) {
+  const std::int64_t read_up_to = offset_ + static_cast<std::int64_t>(end_ - begin_);
+  if (!inflater_ && offset > read_up_to && offset <= file_->size()) {
+    if (offset - read_up_to > static_cast<std::int64_t>(smallest_block))
+      block_size_ = smallest_block;
+    begin_ = end_;
+    offset_ = offset;
+  }
+  while (offset_ < offset) {
+    const std::size_t available = peek(1).size();
+    if (available == 0) {
+      throw Error({}, "the file ends before this place.", {.file = name_, .offset = offset});
+    }
+    advance(std::min<std::size_t>(available, offset - offset_));
+  }
+}
+
+void ByteStream::fill(std::size_t size) {
+  if (begin_ > 0) {
+    std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+    end_ -= begin_;
+    begin_ = 0;
+  }
+  while (end_ < size) {
+    // A compressed file's claims are unproven, so the buffer at most doubles on their word.
+    const std::size_t believed = std::min<std::uint64_t>(size, remaining().value_or(2 * end_));
+    const std::size_t wanted = std::max(believed, end_ + block_size_);
+    if (buffer_.size() < wanted) buffer_.resize(wanted);
+    block_size_ = std::min(2 * block_size_, largest_block);
+    end_ += read(std::span(buffer_).subspan(end_, wanted - end_));
+    if (end_ < wanted) return;
+  }
+}
+
+std::size_t ByteStream::read(std::span<char> into) {
+  if (inflater_) return inflater_->read(into);
+  const std::int64_t from = offset_ + static_cast<std::int64_t>(end_);
+  const auto left = static_cast<std::size_t>(std::max<std::int64_t>(file_->size() - from, 0));
+  return file_->read(from, into.first(std::min(into.size(), left)));
+}
+
+}  // namespace headrace

@@ -1,0 +1,61 @@
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include <headrace/error.hpp>
+#include <headrace/record.hpp>
+
+#include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
+#include "record/example/example.pb.h"
+#include "record/framing/frame.hpp"
+
+namespace headrace {
+namespace {
+
+void fill_feature(const Tensor& tensor, proto::Feature& feature) {
+  with_type(tensor.dtype(), [&]<class T>(std::type_identity<T>) {
+    const std::span<const T> values = tensor.values<T>();
+    if constexpr (std::same_as<T, std::string>) {
+      feature.mutable_bytes_list()->mutable_value()->Add(values.begin(), values.end());
+    } else if constexpr (std::is_floating_point_v<T>) {
+      feature.mutable_float_list()->mutable_value()->Add(values.begin(), values.end());
+    } else {
+      feature.mutable_int64_list()->mutable_value()->Add(values.begin(), values.end());
+    }
+  });
+}
+
+}  // namespace
+
+Example& Example::set_tensor(std::string_view name, Tensor values) {
+  if (!is_utf8(name)) {
+    throw Error("Example", fmt::format("the feature name {} is not UTF-8.", in_quotes(name)));
+  }
+  if (values.size() > max_record_size) throw_too_large(name);
+  features_[std::string(name)] = std::move(values);
+  return *this;
+}
+
+void Example::throw_too_large(std::string_view name) {
+  throw Error("Example", fmt::format("the feature {} is too large to store.", in_quotes(name)));
+}
+
+std::string Example::serialize() const {
+  proto::Example message;
+  for (const auto& [name, tensor] : features_) {
+    fill_feature(tensor, (*message.mutable_features()->mutable_feature())[name]);
+  }
+  if (message.ByteSizeLong() > max_record_size) {
+    throw Error("Example", "the features together are past the limit of 2 GiB.");
+  }
+  std::string bytes(message.GetCachedSize(), '\0');
+  google::protobuf::io::ArrayOutputStream array(bytes.data(), message.GetCachedSize());
+  {
+    google::protobuf::io::CodedOutputStream out(&array);
+    out.SetSerializationDeterministic(true);
+    message.SerializeWithCachedSizes(&out);
+  }
+  return bytes;
+}
+
+}  // namespace headrace

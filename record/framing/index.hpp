@@ -1,0 +1,35 @@
+#pragma once
+
+// PATH.idx lists the frames of the plain TFRecord file PATH as text, one "offset length" line each,
+// as DALI and the tfrecord Python package read them.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/base/url.hpp"
+#include "lib/io/file.hpp"
+
+namespace headrace {
+
+/// Where each frame starts, and then where the last one ends.
+using Offsets = std::vector<std::int64_t>;
+
+/// The file's index, if it has one that fits it and, on a disk, is no older than it.
+std::optional<Offsets> read_index(const std::string& path);
+
+/// Walks the file's headers. Throws RecordFault at a damaged one, and Error for a compressed file.
+Offsets build_index(const std::string& path);
+
+/// Creates or replaces the file's index.
+void write_index(const std::string& path, const Offsets& offsets);
+
+/// One line of an index.
+std::string index_line(std::int64_t offset, std::int64_t frame_size);
+
+/// For a file that ends after `records` frames at byte `size`: how many more its index lists, if
+/// the index agrees up to there. Otherwise 0.
+std::int64_t records_cut_off(const std::string& path, std::int64_t records, std::int64_t size);
+
+}  // namespace headrace

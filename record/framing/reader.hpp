@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/error.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "record/compression/stream.hpp"
+#include "record/framing/frame.hpp"
+
+namespace headrace {
+
+enum class FaultKind {
+  truncated_header,
+  truncated_payload,
+  truncated_footer,
+  length_crc,
+  payload_crc,
+  truncated_stream,
+  corrupt_stream,
+  too_large,
+  missing_records,  ///< The file ends between records, but its index lists more.
+};
+
+/// The enumerator's own spelling.
+std::string_view name_of(FaultKind kind);
+
+/// A damaged place in a TFRecord file.
+class RecordFault : public DataError {
+ public:
+  RecordFault(FaultKind kind, const Origin& origin, std::string_view detail = {});
+
+  FaultKind kind() const { return kind_; }
+
+  /// The reason without the advice, as in "the payload fails its checksum".
+  std::string problem() const;
+
+ private:
+  FaultKind kind_;
+};
+
+/// Reads one TFRecord file in order, whatever its compression, verifying both checksums.
+class RecordReader {
+ public:
+  /// Starts at a record whose number and offset an earlier reader gave.
+  explicit RecordReader(const std::string& path, std::int64_t record = 0, std::int64_t offset = 0);
+
+  /// The same with a file that is open to read forwards.
+  explicit RecordReader(std::unique_ptr<File> file, std::int64_t record = 0,
+                        std::int64_t offset = 0);
+
+  /// The next payload, valid until the next call, or nothing at the end. Throws RecordFault at
+  /// damage, which counts as one record. The call after that finds the next intact record.
+  std::optional<std::string_view> next();
+
+  /// If the next record has `large` bytes or more and lies in a plain file between sound headers,
+  /// moves past it and returns its size. Otherwise returns 0. Whether or not its payload then
+  /// passes read_skipped_record(), next() would have gone on from the same place.
+  std::size_t skip_if_large(std::size_t large) {
+    const std::string_view ahead = stream_.peek(header_size);
+    const bool is_large = ahead.size() >= header_size && load<std::uint64_t>(ahead.data()) >= large;
+    return is_large ? skip_record() : 0;
+  }
+
+  /// A URL's bytes have to pass by even if they are skipped. These are the last skipped record's,
+  /// for check_skipped_record(), and valid until the next call. Empty for a local file.
+  std::string_view skipped_bytes() const { return skipped_; }
+
+  /// Of the record that next() last returned. The file's name lasts as long as the process.
+  const Origin& origin() const { return last_; }
+
+  /// Where a new reader would continue after a good record.
+  std::int64_t next_record() const { return next_record_; }
+  std::int64_t next_offset() const { return stream_.offset(); }
+
+  bool is_compressed() const { return stream_.compression() != Compression::none; }
+
+ private:
+  std::size_t skip_record();
+  bool has_header_after(std::size_t frame_size);
+  std::optional<std::string_view> read_record();
+  std::optional<std::string_view> reach_end();
+  [[noreturn]] void fail(FaultKind kind, std::string_view detail = {});
+  [[noreturn]] void fail_short(FaultKind kind);
+  void step_over_bad_record(std::size_t frame_size);
+  void find_next_header();
+
+  ByteStream stream_;
+  bool is_remote_;
+  std::string_view skipped_;
+  Origin last_;
+  std::int64_t next_record_;
+  bool searching_ = false;  // The stream is somewhere in damaged bytes.
+  bool finished_ = false;
+  std::int64_t bytes_rechecked_ = 0;
+};
+
+/// Reads a record's payload into the string's own memory. Throws RecordFault.
+void read_skipped_record(const File& file, const Origin& origin, std::size_t size,
+                         std::string& payload);
+
+/// Verifies the checksum at the end of `bytes`, and leaves the payload. Throws RecordFault.
+void check_skipped_record(const Origin& origin, std::string& bytes);
+
+}  // namespace headrace
