@@ -28,6 +28,7 @@ checksum_dep = declare_dependency(
 lib_sources = files(
   'base/checks.cpp',
   'base/error.cpp',
+  'base/lasting_name.cpp',
   'base/random.cpp',
   'core/element.cpp',
   'core/fields.cpp',
@@ -38,7 +39,10 @@ lib_sources = files(
   'core/values.cpp',
   'io/file.cpp',
   'io/file_sequence.cpp',
+  'io/local_file.cpp',
+  'io/object_file.cpp',
   'io/paths.cpp',
+  'io/source_file.cpp',
   'threads/coordinator.cpp',
   'threads/executor.cpp',
   'threads/queue.cpp',

@@ -5,8 +5,8 @@
 #include <exception>
 #include <new>
 
+#include "lib/base/storage_error.hpp"
 #include "lib/base/text.hpp"
-#include "lib/io/file.hpp"
 
 namespace headrace {
 

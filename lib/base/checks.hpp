@@ -31,7 +31,7 @@ decltype(auto) as_op(std::string_view op, Check check) {
 }
 
 /// In a catch block: throws a DataError with the current exception nested in it. Cancelling,
-/// running out of memory and a failing server are no row's fault, and pass unchanged.
+/// running out of memory and a file that cannot be read are no row's fault, and pass unchanged.
 [[noreturn]] void blame_row(std::string_view op, const Origin& origin);
 
 /// Runs `op`'s work on one row, which may be a user's function, and blames the row if it throws.

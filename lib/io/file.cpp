@@ -1,10 +1,7 @@
 #include "lib/io/file.hpp"
-#include "lib/base/url.hpp"
-#include "lib/io/remote/remote.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,6 +12,8 @@
 #include <random>
 #include <system_error>
 #include <utility>
+
+#include "lib/base/url.hpp"
 
 namespace headrace {
 namespace {
@@ -31,48 +30,6 @@ namespace {
 [[noreturn]] void throw_exists(const std::string& path) {
   throw_file_error(path, "the file exists already. Remove it, or ask to overwrite it.");
 }
-
-class LocalFile final : public File {
- public:
-  // Without O_NONBLOCK, opening a pipe would wait for its writer.
-  explicit LocalFile(std::string path)
-      : path_(std::move(path)),
-        descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    if (descriptor_ < 0) throw_errno(path_, "open the file");
-    if (fstat(descriptor_, &status_) != 0 || !S_ISREG(status_.st_mode)) {
-      close(descriptor_);
-      throw_file_error(path_, "this is not a regular file.");
-    }
-  }
-  LocalFile(const LocalFile&) = delete;
-  LocalFile& operator=(const LocalFile&) = delete;
-  ~LocalFile() override { close(descriptor_); }
-
-  const std::string& path() const override { return path_; }
-  std::int64_t size() const override { return status_.st_size; }
-
-  std::chrono::system_clock::time_point modified() const override {
-    return std::chrono::system_clock::from_time_t(status_.st_mtim.tv_sec) +
-           std::chrono::nanoseconds(status_.st_mtim.tv_nsec);
-  }
-
-  std::size_t read(std::int64_t offset, std::span<char> into) const override {
-    std::size_t done = 0;
-    while (done < into.size()) {
-      const ssize_t got = TEMP_FAILURE_RETRY(
-          pread(descriptor_, &into[done], into.size() - done, offset + static_cast<off_t>(done)));
-      if (got < 0) throw_errno(path_, "read the file");
-      if (got == 0) break;
-      done += got;
-    }
-    return done;
-  }
-
- private:
-  std::string path_;
-  int descriptor_;
-  struct stat status_{};
-};
 
 std::filesystem::path folder_of(const std::string& path) {
   return std::filesystem::path(".") / std::filesystem::path(path).parent_path();
@@ -92,14 +49,7 @@ Fetch File::fetch(std::int64_t offset, std::int64_t size) const {
   return [this, offset, size] { return read_part(*this, offset, size); };
 }
 
-std::unique_ptr<File> open_file(const std::string& path) {
-  if (is_url(path)) return remote::open(path);
-  return std::make_unique<LocalFile>(path);
-}
-
-bool file_exists(const std::string& path) {
-  return is_url(path) ? remote::exists(path) : access(path.c_str(), F_OK) == 0;
-}
+bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 std::string read_part(const File& file, std::int64_t offset, std::int64_t size) {
   std::string bytes(std::clamp<std::int64_t>(file.size() - offset, 0, size), '\0');

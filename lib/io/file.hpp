@@ -1,30 +1,22 @@
 #pragma once
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <headrace/error.hpp>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
-namespace headrace {
+#include "lib/base/storage_error.hpp"
 
-/// A file's bytes cannot be had from its server. That is never the fault of a row, so it stays what
-/// it is when it passes through a user's function, and ignore_errors() never skips it.
-class StorageError : public Error {
- public:
-  StorageError(std::string_view path, std::string_view reason)
-      : Error("storage", reason, {.file = path}) {}
-};
+namespace headrace {
 
 /// Waits for bytes that are on their way. Destroying it gives them up.
 using Fetch = std::function<std::string()>;
 
-/// A local file or a URL's object, open for reading at any offset, from any thread. Failures throw
-/// Error, naming the file.
+/// One version of a local file or of a URL's object, open for reading at any offset, from any
+/// thread. Failures throw StorageError. SourceFile opens these.
 class File {
  public:
   virtual ~File() = default;
@@ -32,23 +24,21 @@ class File {
   /// As it was given. A URL may hold secrets, so messages take without_secrets() of it.
   virtual const std::string& path() const = 0;
 
-  /// When it was opened.
   virtual std::int64_t size() const = 0;
 
-  /// The same for all objects, whose times tell only in which order they were uploaded.
-  virtual std::chrono::system_clock::time_point modified() const = 0;
-
-  /// Returns how many bytes it read, which is fewer than asked only at the end of the file.
+  /// Returns how many bytes it read, which is fewer than asked only where size() ends. It notices a
+  /// file that was cut, but not one that was overwritten in place.
   virtual std::size_t read(std::int64_t offset, std::span<char> into) const = 0;
+
+  /// Throws unless all that was read so far is of this version. It costs a system call, so call it
+  /// after a block or a group of reads, and before their bytes are used or called damaged.
+  virtual void check_unchanged() const = 0;
 
   /// Begins a read_part(), so that many round trips can overlap. The file must outlast the result.
   virtual Fetch fetch(std::int64_t offset, std::int64_t size) const;
 };
 
-/// Refuses what is not a regular file, such as a pipe, which could wait for ever. Each read of
-/// a URL is a request of its own: see lib/io/file_sequence.hpp for reading ahead.
-std::unique_ptr<File> open_file(const std::string& path);
-
+/// On a disk.
 bool file_exists(const std::string& path);
 
 /// Up to `size` bytes from `offset` on.

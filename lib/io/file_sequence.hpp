@@ -3,16 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "lib/io/file.hpp"
+#include "lib/io/source_file.hpp"
 
 namespace headrace {
 
 /// The bytes of a file that its reader expects to need.
 struct FileExtent {
-  std::string path;
+  SourceFile file;
   std::int64_t begin = 0;
   std::int64_t end = INT64_MAX;
 };
@@ -36,6 +35,6 @@ std::shared_ptr<FileSequence> make_file_sequence(std::vector<FileExtent> extents
                                                  const FileSequenceOptions& options = {});
 
 /// The same for one file. All that are open at a time share the default memory.
-std::unique_ptr<File> open_to_read_forwards(const std::string& path, std::int64_t offset = 0);
+std::unique_ptr<File> open_to_read_forwards(const SourceFile& file, std::int64_t offset = 0);
 
 }  // namespace headrace

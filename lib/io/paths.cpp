@@ -10,16 +10,14 @@
 #include <headrace/error.hpp>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <tuple>
-#include <unordered_set>
 
 #include "lib/base/text.hpp"
 #include "lib/base/url.hpp"
 #include "lib/io/file.hpp"
-#include "lib/io/remote/remote.hpp"
+#include "lib/io/remote/look_up.hpp"
 #include "lib/threads/waiting.hpp"
 
 namespace headrace {
@@ -29,7 +27,7 @@ namespace fs = std::filesystem;
 using FileList = std::vector<std::string>;
 
 [[noreturn]] void refuse_pattern(std::string_view pattern, std::string_view reason) {
-  throw Error({}, reason, {.file = pattern});
+  throw StorageError(pattern, reason);
 }
 
 bool is_sidecar(const fs::path& path, Sidecars sidecars) {
@@ -87,31 +85,52 @@ void check_no_shard_missing(const FileList& files) {
   }
 }
 
-FileList list_prefix(const std::string& folder, Sidecars sidecars) {
+/// What the search for one pattern has learnt from servers, so that it need not ask again.
+struct Search {
+  FileList list(const std::string& prefix, remote::Depth depth) {
+    FileList paths;
+    for (remote::Found& found : remote::list(prefix, depth)) {
+      paths.push_back(found.object->path());
+      objects[paths.back()] = std::move(found);
+    }
+    return paths;
+  }
+
+  SourceFile note(const std::string& path) const {
+    if (!is_url(path)) return SourceFile(path);
+    if (objects.contains(path)) return SourceFile(objects.at(path));
+    return SourceFile(remote::look_up(path, {.with_index = sidecars == Sidecars::all}));
+  }
+
+  Sidecars sidecars;
+  std::map<std::string, remote::Found> objects{};
+};
+
+FileList list_prefix(const std::string& folder, Search& search) {
   const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
-  FileList files = remote::list(prefix, remote::Depth::this_folder);
+  FileList files = search.list(prefix, remote::Depth::this_folder);
   std::erase_if(files, [&](const std::string& file) {
-    return file[prefix.size()] == '.' || is_sidecar(file, sidecars);
+    return file[prefix.size()] == '.' || is_sidecar(file, search.sidecars);
   });
   return files;
 }
 
-FileList list_folder(const fs::path& folder, Sidecars sidecars) {
-  if (is_url(folder.native())) return list_prefix(folder, sidecars);
+FileList list_folder(const fs::path& folder, Search& search) {
+  if (is_url(folder.native())) return list_prefix(folder, search);
   std::error_code error;
   FileList files;
   for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
     const fs::path name = entry.path().filename();
     std::error_code unknown;  // A broken link stays in the list, and opening it says what is wrong.
     if (name.native().starts_with('.') || entry.is_directory(unknown)) continue;
-    if (!is_sidecar(name, sidecars)) files.push_back(folder / name);
+    if (!is_sidecar(name, search.sidecars)) files.push_back(folder / name);
   }
   if (error) refuse_pattern(folder.native(), fmt::format("cannot list it: {}.", error.message()));
   return files;
 }
 
-FileList match_folder(const std::string& folder, Sidecars sidecars) {
-  FileList files = list_folder(folder, sidecars);
+FileList match_folder(const std::string& folder, Search& search) {
+  FileList files = list_folder(folder, search);
   if (files.empty()) {
     refuse_pattern(folder,
                    "no data file is directly in this folder. Subfolders are not searched, so name "
@@ -122,7 +141,7 @@ FileList match_folder(const std::string& folder, Sidecars sidecars) {
 }
 
 /// NAME@N, or NAME@N.EXTENSION. Returns nothing for any other pattern.
-FileList match_shards(const std::string& pattern, Sidecars sidecars) {
+FileList match_shards(const std::string& pattern, Search& search) {
   const std::size_t at = pattern.rfind('@');
   if (at == std::string::npos) return {};
   std::string_view extension = std::string_view(pattern).substr(at + 1);
@@ -132,7 +151,7 @@ FileList match_shards(const std::string& pattern, Sidecars sidecars) {
   const fs::path stem = pattern.substr(0, at);
   FileList files;
   std::set<std::string> extensions;
-  for (const std::string& file : list_folder(stem.parent_path(), sidecars)) {
+  for (const std::string& file : list_folder(stem.parent_path(), search)) {
     const auto name = parse_shard_name(file);
     if (!name || name->stem != stem || name->count != *count) continue;
     if (!extension.empty() && name->extension != extension) continue;
@@ -148,7 +167,7 @@ FileList match_shards(const std::string& pattern, Sidecars sidecars) {
   return files;
 }
 
-FileList match_glob(const std::string& pattern, Sidecars sidecars) {
+FileList match_glob(const std::string& pattern, Search& search) {
   glob_t matches{};
   const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, globfree);
   const auto is_serious = [](const char* /*path*/, int code) {
@@ -161,35 +180,40 @@ FileList match_glob(const std::string& pattern, Sidecars sidecars) {
   FileList files;
   for (const std::string_view file : std::span(matches.gl_pathv, matches.gl_pathc)) {
     if (file.ends_with('/')) continue;
-    if (!is_sidecar(file, sidecars) || is_sidecar(pattern, sidecars)) files.emplace_back(file);
+    if (!is_sidecar(file, search.sidecars) || is_sidecar(pattern, search.sidecars))
+      files.emplace_back(file);
   }
   return files;
 }
 
-FileList match_keys(const std::string& pattern, Sidecars sidecars) {
+FileList match_keys(const std::string& pattern, Search& search) {
   const std::size_t wildcard = pattern.find_first_of("*?[\\");
   const bool spans_folders = pattern.find('/', wildcard) != std::string::npos;
   FileList files =
-      remote::list(pattern.substr(0, wildcard),
-                   spans_folders ? remote::Depth::all_below : remote::Depth::this_folder);
+      search.list(pattern.substr(0, wildcard),
+                  spans_folders ? remote::Depth::all_below : remote::Depth::this_folder);
   std::erase_if(files, [&](const std::string& file) {
     return fnmatch(pattern.c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0 ||
-           (is_sidecar(file, sidecars) && !is_sidecar(pattern, sidecars));
+           (is_sidecar(file, search.sidecars) && !is_sidecar(pattern, search.sidecars));
   });
   return files;
 }
 
 /// As on a disk, a name is first taken as it stands, but a star saves those two round trips.
-FileList match_in_bucket(const std::string& pattern, Sidecars sidecars) {
+FileList match_in_bucket(const std::string& pattern, Search& search) {
   FileList files;
   if (pattern.find('*') == std::string::npos) {
     const bool is_folder = pattern.ends_with('/') || std::ranges::count(pattern, '/') == 2;
-    if (!is_folder && remote::look_up(pattern, sidecars == Sidecars::all)) return {pattern};
-    files = list_prefix(pattern, sidecars);
+    if (!is_folder) {
+      remote::Found found = remote::look_up(
+          pattern, {.with_index = search.sidecars == Sidecars::all, .may_be_prefix = true});
+      if (found.object) return {search.objects.emplace(pattern, std::move(found)).first->first};
+    }
+    files = list_prefix(pattern, search);
     check_no_shard_missing(files);
   }
-  if (files.empty()) files = match_shards(pattern, sidecars);
-  if (files.empty()) files = match_keys(pattern, sidecars);
+  if (files.empty()) files = match_shards(pattern, search);
+  if (files.empty()) files = match_keys(pattern, search);
   if (!files.empty()) return files;
   if (pattern.find_first_of("*?[@") != std::string::npos) {
     refuse_pattern(pattern, "no object matches this.");
@@ -216,17 +240,14 @@ FileList spell_out_shards(const std::string& url) {
   return files;
 }
 
-FileList match_on_web(const std::string& url, Sidecars sidecars) {
+FileList match_on_web(const std::string& url) {
   const bool is_http = scheme_of(url) == "http" || scheme_of(url) == "https";
   const std::string name = without_secrets(url);
   if (is_http && ((name.ends_with('/') && query_of(url).empty()) || name.find('*') < name.size())) {
     refuse_pattern(url,
                    "a web server cannot list its files. Name each one, or use NAME@N.EXTENSION.");
   }
-  FileList files = spell_out_shards(url);
-  for_each_path(files,
-                [&](std::size_t i) { remote::look_up(files[i], sidecars == Sidecars::all); });
-  return files;
+  return spell_out_shards(url);
 }
 
 void check_is_no_spoilt_url(const std::string& pattern) {
@@ -238,15 +259,15 @@ void check_is_no_spoilt_url(const std::string& pattern) {
   }
 }
 
-FileList match_pattern(const std::string& pattern, Sidecars sidecars) {
-  if (pattern.empty()) throw Error("a path is empty.");
-  if (scheme_of(pattern) == "s3") return match_in_bucket(pattern, sidecars);
-  if (is_url(pattern)) return match_on_web(pattern, sidecars);
+FileList match_pattern(const std::string& pattern, Search& search) {
+  if (pattern.empty()) refuse_pattern(pattern, "a path is empty.");
+  if (scheme_of(pattern) == "s3") return match_in_bucket(pattern, search);
+  if (is_url(pattern)) return match_on_web(pattern);
   if (file_exists(pattern)) {
-    return fs::is_directory(pattern) ? match_folder(pattern, sidecars) : FileList{pattern};
+    return fs::is_directory(pattern) ? match_folder(pattern, search) : FileList{pattern};
   }
-  FileList files = match_shards(pattern, sidecars);
-  if (files.empty()) files = match_glob(pattern, sidecars);
+  FileList files = match_shards(pattern, search);
+  if (files.empty()) files = match_glob(pattern, search);
   if (files.empty()) {
     check_is_no_spoilt_url(pattern);
     const bool is_pattern = pattern.find_first_of("*?[@") != std::string::npos;
@@ -256,27 +277,28 @@ FileList match_pattern(const std::string& pattern, Sidecars sidecars) {
   return files;
 }
 
-}  // namespace
-
-FileList find_files(std::span<const std::string> patterns, Sidecars sidecars) {
-  if (patterns.empty()) throw Error("the list of paths is empty.");
-  std::vector<FileList> matches(patterns.size());
-  for_each_path(patterns,
-                [&](std::size_t i) { matches[i] = match_pattern(patterns[i], sidecars); });
-  FileList all;
-  for (FileList& files : matches) {
-    std::ranges::sort(files);
-    std::ranges::move(files, std::back_inserter(all));
-  }
-  return all;
+std::vector<SourceFile> note_files(FileList paths, const Search& search) {
+  std::ranges::sort(paths);
+  std::vector<std::optional<SourceFile>> noted(paths.size());
+  const std::size_t requests = search.objects.empty() && is_url(paths.front()) ? paths.size() : 0;
+  overlap_waits(paths.size(), requests, [&](std::size_t i) { noted[i] = search.note(paths[i]); });
+  std::vector<SourceFile> files;
+  for (std::optional<SourceFile>& file : noted) files.push_back(std::move(*file));
+  return files;
 }
 
-std::string_view lasting_name(const std::string& path) {
-  // Never destroyed, because a pipeline in a static variable may still run while others go.
-  static auto& mutex = *new std::mutex;
-  static auto& names = *new std::unordered_set<std::string>;
-  const std::lock_guard lock(mutex);
-  return *names.insert(without_secrets(path)).first;
+}  // namespace
+
+std::vector<SourceFile> find_files(std::span<const std::string> patterns, Sidecars sidecars) {
+  if (patterns.empty()) throw StorageError({}, "the list of paths is empty.");
+  std::vector<std::vector<SourceFile>> matches(patterns.size());
+  overlap_waits(patterns.size(), std::ranges::count_if(patterns, is_url), [&](std::size_t i) {
+    Search search{.sidecars = sidecars};
+    matches[i] = note_files(match_pattern(patterns[i], search), search);
+  });
+  std::vector<SourceFile> all;
+  for (std::vector<SourceFile>& files : matches) std::ranges::move(files, std::back_inserter(all));
+  return all;
 }
 
 }  // namespace headrace

@@ -2,8 +2,9 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "lib/io/source_file.hpp"
 
 namespace headrace {
 
@@ -13,13 +14,9 @@ enum class Sidecars {
   indexes,  ///< .idx alone, for when text is what is wanted
 };
 
-/// The files that patterns name, as the class Paths describes. Throws Error if a pattern matches
-/// nothing, or a set of shards has a gap.
-std::vector<std::string> find_files(std::span<const std::string> patterns,
-                                    Sidecars sidecars = Sidecars::all);
-
-/// `path` without its secrets, in a copy that lasts as long as the process, so that rows can carry
-/// it for nothing. Each distinct name is stored once.
-std::string_view lasting_name(const std::string& path);
+/// The files that patterns name, as the class Paths describes. Throws StorageError if a pattern
+/// matches nothing, or a set of shards has a gap.
+std::vector<SourceFile> find_files(std::span<const std::string> patterns,
+                                   Sidecars sidecars = Sidecars::all);
 
 }  // namespace headrace

@@ -9,19 +9,21 @@
 #include <vector>
 
 #include "lib/base/checks.hpp"
-#include "lib/base/url.hpp"
 
 namespace headrace {
 namespace {
 
 thread_local const std::stop_token* innermost_token = nullptr;
 
-constexpr std::ptrdiff_t most_waiting_threads = 64;
+/// Starting a thread costs about as much as a look at a few dozen files in the page cache.
+std::size_t threads_to_wait_for(std::size_t files, std::size_t remote_files) {
+  return std::max(std::min<std::size_t>(remote_files, 64), std::min<std::size_t>(files / 32, 16));
+}
 
-void run_on_threads(std::ptrdiff_t count, const std::function<void()>& work) {
+void run_on_threads(std::size_t count, const std::function<void()>& work) {
   std::vector<std::jthread> others;
   try {
-    while (std::ssize(others) + 1 < count) others.emplace_back(work);
+    while (others.size() + 1 < count) others.emplace_back(work);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
   }
   work();
@@ -38,29 +40,29 @@ std::stop_token Interruptible::token() {
   return innermost_token ? *innermost_token : std::stop_token();
 }
 
-void for_each_path(std::span<const std::string> paths,
+void overlap_waits(std::size_t files, std::size_t remote_files,
                    const std::function<void(std::size_t)>& work) {
-  const std::ptrdiff_t urls = std::ranges::count_if(paths, is_url);
-  if (urls == 0) {
-    for (std::size_t number = 0; number < paths.size(); ++number) work(number);
-    return;
-  }
   std::stop_source source;
   const std::stop_token stop = source.get_token();
   const std::stop_callback on_outer_stop(Interruptible::token(), [&] { source.request_stop(); });
   std::atomic<std::size_t> next = 0;
-  std::exception_ptr failure;
-  run_on_threads(std::min(urls, most_waiting_threads), [&] {
+  std::vector<std::exception_ptr> failures(files);
+  run_on_threads(threads_to_wait_for(files, remote_files), [&] {
     const Interruptible interruptible(stop);
-    try {
-      for (std::size_t number = 0; !stop.stop_requested() && (number = next++) < paths.size();) {
+    for (std::size_t number = 0; !stop.stop_requested() && (number = next++) < files;) {
+      try {
         work(number);
+      } catch (const Cancelled&) {
+        source.request_stop();
+      } catch (...) {
+        failures[number] = std::current_exception();
+        source.request_stop();
       }
-    } catch (...) {
-      if (source.request_stop()) failure = std::current_exception();
     }
   });
-  if (failure) std::rethrow_exception(failure);
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
   if (stop.stop_requested()) throw_cancelled();
 }
 

@@ -4,9 +4,7 @@
 
 #include <cstddef>
 #include <functional>
-#include <span>
 #include <stop_token>
-#include <string>
 
 namespace headrace {
 
@@ -27,9 +25,10 @@ class Interruptible {
   const std::stop_token* outer_;
 };
 
-/// Calls `work` with each path's number: in turn if all are local, and otherwise on many threads,
-/// so that round trips overlap. The first failure ends the others' waits, and is thrown.
-void for_each_path(std::span<const std::string> paths,
+/// Calls `work` with the number of each of `files`, of which `remote_files` are on servers. Many
+/// threads do that, so that round trips and seeks overlap. A failure ends the others' waits, and
+/// that of the lowest number is thrown.
+void overlap_waits(std::size_t files, std::size_t remote_files,
                    const std::function<void(std::size_t number)>& work);
 
 }  // namespace headrace

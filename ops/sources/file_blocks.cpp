@@ -89,9 +89,9 @@ class BlockIterator final : public Iterator {
 /// The local file that a reader's threads last needed.
 class LastFile {
  public:
-  std::shared_ptr<const File> open(std::string_view path) {
+  std::shared_ptr<const File> open(const std::vector<SourceFile>& files, std::string_view path) {
     const std::lock_guard lock(mutex_);
-    if (path != path_) file_ = open_file(std::string(path));
+    if (path != path_) file_ = std::ranges::find(files, path, &SourceFile::name)->open();
     path_ = path;
     return file_;
   }
@@ -122,8 +122,8 @@ class ReadLargeRow final : public Transform {
     // The memory of an earlier large row stays on this side, where it is needed.
     if (block.size() > 0) swap(block[bytes_field], result[bytes_field]);
     as_op(source_.name, [&] {
-      source_.read_large(*last_file_->open(result.origin().file), result.origin(), size_in(result),
-                         bytes_in(result));
+      source_.read_large(*last_file_->open(source_.files, result.origin().file), result.origin(),
+                         size_in(result), bytes_in(result));
     });
   }
 

@@ -41,7 +41,7 @@ FilePart cut_file(const FileSource& source, std::size_t file, std::int64_t count
   const std::vector<std::int64_t> offsets = source.find_rows(source.files[file]);
   if (std::ssize(offsets) != count + 1) {
     throw Error(source.name, "the file changed while it was being counted.",
-                {.file = source.files[file]});
+                {.file = source.files[file].name()});
   }
   part.start = {.row = first, .offset = offsets[first]};
   if (end < count) part.end = offsets[end];
@@ -53,7 +53,7 @@ FilePart cut_file(const FileSource& source, std::size_t file, std::int64_t count
 Runs measure_file_runs(const std::shared_ptr<const FileSource>& source) {
   // Each file's first row, and then the count.
   std::vector<std::int64_t> firsts(source->files.size() + 1);
-  for_each_path(source->files, [&](std::size_t file) {
+  for_each_file(source->files, [&](std::size_t file) {
     firsts[file + 1] = std::ssize(source->find_rows(source->files[file])) - 1;
   });
   std::partial_sum(firsts.begin(), firsts.end(), firsts.begin());
@@ -73,7 +73,8 @@ Runs measure_file_runs(const std::shared_ptr<const FileSource>& source) {
 std::unique_ptr<FileReader> open_part(const FileSource& source, const FilePart& part,
                                       FileSequence& files, std::size_t number, FilePlace place) {
   if (place.offset < part.start.offset) place = part.start;
-  std::unique_ptr<FileReader> reader = source.open(files.open(number, place.offset), place);
+  std::unique_ptr<FileReader> reader =
+      source.open(source.files[part.file], files.open(number, place.offset), place);
   if (!part.end) return reader;
   return std::make_unique<PartReader>(std::move(reader), *part.end);
 }

@@ -19,15 +19,14 @@ namespace {
 
 /// A file is known by its size and its last bytes, which hold a checksum in all forms of TFRecord.
 /// Its name and time have no say, so a folder can be copied or moved.
-std::vector<Content> contents_of_files(const std::vector<std::string>& files) {
+std::vector<Content> contents_of_files(const std::vector<SourceFile>& files) {
   constexpr std::int64_t tail = 256;
   std::vector<Content> contents(files.size());
-  for_each_path(files, [&](std::size_t i) {
-    const std::unique_ptr<File> file = open_file(files[i]);
+  for_each_file(files, [&](std::size_t i) {
+    const std::unique_ptr<File> file = files[i].open();
     const std::string last_bytes =
         read_part(*file, std::max<std::int64_t>(file->size() - tail, 0), tail);
-    contents[i] = {without_secrets(files[i]),
-                   crc32c(last_bytes, crc32c(std::to_string(file->size())))};
+    contents[i] = {files[i].name(), crc32c(last_bytes, crc32c(std::to_string(file->size())))};
   });
   return contents;
 }
@@ -106,10 +105,11 @@ Dataset add_file_source(FileSource source) {
 }
 
 Dataset list_files(const Paths& paths) {
-  std::vector<std::string> files =
-      as_op("list_files", [&] { return find_files(paths.patterns()); });
+  std::vector<SourceFile> files = as_op("list_files", [&] { return find_files(paths.patterns()); });
   Op op{.name = "list_files", .arguments = counted(std::ssize(files), "file")};
-  Element names{{"path", Tensor(files)}};
+  std::vector<std::string> found;
+  for (const SourceFile& file : files) found.push_back(file.path());
+  Element names{{"path", Tensor(found)}};
   return slices_source(std::move(op), std::move(names),
                        [files = std::move(files)] { return contents_of_files(files); });
 }

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/io/file.hpp"
+#include "lib/io/source_file.hpp"
 #include "ops/engine/node.hpp"
 
 namespace headrace {
@@ -43,16 +43,18 @@ class FileReader {
 struct FileSource {
   std::string name;
   std::string field;
-  std::vector<std::string> files;
+  std::vector<SourceFile> files;
   FileOptions options;
-  std::function<std::unique_ptr<FileReader>(std::unique_ptr<File>, FilePlace start)> open;
+  std::function<std::unique_ptr<FileReader>(const SourceFile&, std::unique_ptr<File>,
+                                            FilePlace start)>
+      open;
   std::function<void(const File&, const Origin&, std::size_t size, std::string& bytes)>
       read_large{};
   std::function<void(const Origin&, std::string& bytes)> check_large{};
   std::shared_ptr<const RandomAccess> random_access{};
 
   /// Where each row of a file starts, and then where the last one ends.
-  std::function<std::vector<std::int64_t>(const std::string& path)> find_rows{};
+  std::function<std::vector<std::int64_t>(const SourceFile&)> find_rows{};
 };
 
 /// The rows of one file from a place on, and before an offset.

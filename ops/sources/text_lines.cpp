@@ -14,9 +14,9 @@ constexpr std::size_t longest_line = 256'000'000;
 /// Lines end in \n, \r\n or \r.
 class LineReader final : public FileReader {
  public:
-  LineReader(std::unique_ptr<File> file, FilePlace start)
+  LineReader(const SourceFile& source, std::unique_ptr<File> file, FilePlace start)
       : stream_(std::move(file), compression_of_text),
-        origin_{.file = stream_.name(), .record = start.row - 1} {
+        origin_{.file = source.name(), .record = start.row - 1} {
     stream_.skip_to(start.offset);
     if (stream_.offset() == 0) skip_byte_order_mark();
   }
@@ -47,7 +47,7 @@ class LineReader final : public FileReader {
   void skip_byte_order_mark() {
     const std::string_view start = stream_.peek(3);
     if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-      throw Error("text_lines", "the file is UTF-16. Save it as UTF-8.", {.file = stream_.name()});
+      throw Error("text_lines", "the file is UTF-16. Save it as UTF-8.", {.file = origin_.file});
     }
     if (start.starts_with("\xef\xbb\xbf")) stream_.advance(3);
   }
@@ -81,8 +81,8 @@ Dataset text_lines(const Paths& paths, const FileOptions& options) {
        .files =
            as_op("text_lines", [&] { return find_files(paths.patterns(), Sidecars::indexes); }),
        .options = options,
-       .open = [](std::unique_ptr<File> file, FilePlace start) {
-         return std::make_unique<LineReader>(std::move(file), start);
+       .open = [](const SourceFile& source, std::unique_ptr<File> file, FilePlace start) {
+         return std::make_unique<LineReader>(source, std::move(file), start);
        }});
 }
 

@@ -13,8 +13,8 @@ namespace {
 
 class RecordFileReader final : public FileReader {
  public:
-  RecordFileReader(std::unique_ptr<File> file, FilePlace start)
-      : reader_(std::move(file), start.row, start.offset) {}
+  RecordFileReader(const SourceFile& source, std::unique_ptr<File> file, FilePlace start)
+      : reader_(source, std::move(file), start.row, start.offset) {}
 
   bool next(FileRow& row, std::size_t large) override {
     row.size = reader_.skip_if_large(large);
@@ -43,10 +43,10 @@ class RecordFileReader final : public FileReader {
       fault.origin());
 }
 
-Offsets find_records(const std::string& path) try {
-  if (std::optional<Offsets> offsets = read_index(path)) return std::move(*offsets);
-  RecordReader reader(path);
-  if (!reader.is_compressed()) return build_index(path);
+Offsets find_records(const SourceFile& file) try {
+  if (std::optional<Offsets> offsets = read_index(file)) return std::move(*offsets);
+  RecordReader reader(file);
+  if (!reader.is_compressed()) return build_index(file);
   Offsets offsets{0};
   while (reader.next()) offsets.push_back(reader.next_offset());
   return offsets;
@@ -57,7 +57,7 @@ Offsets find_records(const std::string& path) try {
 /// Indexes the files on first use, so that reading in order never pays for it.
 class RecordsByNumber final : public RandomAccess {
  public:
-  explicit RecordsByNumber(std::vector<std::string> files) : files_(std::move(files)) {}
+  explicit RecordsByNumber(std::vector<SourceFile> files) : files_(std::move(files)) {}
 
   std::int64_t count() const override { return reader().count(); }
 
@@ -93,7 +93,7 @@ class RecordsByNumber final : public RandomAccess {
     return *reader_;
   }
 
-  std::vector<std::string> files_;
+  std::vector<SourceFile> files_;
   Names names_ = make_names({"record"});
   mutable std::mutex mutex_;
   mutable std::atomic<bool> is_indexed_ = false;
@@ -103,20 +103,21 @@ class RecordsByNumber final : public RandomAccess {
 }  // namespace
 
 Dataset tfrecord(const Paths& paths, const FileOptions& options) {
-  const std::vector<std::string> files =
+  const std::vector<SourceFile> files =
       as_op("tfrecord", [&] { return find_files(paths.patterns()); });
-  return add_file_source({.name = "tfrecord",
-                          .field = "record",
-                          .files = files,
-                          .options = options,
-                          .open =
-                              [](std::unique_ptr<File> file, FilePlace start) {
-                                return std::make_unique<RecordFileReader>(std::move(file), start);
-                              },
-                          .read_large = read_skipped_record,
-                          .check_large = check_skipped_record,
-                          .random_access = std::make_shared<RecordsByNumber>(files),
-                          .find_rows = find_records});
+  return add_file_source(
+      {.name = "tfrecord",
+       .field = "record",
+       .files = files,
+       .options = options,
+       .open =
+           [](const SourceFile& source, std::unique_ptr<File> file, FilePlace start) {
+             return std::make_unique<RecordFileReader>(source, std::move(file), start);
+           },
+       .read_large = read_skipped_record,
+       .check_large = check_skipped_record,
+       .random_access = std::make_shared<RecordsByNumber>(files),
+       .find_rows = find_records});
 }
 
 }  // namespace headrace

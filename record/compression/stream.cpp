@@ -3,7 +3,6 @@
 #include <cstring>
 #include <headrace/error.hpp>
 
-#include "lib/io/paths.hpp"
 #include "record/framing/frame.hpp"
 
 namespace headrace {
@@ -17,8 +16,7 @@ constexpr std::size_t largest_block = std::size_t{256} << 10U;
 }  // namespace
 
 ByteStream::ByteStream(std::unique_ptr<File> file, Compression (*recognise)(std::string_view))
-    : name_(lasting_name(file->path())),
-      file_(std::move(file)),
+    : file_(std::move(file)),
       compression_(recognise(read_part(*file_, 0, header_size))),
       block_size_(smallest_block) {
   if (compression_ != Compression::none) inflater_.emplace(*file_, compression_);
@@ -35,7 +33,8 @@ void ByteStream::skip_to(std::int64_t offset) {
   while (offset_ < offset) {
     const std::size_t available = peek(1).size();
     if (available == 0) {
-      throw Error({}, "the file ends before this place.", {.file = name_, .offset = offset});
+      throw Error({}, "the file ends before this place.",
+                  {.file = file_->path(), .offset = offset});
     }
     advance(std::min<std::size_t>(available, offset - offset_));
   }
@@ -59,10 +58,10 @@ void ByteStream::fill(std::size_t size) {
 }
 
 std::size_t ByteStream::read(std::span<char> into) {
-  if (inflater_) return inflater_->read(into);
-  const std::int64_t from = offset_ + static_cast<std::int64_t>(end_);
-  const auto left = static_cast<std::size_t>(std::max<std::int64_t>(file_->size() - from, 0));
-  return file_->read(from, into.first(std::min(into.size(), left)));
+  const std::size_t size = inflater_ ? inflater_->read(into)
+                                     : file_->read(offset_ + static_cast<std::int64_t>(end_), into);
+  file_->check_unchanged();
+  return size;
 }
 
 }  // namespace headrace

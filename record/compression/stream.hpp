@@ -13,7 +13,8 @@
 
 namespace headrace {
 
-/// A window that slides forward over a file's bytes, decompressed if need be.
+/// A window that slides forward over a file's bytes, decompressed if need be. It checks each block
+/// for a change to the file before it shows any of it, so a change never passes for damage.
 class ByteStream {
  public:
   /// The file should be open to read forwards. `recognise` tells the compression from the first
@@ -40,9 +41,6 @@ class ByteStream {
   Compression compression() const { return compression_; }
   const File& file() const { return *file_; }
 
-  /// The file's name without its secrets, which lasts as long as the process.
-  std::string_view name() const { return name_; }
-
   /// The bytes left, which only a plain file knows.
   std::optional<std::uint64_t> remaining() const {
     if (inflater_) return {};
@@ -56,7 +54,6 @@ class ByteStream {
   void fill(std::size_t size);
   std::size_t read(std::span<char> into);
 
-  std::string_view name_;
   std::unique_ptr<File> file_;
   Compression compression_;
   std::optional<Inflater> inflater_;

@@ -37,8 +37,8 @@ std::optional<IndexEntry> take_entry(std::string_view& text) {
 }
 
 /// Nothing unless the lines are well formed, and each frame starts where the one before ends.
-std::optional<Offsets> parse_index(const std::string& path) {
-  ByteStream stream(open_to_read_forwards(index_path(path)),
+std::optional<Offsets> parse_index(const SourceFile& index) {
+  ByteStream stream(open_to_read_forwards(index),
                     [](std::string_view) { return Compression::none; });
   Offsets offsets{0};
   for (std::string_view text; !(text = stream.peek(longest_index_line)).empty();) {
@@ -76,24 +76,22 @@ std::int64_t indexed_size(const File& index) {
 
 }  // namespace
 
-std::optional<Offsets> read_index(const std::string& path) {
-  if (!file_exists(index_path(path))) return {};
-  const std::unique_ptr<File> file = open_file(path);
-  if (open_file(index_path(path))->modified() < file->modified()) return {};
-  std::optional<Offsets> offsets = parse_index(path);
-  if (!offsets || offsets->back() != file->size() || !agrees_with_headers(*offsets, *file))
-    return {};
+std::optional<Offsets> read_index(const SourceFile& file) {
+  const std::optional<SourceFile> index = file.index();
+  std::optional<Offsets> offsets = index ? parse_index(*index) : std::nullopt;
+  if (!offsets || offsets->back() != file.size()) return {};
+  if (!agrees_with_headers(*offsets, *file.open())) return {};
   return offsets;
 }
 
-Offsets build_index(const std::string& path) {
-  ByteStream stream(open_to_read_forwards(path), compression_of_records);
+Offsets build_index(const SourceFile& file) {
+  ByteStream stream(open_to_read_forwards(file), compression_of_records);
   if (stream.compression() != Compression::none) {
     throw Error(
         "tfrecord",
         "a compressed file can only be read from its start. For random access, write it out "
         "plain, as `gunzip FILE` or `recordtool repair FILE -o PLAIN_FILE` does.",
-        {.file = path});
+        {.file = file.name()});
   }
   Offsets offsets{0};
   while (const std::uint64_t left = *stream.remaining()) {
@@ -104,8 +102,8 @@ Offsets build_index(const std::string& path) {
     stream.skip_to(offsets.back());
   }
   // Either this is the end, or the reader knows what to call the damage.
-  if (RecordReader(path, std::ssize(offsets) - 1, offsets.back()).next()) {
-    throw Error("tfrecord", "the file changed while it was being indexed.", {.file = path});
+  if (RecordReader(file, std::ssize(offsets) - 1, offsets.back()).next()) {
+    throw Error("tfrecord", "the file changed while it was being indexed.", {.file = file.name()});
   }
   return offsets;
 }
@@ -122,10 +120,10 @@ std::string index_line(std::int64_t offset, std::int64_t frame_size) {
   return fmt::format("{} {}\n", offset, frame_size);
 }
 
-std::int64_t records_cut_off(const std::string& path, std::int64_t records, std::int64_t size) {
-  if (!file_exists(index_path(path)) || indexed_size(*open_file(index_path(path))) <= size)
-    return 0;
-  const std::optional<Offsets> offsets = parse_index(path);
+std::int64_t records_cut_off(const SourceFile& file, std::int64_t records, std::int64_t size) {
+  const std::optional<SourceFile> index = file.index();
+  if (!index || indexed_size(*index->open()) <= size) return 0;
+  const std::optional<Offsets> offsets = parse_index(*index);
   if (!offsets || records >= std::ssize(*offsets) || (*offsets)[records] != size) return 0;
   return std::ssize(*offsets) - 1 - records;
 }

@@ -9,18 +9,18 @@
 #include <vector>
 
 #include "lib/base/url.hpp"
-#include "lib/io/file.hpp"
+#include "lib/io/source_file.hpp"
 
 namespace headrace {
 
 /// Where each frame starts, and then where the last one ends.
 using Offsets = std::vector<std::int64_t>;
 
-/// The file's index, if it has one that fits it and, on a disk, is no older than it.
-std::optional<Offsets> read_index(const std::string& path);
+/// The file's index, if it has one that fits it, whatever their dates.
+std::optional<Offsets> read_index(const SourceFile& file);
 
 /// Walks the file's headers. Throws RecordFault at a damaged one, and Error for a compressed file.
-Offsets build_index(const std::string& path);
+Offsets build_index(const SourceFile& file);
 
 /// Creates or replaces the file's index.
 void write_index(const std::string& path, const Offsets& offsets);
@@ -30,6 +30,6 @@ std::string index_line(std::int64_t offset, std::int64_t frame_size);
 
 /// For a file that ends after `records` frames at byte `size`: how many more its index lists, if
 /// the index agrees up to there. Otherwise 0.
-std::int64_t records_cut_off(const std::string& path, std::int64_t records, std::int64_t size);
+std::int64_t records_cut_off(const SourceFile& file, std::int64_t records, std::int64_t size);
 
 }  // namespace headrace

@@ -10,13 +10,14 @@
 
 namespace headrace {
 
-RandomRecordReader::RandomRecordReader(const std::vector<std::string>& paths)
-    : is_remote_(std::ranges::any_of(paths, is_url)), shards_(paths.size()) {
-  for_each_path(paths, [&](std::size_t i) {
-    std::optional<Offsets> offsets = read_index(paths[i]);
-    if (!offsets) offsets = build_index(paths[i]);
+RandomRecordReader::RandomRecordReader(const std::vector<SourceFile>& files)
+    : is_remote_(std::ranges::any_of(files, &SourceFile::is_remote)) {
+  for (const SourceFile& file : files) shards_.push_back({file, {}});
+  for_each_file(files, [&](std::size_t i) {
+    std::optional<Offsets> offsets = read_index(files[i]);
+    if (!offsets) offsets = build_index(files[i]);
     offsets->shrink_to_fit();
-    shards_[i] = {.path = paths[i], .name = lasting_name(paths[i]), .offsets = std::move(*offsets)};
+    shards_[i].offsets = std::move(*offsets);
   });
   for (const Shard& shard : shards_) firsts_.push_back(count() + std::ssize(shard.offsets) - 1);
 }
@@ -46,9 +47,10 @@ RandomRecordReader::Frame RandomRecordReader::find(std::int64_t number) const {
   const std::size_t shard = std::ranges::upper_bound(firsts_, number) - firsts_.begin() - 1;
   const Offsets& offsets = shards_[shard].offsets;
   const std::int64_t record = number - firsts_[shard];
-  return {.shard = shard,
-          .origin = {.file = shards_[shard].name, .record = record, .offset = offsets[record]},
-          .size = offsets[record + 1] - offsets[record]};
+  return {
+      .shard = shard,
+      .origin = {.file = shards_[shard].file.name(), .record = record, .offset = offsets[record]},
+      .size = offsets[record + 1] - offsets[record]};
 }
 
 Origin RandomRecordReader::unwrap(const Frame& frame, std::string& bytes) {
@@ -71,7 +73,7 @@ std::shared_ptr<File> RandomRecordReader::file_of(std::size_t shard) const {
   OpenFile& place = open_files_[shard % open_files_.size()];
   const std::lock_guard lock(place.mutex);
   if (!place.file || place.shard != shard) {
-    place.file = open_file(shards_[shard].path);
+    place.file = shards_[shard].file.open();
     place.shard = shard;
   }
   return place.file;

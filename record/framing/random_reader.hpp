@@ -20,7 +20,7 @@ namespace headrace {
 class RandomRecordReader {
  public:
   /// Reads each file's index, or builds it.
-  explicit RandomRecordReader(const std::vector<std::string>& paths);
+  explicit RandomRecordReader(const std::vector<SourceFile>& files);
 
   std::int64_t count() const { return firsts_.back(); }
 
@@ -43,8 +43,7 @@ class RandomRecordReader {
     std::int64_t size;
   };
   struct Shard {
-    std::string path;
-    std::string_view name;
+    SourceFile file;
     Offsets offsets;
   };
   struct OpenFile {

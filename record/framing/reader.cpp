@@ -55,13 +55,15 @@ std::string RecordFault::problem() const {
   return reason().substr(0, reason().size() - fault_advice.size());
 }
 
-RecordReader::RecordReader(const std::string& path, std::int64_t record, std::int64_t offset)
-    : RecordReader(open_to_read_forwards(path, offset), record, offset) {}
+RecordReader::RecordReader(const SourceFile& file, std::int64_t record, std::int64_t offset)
+    : RecordReader(file, open_to_read_forwards(file, offset), record, offset) {}
 
-RecordReader::RecordReader(std::unique_ptr<File> file, std::int64_t record, std::int64_t offset)
-    : stream_(std::move(file), compression_of_records),
-      is_remote_(is_url(stream_.name())),
-      last_{.file = stream_.name()},
+RecordReader::RecordReader(const SourceFile& file, std::unique_ptr<File> open, std::int64_t record,
+                           std::int64_t offset)
+    : file_(file),
+      stream_(std::move(open), compression_of_records),
+      is_remote_(file.is_remote()),
+      last_{.file = file.name()},
       next_record_(record) {
   stream_.skip_to(offset);
 }
@@ -130,7 +132,7 @@ std::optional<std::string_view> RecordReader::reach_end() {
   if (stream_.ending() != Ending::clean) fail_short(FaultKind::truncated_stream);
   finished_ = true;
   if (stream_.compression() == Compression::none) {
-    const std::int64_t missing = records_cut_off(stream_.file().path(), last_.record, last_.offset);
+    const std::int64_t missing = records_cut_off(file_, last_.record, last_.offset);
     if (missing > 0) {
       fail(FaultKind::missing_records,
            fmt::format("its index lists {} more. If that is as it should be, delete the index",
@@ -186,6 +188,7 @@ void read_skipped_record(const File& file, const Origin& origin, std::size_t siz
   if (file.read(origin.offset + std::int64_t{header_size}, payload) < payload.size()) {
     throw RecordFault(FaultKind::truncated_payload, origin);
   }
+  file.check_unchanged();
   check_skipped_record(origin, payload);
 }
 

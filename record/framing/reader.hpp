@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "lib/io/source_file.hpp"
 #include "record/compression/stream.hpp"
 #include "record/framing/frame.hpp"
 
@@ -44,11 +45,11 @@ class RecordFault : public DataError {
 class RecordReader {
  public:
   /// Starts at a record whose number and offset an earlier reader gave.
-  explicit RecordReader(const std::string& path, std::int64_t record = 0, std::int64_t offset = 0);
+  explicit RecordReader(const SourceFile& file, std::int64_t record = 0, std::int64_t offset = 0);
 
-  /// The same with a file that is open to read forwards.
-  explicit RecordReader(std::unique_ptr<File> file, std::int64_t record = 0,
-                        std::int64_t offset = 0);
+  /// The same with that file open to read forwards.
+  RecordReader(const SourceFile& file, std::unique_ptr<File> open, std::int64_t record,
+               std::int64_t offset);
 
   /// The next payload, valid until the next call, or nothing at the end. Throws RecordFault at
   /// damage, which counts as one record. The call after that finds the next intact record.
@@ -86,6 +87,7 @@ class RecordReader {
   void step_over_bad_record(std::size_t frame_size);
   void find_next_header();
 
+  SourceFile file_;
   ByteStream stream_;
   bool is_remote_;
   std::string_view skipped_;

@@ -143,7 +143,8 @@ std::optional<std::string_view> next_payload(RecordReader& reader, std::size_t l
                                              std::string& memory) {
   const std::size_t size = reader.skip_if_large(large);
   if (size == 0) return reader.next();
-  read_skipped_record(*open_file(std::string(reader.origin().file)), reader.origin(), size, memory);
+  read_skipped_record(*SourceFile(std::string(reader.origin().file)).open(), reader.origin(), size,
+                      memory);
   return memory;
 }
 
@@ -156,7 +157,7 @@ void check_framing(Choices recipe) {
 
   std::string skipped;
   Audit audit(file);
-  std::optional<RecordReader> reader(std::in_place, path);
+  std::optional<RecordReader> reader(std::in_place, SourceFile(path));
   for (std::int64_t number = 0;; ++number) {
     try {
       const std::optional<std::string_view> payload = next_payload(*reader, large, skipped);
@@ -164,7 +165,7 @@ void check_framing(Choices recipe) {
       require(reader->origin().record == number, "records and faults are numbered in turn");
       audit.saw_record(reader->origin().offset, *payload);
       if (std::cmp_equal(number + 1, reopen_after)) {
-        reader.emplace(path, reader->next_record(), reader->next_offset());
+        reader.emplace(SourceFile(path), reader->next_record(), reader->next_offset());
       }
     } catch (const RecordFault& fault) {
       require(fault.origin().record == number, "records and faults are numbered in turn");

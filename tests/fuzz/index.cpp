@@ -66,7 +66,7 @@ std::optional<Offsets> offsets_in(std::string_view text) {
 }
 
 void check_random_access(const RecordFile& file) {
-  const RandomRecordReader reader({file.path});
+  const RandomRecordReader reader({SourceFile(file.path)});
   std::vector<std::string> payloads;
   for (std::int64_t number = 0; number < reader.count(); ++number) {
     try {
@@ -74,7 +74,8 @@ void check_random_access(const RecordFile& file) {
       reader.read(number, payload);
       payloads.push_back(payload);
     } catch (const Error&) {
-      require(read_index(file.path) != file.offsets, "with the right index, every record is read");
+      require(read_index(SourceFile(file.path)) != file.offsets,
+              "with the right index, every record is read");
       return;
     }
   }
@@ -83,7 +84,7 @@ void check_random_access(const RecordFile& file) {
 
 /// Whether the reader says that records are missing.
 bool read_in_order(const RecordFile& file) {
-  RecordReader reader(file.path);
+  RecordReader reader{SourceFile(file.path)};
   for (const std::string& payload : file.payloads) {
     require(reader.next() == payload, "no index changes what is read in order");
   }
@@ -102,7 +103,7 @@ void check_index(Choices input) {
   testing::write_file(index_path(file.path), text);
 
   const std::optional<Offsets> listed = offsets_in(text);
-  const std::optional<Offsets> trusted = read_index(file.path);
+  const std::optional<Offsets> trusted = read_index(SourceFile(file.path));
   require(!trusted || trusted == listed, "an index is read as it is written");
   require(!trusted || trusted->back() == file.offsets.back(), "a trusted index covers its file");
 

@@ -15,8 +15,10 @@ struct Folder : ScratchFolder {
 
   FileNames find(FileNames patterns, Sidecars sidecars = Sidecars::all) const {
     for (std::string& pattern : patterns) pattern = *this / pattern;
-    FileNames found = find_files(patterns, sidecars);
-    for (std::string& file : found) file.erase(0, path().size() + 1);
+    FileNames found;
+    for (const SourceFile& file : find_files(patterns, sidecars)) {
+      found.push_back(file.path().substr(path().size() + 1));
+    }
     return found;
   }
 };

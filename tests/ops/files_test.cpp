@@ -60,7 +60,7 @@ TEST_CASE("a file that goes missing is named, and cannot be ignored") {
   const Dataset records = tfrecord(shards.path());
   std::filesystem::remove(shards / "c");
   CHECK(error_of(ignoring_errors(records)) ==
-        "tfrecord: " + shards / "c" + ": cannot open the file: No such file or directory.");
+        "storage: " + shards / "c" + ": cannot open the file: No such file or directory.");
   CHECK(read_rows(records.take(3)).size() == 3);
 }
 

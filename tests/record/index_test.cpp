@@ -11,12 +11,6 @@
 namespace headrace::testing {
 namespace {
 
-/// As if the index had been written after the file's last change.
-void freshen_index(const std::string& path) {
-  std::filesystem::last_write_time(
-      index_path(path), std::filesystem::last_write_time(path) + std::chrono::seconds(1));
-}
-
 Payloads by_number(const Dataset& records) {
   Payloads payloads;
   for (std::int64_t i = 0; i < records.count(); ++i)
@@ -29,7 +23,7 @@ TEST_CASE("records can be had by number, with an index or without") {
   write_records(folder / "a", {"one", std::string(100'000, '2'), ""}, {.index = true});
   write_records(folder / "b", {});
   write_records(folder / "c", {std::string(300'000, '4'), "five"});
-  CHECK(read_index(folder / "a") == build_index(folder / "a"));
+  CHECK(read_index(SourceFile(folder / "a")) == build_index(SourceFile(folder / "a")));
   const Dataset records = tfrecord(folder.path());
   CHECK(by_number(records) == strings_of(read_rows(records)));
   CHECK(records.at(4).origin().offset == 300'016);
@@ -46,7 +40,6 @@ TEST_CASE("an index that does not fit is noticed, and never gives wrong data") {
   const auto replace_behind_its_back = [&](const Payloads& payloads) {
     write_records(path, payloads);
     write_file(index_path(path), index);
-    freshen_index(path);
     return payloads;
   };
   SUBCASE("a longer file") {
@@ -57,12 +50,9 @@ TEST_CASE("an index that does not fit is noticed, and never gives wrong data") {
     const Payloads payloads = replace_behind_its_back({"bb", "ccc", "d", "e", "f", "g", "a"});
     CHECK(by_number(tfrecord(path)) == payloads);
   }
-  SUBCASE("a change that only its age betrays") {
-    const Payloads payloads = replace_behind_its_back({"a", "ccc", "bb", "d", "e", "f", "g"});
+  SUBCASE("a change between the headers that are checked beforehand") {
+    replace_behind_its_back({"a", "ccc", "bb", "d", "e", "f", "g"});
     CHECK_CONTAINS(error_of([&] { by_number(tfrecord(path)); }), "the index does not fit the file");
-    std::filesystem::last_write_time(
-        path, std::filesystem::last_write_time(path) + std::chrono::hours(1));
-    CHECK(by_number(tfrecord(path)) == payloads);
   }
   SUBCASE("text that is no index") {
     write_file(index_path(path), "0 17\nseventeen");
@@ -75,8 +65,15 @@ TEST_CASE("an index with Windows line ends or tabs is as good") {
   const ScratchFolder folder;
   const std::string path = write_records(folder / "data", {"a", "bb"});
   write_file(index_path(path), "0\t17\r\n17 18\r\n\r\n");
-  freshen_index(path);
-  CHECK(read_index(path) == Offsets{0, 17, 35});
+  CHECK(read_index(SourceFile(path)) == Offsets{0, 17, 35});
+}
+
+TEST_CASE("an index that arrived before its file is used") {
+  const ScratchFolder folder;
+  const std::string path = write_records(folder / "data", {"a", "bb"}, {.index = true});
+  std::filesystem::last_write_time(index_path(path),
+                                   std::filesystem::last_write_time(path) - std::chrono::hours(1));
+  CHECK(read_index(SourceFile(path)) == Offsets{0, 17, 35});
 }
 
 TEST_CASE("the index catches a cut exactly between records") {

@@ -18,7 +18,7 @@ Salvage salvage(const ScratchFolder& folder, std::string_view bytes) {
   std::filesystem::remove(folder / "damaged");
   write_file(folder / "damaged", bytes);
   Salvage found;
-  RecordReader reader(folder / "damaged");
+  RecordReader reader(SourceFile(folder / "damaged"));
   while (true) {
     try {
       const auto payload = reader.next();
@@ -140,7 +140,7 @@ TEST_CASE("the quick inflater finishes a sound file by itself, wherever its memb
       expected += plain;
     }
     write_file(folder / "joined", joined);
-    const std::unique_ptr<File> file = open_file(folder / "joined");
+    const std::unique_ptr<File> file = SourceFile(folder / "joined").open();
     QuickInflater inflater(*file, compression);
     std::string inflated(expected.size() + 1, 0);
     inflated.resize(inflater.read(inflated));
@@ -153,7 +153,7 @@ TEST_CASE("a copy from before a compressed stream's start gives no bytes") {
   const ScratchFolder folder;
   // Three bytes, and then a copy from further back than they go.
   write_file(folder / "spoilt", "\x78\x9c\x4b\x4c\x32\xc0\x2b\x0f" + std::string(40, 0));
-  const std::unique_ptr<File> file = open_file(folder / "spoilt");
+  const std::unique_ptr<File> file = SourceFile(folder / "spoilt").open();
   Inflater inflater(*file, Compression::zlib);
   std::string inflated(1000, 0);
   inflated.resize(inflater.read(inflated));

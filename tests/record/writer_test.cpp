@@ -89,7 +89,7 @@ TEST_CASE("a full disk keeps the old file") {
 TEST_CASE("what is not a regular file is neither waited for nor replaced") {
   const ScratchFolder folder;
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
-  CHECK_CONTAINS(error_of(tfrecord(folder / "pipe")), "pipe: this is not a regular file");
+  CHECK_CONTAINS(error_of([&] { tfrecord(folder / "pipe"); }), "pipe: this is not a regular file");
   CHECK_CONTAINS(error_of([&] { write_records(folder / "pipe", {}); }), "only a regular file");
   CHECK_CONTAINS(error_of([&] { write_records(folder / "no/folder", {}); }),
                  "cannot create the file");

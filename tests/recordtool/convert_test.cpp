@@ -172,7 +172,7 @@ TEST_CASE_FIXTURE(Workspace, "shards are balanced, indexed, shuffled, and the sa
   CHECK(list("one").size() == 6);
   for (int shard = 0; shard < 3; ++shard) {
     const std::string file = *this / fmt::format("one/data-0000{}-of-00003.tfrecord", shard);
-    CHECK(read_index(file) == build_index(file));
+    CHECK(read_index(SourceFile(file)) == build_index(SourceFile(file)));
     CHECK(tfrecord(file).count() == (shard < 2 ? 4 : 3));
   }
   CHECK_FALSE(std::ranges::is_sorted(feature("one", "image/filename")));

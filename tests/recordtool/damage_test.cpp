@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(DamagedWorkspace,
   CHECK(run("index whole").status == 1);
 
   write_file(*this / "whole", bytes + bytes);
-  CHECK_CONTAINS(run("verify whole").err, "whole.idx: the index is older");
+  CHECK_CONTAINS(run("verify whole").err, "whole.idx: the index does not fit");
   output("index whole");
   CHECK(run("verify whole").err == "");
 }

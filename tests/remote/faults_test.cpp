@@ -27,7 +27,7 @@ TEST_CASE("a transfer goes on from the byte that it reached") {
   const Server server;
   server.write_shards("a", 1, 20, 20'000);
   const std::string bytes = read_file(server / "a-00000-of-00001.tfrecord");
-  const auto file = open_file(server.http("a-00000-of-00001.tfrecord"));
+  const auto file = SourceFile(server.http("a-00000-of-00001.tfrecord")).open();
   remote::Patience patience = hasty();
   patience.longest_silence = 100ms;
   for (const std::string fault : {"drop", "half", "stall"}) {
@@ -46,7 +46,7 @@ TEST_CASE("a transfer goes on from the byte that it reached") {
 TEST_CASE("tries are few, pauses grow, and Retry-After is heeded") {
   const Server server;
   write_file(server / "a", std::string(1000, 'x'));
-  const auto file = open_file(server.http("a"));
+  const auto file = SourceFile(server.http("a")).open();
   const auto time_of_read = [&](const std::string& faults) {
     server.tell(faults);
     const auto start = std::chrono::steady_clock::now();
@@ -151,10 +151,11 @@ TEST_CASE("the position after an outage resumes with no record lost or repeated"
 TEST_CASE("what failed while it was being read ahead is asked for again when it is needed") {
   const Server server;
   write_file(server / "a", "bytes");
-  const auto plain = open_file(server.http("a"));
+  const SourceFile source(server.http("a"));
+  const auto plain = source.open();
   server.take("requests");
   server.tell("fail 99 403");
-  const auto forwards = open_to_read_forwards(server.http("a"));
+  const auto forwards = open_to_read_forwards(source);
   const Fetch fetch = plain->fetch(1, 3);
   server.wait_for("requests", [](std::int64_t count) { return count == 2; });
   server.wait_for("answering", [](std::int64_t count) { return count == 0; });
@@ -196,14 +197,14 @@ TEST_CASE("cancelling interrupts a transfer, a pause and the reading of indexes"
 TEST_CASE("a fetch that is given up closes its connection") {
   const Server server;
   write_file(server / "a", std::string(1000, 'x'));
-  const auto file = open_file(server.http("a"));
+  const auto file = SourceFile(server.http("a")).open();
   remote::set_patience({.longest_silence = 1h});
   server.tell("fail 99 stall");
   Fetch fetch = file->fetch(0, 100);
   server.wait_for("stalled", [](std::int64_t count) { return count == 1; });
   fetch = nullptr;
   server.wait_for("stalled", [](std::int64_t count) { return count == 0; });
-  CHECK(server.take("requests") == 2);
+  CHECK(server.take("requests") == 3);  // Two were the look-ups of the object and its index.
 }
 
 }  // namespace

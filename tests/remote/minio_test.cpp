@@ -71,9 +71,9 @@ TEST_CASE("MinIO serves the local rows, also through faults" * doctest::test_sui
   check_pipelines(server);
   check_odd_keys(odd_keys);
   CHECK(read_rows(tfrecord("s3://data/empty")).empty());
-  const std::vector<std::string> many = find_files(std::array{std::string("s3://data/many")});
+  const std::vector<SourceFile> many = find_files(std::array{std::string("s3://data/many")});
   REQUIRE(many.size() == 1010);
-  CHECK(many.back() == "s3://data/many/1009 +");
+  CHECK(many.back().path() == "s3://data/many/1009 +");
   CHECK(find_files(std::array{std::string("s3://data/m*/*9 +")}).size() == 101);
   check_credentials(server);
 }

@@ -77,8 +77,10 @@ TEST_CASE("patterns name in a bucket what they name on a disk") {
     write_file(server / name, "bytes");
   }
   const auto found = [](const std::string& root, const std::string& pattern) {
-    std::vector<std::string> files = find_files(std::array{root + pattern});
-    for (std::string& file : files) file.erase(0, root.size());
+    std::vector<std::string> files;
+    for (const SourceFile& file : find_files(std::array{root + pattern})) {
+      files.push_back(file.path().substr(root.size()));
+    }
     return files;
   };
   for (const char* pattern : {"", "d", "d/", "d/*", "d*/*", "*/*/b", "d/*.idx", "d/a@2", "d/a@2.r",

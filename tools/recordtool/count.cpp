@@ -10,7 +10,7 @@ namespace headrace::recordtool {
 
 // An index would be quicker, but would count records that cannot be read.
 int count(const ReadOptions& options) {
-  const std::vector<std::string> files = find_files(options.records);
+  const std::vector<SourceFile> files = find_files(options.records);
   Scanner scanner(files);
   std::int64_t records = 0;
   for (std::size_t i = 0; i < files.size(); ++i) {

@@ -16,7 +16,7 @@ namespace headrace::recordtool {
 
 int index(const ReadOptions& options) {
   for (const std::string& pattern : options.records) check_can_write_to(pattern);
-  const std::vector<std::string> files = find_files(options.records);
+  const std::vector<SourceFile> files = find_files(options.records);
   terminal::ProgressBar bar("files");
   std::int64_t records = 0;
   std::int64_t indexed = 0;
@@ -24,7 +24,7 @@ int index(const ReadOptions& options) {
     bar.update(i, std::ssize(files));
     try {
       const Offsets offsets = build_index(files[i]);
-      write_index(files[i], offsets);
+      write_index(files[i].path(), offsets);
       records += std::ssize(offsets) - 1;
       ++indexed;
     } catch (const Error& error) {

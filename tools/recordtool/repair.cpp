@@ -54,7 +54,8 @@ Json losses_as_json(const std::vector<Loss>& losses) {
 
 int repair(const RepairOptions& options) {
   check_repair_paths(options);
-  Scanner scanner({&options.input, 1});
+  const SourceFile input(options.input);
+  Scanner scanner({&input, 1});
   RecordWriter writer(options.output,
                       {.compression = options.compression, .overwrite = options.force});
   std::vector<Loss> losses;

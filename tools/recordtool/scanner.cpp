@@ -9,20 +9,19 @@
 
 namespace headrace::recordtool {
 
-Scanner::Scanner(std::span<const std::string> files) {
+Scanner::Scanner(std::span<const SourceFile> files) : files_(files.begin(), files.end()) {
   std::vector<FileExtent> extents;
-  for (const std::string& file : files) {
-    bytes_in_all_ += open_file(file)->size();
+  for (const SourceFile& file : files) {
+    bytes_in_all_ += file.size();
     extents.push_back({file});
   }
-  files_ = make_file_sequence(std::move(extents));
+  sequence_ = make_file_sequence(std::move(extents));
 }
 
 std::int64_t Scanner::scan_next(const OnRecord& on_record, const OnFault& on_fault) {
   constexpr std::int64_t bytes_between_updates = 1 << 20;
-  std::unique_ptr<File> file = files_->open(files_done_++, 0);
-  const std::int64_t size = file->size();
-  RecordReader reader(std::move(file));
+  const SourceFile& file = files_[files_done_];
+  RecordReader reader(file, sequence_->open(files_done_++, 0), 0, 0);
   // Offsets count inflated bytes, so a compressed file moves the bar only as it ends.
   const bool plain = !reader.is_compressed();
   const std::int64_t records_before = records_;
@@ -42,7 +41,7 @@ std::int64_t Scanner::scan_next(const OnRecord& on_record, const OnFault& on_fau
       next_update = reader.next_offset() + bytes_between_updates;
     }
   }
-  bytes_done_ += size;
+  bytes_done_ += file.size();
   if (bytes_done_ >= bytes_in_all_) bar_.clear();
   return records_ - records_before;
 }

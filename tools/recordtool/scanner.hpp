@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lib/io/file_sequence.hpp"
 #include "record/framing/reader.hpp"
@@ -21,7 +22,7 @@ class Scanner {
   using OnFault = std::function<void(const RecordFault& fault)>;
 
   /// `files` are all that will be scanned, in order.
-  explicit Scanner(std::span<const std::string> files);
+  explicit Scanner(std::span<const SourceFile> files);
 
   /// Calls one function or the other for each record of the next file, and returns the number of
   /// intact ones. `on_fault` may print.
@@ -30,7 +31,8 @@ class Scanner {
  private:
   void show_progress(std::int64_t bytes_in_file);
 
-  std::shared_ptr<FileSequence> files_;
+  std::vector<SourceFile> files_;
+  std::shared_ptr<FileSequence> sequence_;
   std::size_t files_done_ = 0;
   terminal::ProgressBar bar_{"records"};
   std::int64_t records_ = 0;

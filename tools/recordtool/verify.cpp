@@ -6,7 +6,6 @@
 #include "lib/base/url.hpp"
 #include "lib/io/file.hpp"
 #include "lib/io/paths.hpp"
-#include "lib/threads/waiting.hpp"
 #include "record/framing/index.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/scanner.hpp"
@@ -17,30 +16,30 @@ namespace headrace::recordtool {
 namespace {
 
 // It is no fault, because the library passes over such an index. Other readers may trust it.
-void warn_of_stale_indexes(const std::vector<std::string>& files) {
+void warn_of_stale_indexes(const std::vector<SourceFile>& files) {
   std::vector<std::string> stale(files.size());
-  for_each_path(files, [&](std::size_t i) {
-    if (file_exists(index_path(files[i])) && !read_index(files[i])) stale[i] = index_path(files[i]);
+  for_each_file(files, [&](std::size_t i) {
+    if (files[i].index() && !read_index(files[i])) stale[i] = index_path(files[i].name());
   });
   std::erase(stale, "");
   for (const std::string& index : stale) {
-    terminal::print_note(fmt::format(
-        "warning: {}: the index is older than its file or does not fit it. `recordtool index` "
-        "renews it.",
-        printable(without_secrets(index))));
+    terminal::print_note(
+        fmt::format("warning: {}: the index does not fit its file. `recordtool index` "
+                    "renews it.",
+                    printable(index)));
   }
 }
 
 }  // namespace
 
 int verify(const ReadOptions& options) {
-  const std::vector<std::string> files = find_files(options.records);
+  const std::vector<SourceFile> files = find_files(options.records);
   Scanner scanner(files);
   std::int64_t records = 0;
   std::int64_t faults = 0;
-  std::vector<std::string> sound_files;
+  std::vector<SourceFile> sound_files;
   Json listed = Json::array();
-  for (const std::string& file : files) {
+  for (const SourceFile& file : files) {
     const std::int64_t faults_before = faults;
     records += scanner.scan_next(nullptr, [&](const RecordFault& fault) {
       ++faults;

@@ -1,4 +1,6 @@
-#include "lib/io/remote/remote.hpp"
+#include "lib/base/storage_error.hpp"
+#include "lib/io/remote/download.hpp"
+#include "lib/io/remote/look_up.hpp"
 
 namespace headrace::remote {
 namespace {
@@ -11,22 +13,18 @@ namespace {
 
 }  // namespace
 
-bool look_up(const std::string& url, bool /*with_index*/) { refuse_url(url); }
+Found look_up(const std::string& url, const LookUpOptions& /*options*/) { refuse_url(url); }
 
-std::vector<std::string> list(const std::string& prefix, Depth /*depth*/) { refuse_url(prefix); }
+std::vector<Found> list(const std::string& prefix, Depth /*depth*/) { refuse_url(prefix); }
 
-bool exists(const std::string& url) { refuse_url(url); }
+// NOLINTBEGIN(performance-unnecessary-value-param,readability-convert-member-functions-to-static)
+Download::Download(Request request) { refuse_url(request.address.path); }
 
-std::unique_ptr<File> open(const std::string& url) { refuse_url(url); }
+Download::~Download() = default;
 
-std::unique_ptr<File> open_to_read_forwards(const std::string& url, std::int64_t /*offset*/) {
-  refuse_url(url);
-}
+const std::string& Download::body() const { refuse_url({}); }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the real one keeps them.
-std::shared_ptr<FileSequence> make_sequence(std::vector<FileExtent> extents,
-                                            const FileSequenceOptions& /*options*/) {
-  refuse_url(extents.front().path);
-}
+bool Download::is_lost() const { refuse_url({}); }
+// NOLINTEND(performance-unnecessary-value-param,readability-convert-member-functions-to-static)
 
 }  // namespace headrace::remote

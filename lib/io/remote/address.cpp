@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 
+#include "lib/base/storage_error.hpp"
 #include "lib/base/url.hpp"
-#include "lib/io/file.hpp"
 #include "lib/io/remote/s3.hpp"
 
 namespace headrace::remote {

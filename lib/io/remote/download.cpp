@@ -14,7 +14,7 @@
 #include <utility>
 
 #include "lib/base/checks.hpp"
-#include "lib/io/file.hpp"
+#include "lib/base/storage_error.hpp"
 #include "lib/io/remote/transfer.hpp"
 #include "lib/threads/waiting.hpp"
 

@@ -14,10 +14,8 @@ if with_curl
   remote_libraries = [libcurl, pugixml]
   remote_sources = files(
     'address.cpp',
-    'catalog.cpp',
     'download.cpp',
-    'object_file.cpp',
-    'read_ahead.cpp',
+    'look_up.cpp',
     'refusal.cpp',
     's3.cpp',
     'transfer.cpp',
@@ -28,6 +26,7 @@ remote_dep = declare_dependency(
   dependencies: remote_libraries,
   link_with: static_library(
     'headrace-remote',
+    'object.cpp',
     remote_sources,
     dependencies: [fmt, remote_libraries, threads],
     gnu_symbol_visibility: 'inlineshidden',

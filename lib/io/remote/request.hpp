@@ -35,6 +35,9 @@ struct ByteRange {
   std::int64_t end;
 };
 
+/// How far a listing goes.
+enum class Depth { this_folder, all_below };
+
 struct Request {
   Address address;
   std::optional<ByteRange> range{};  ///< Without it, a short document whole.

@@ -7,6 +7,7 @@
 #include <pugixml.hpp>
 #include <set>
 
+#include "lib/base/storage_error.hpp"
 #include "lib/base/url.hpp"
 #include "lib/io/remote/address.hpp"
 #include "lib/io/remote/download.hpp"

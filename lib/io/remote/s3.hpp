@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "lib/io/remote/remote.hpp"
 #include "lib/io/remote/request.hpp"
 
 namespace headrace::remote {

@@ -10,7 +10,7 @@
 #include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "lib/image/resize.hpp"
-#include "lib/io/file.hpp"
+#include "lib/io/source_file.hpp"
 #include "recordtool/file_names.hpp"
 #include "recordtool/unicode.hpp"
 #include "tiff/tiff.hpp"
@@ -59,7 +59,7 @@ void set_image(std::string bytes, std::int64_t height, Example& example) {
 }  // namespace
 
 std::string read_whole(const std::string& path, std::int64_t limit) {
-  const auto file = open_file(path);
+  const auto file = SourceFile(path).open();
   if (file->size() > limit) {
     throw Error(
         fmt::format("it has {}, and the limit is {}.", as_size(file->size()), as_size(limit)));

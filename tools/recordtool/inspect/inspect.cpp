@@ -7,7 +7,6 @@
 #include "lib/base/url.hpp"
 #include "lib/io/file.hpp"
 #include "lib/io/paths.hpp"
-#include "lib/threads/waiting.hpp"
 #include "record/framing/index.hpp"
 #include "record/framing/reader.hpp"
 #include "recordtool/commands.hpp"
@@ -21,7 +20,7 @@ namespace headrace::recordtool {
 namespace {
 
 // Leaves `reader` at record `start` of its file, or at its end, and returns how many it passed.
-std::int64_t pass_records(const std::string& file, std::int64_t start,
+std::int64_t pass_records(const SourceFile& file, std::int64_t start,
                           std::optional<RecordReader>& reader) {
   if (const std::optional<Offsets> offsets = start > 0 ? read_index(file) : std::nullopt) {
     const std::int64_t passed = std::min(start, std::ssize(*offsets) - 1);
@@ -43,12 +42,12 @@ std::int64_t pass_records(const std::string& file, std::int64_t start,
 
 // Takes from `files` the first ones whose indexes put them wholly before record `start`, and
 // returns their records' count. It asks for many URLs' indexes at a time.
-std::int64_t pass_indexed_urls(std::span<const std::string>& files, std::int64_t start) {
+std::int64_t pass_indexed_urls(std::span<const SourceFile>& files, std::int64_t start) {
   std::int64_t passed = 0;
-  while (!files.empty() && is_url(files.front())) {
+  while (!files.empty() && files.front().is_remote()) {
     const auto some = files.first(std::min<std::size_t>(files.size(), 64));
     std::vector<std::int64_t> counts(some.size(), INT64_MAX);
-    for_each_path(some, [&](std::size_t i) {
+    for_each_file(some, [&](std::size_t i) {
       if (const auto offsets = read_index(some[i])) counts[i] = std::ssize(*offsets) - 1;
     });
     for (const std::int64_t count : counts) {
@@ -91,11 +90,11 @@ class Inspection {
   }
 
   void read_from_start() {
-    const std::vector<std::string> all_files = find_files(options_.records);
+    const std::vector<SourceFile> all_files = find_files(options_.records);
     std::span files(all_files);
     std::int64_t passed = pass_indexed_urls(files, options_.start);
     std::int64_t taken = 0;
-    for (const std::string& file : files) {
+    for (const SourceFile& file : files) {
       std::optional<RecordReader> reader;
       passed += pass_records(file, options_.start - passed, reader);
       while (const std::optional<std::string_view> record = reader->next()) {

@@ -64,7 +64,7 @@ class RecordTally {
 }  // namespace
 
 int stats(const ReadOptions& options) {
-  const std::vector<std::string> files = find_files(options.records);
+  const std::vector<SourceFile> files = find_files(options.records);
   Scanner scanner(files);
   RecordTally tally;
   for (std::size_t i = 0; i < files.size(); ++i) {
