@@ -72,6 +72,11 @@ Tensor Argument::tensor() const { return to_tensor(value_); }
 
 Element Argument::element() const { return to_element(value_); }
 
+PaddingValues Argument::padding_values() const {
+  if (is_none() || py::isinstance<py::dict>(value_)) return by_field(&Argument::tensor);
+  return tensor();
+}
+
 Schema Argument::schema() const {
   if (is_none()) return {};
   std::vector<Field> fields;

@@ -35,6 +35,7 @@ class Argument {
   Shape shape() const;
   Tensor tensor() const;
   Element element() const;
+  PaddingValues padding_values() const;
   Schema schema() const;
   Features features() const;
   Dataset dataset() const;

@@ -80,7 +80,7 @@ ShuffleOptions shuffle_options(Given given) {
 template <class Options>
 Options padding_options(Given given) {
   return {.padded_shapes = given["padded_shapes"].by_field(&Argument::shape),
-          .padding_values = given["padding_values"].by_field(&Argument::tensor),
+          .padding_values = given["padding_values"].padding_values(),
           .drop_remainder = given["drop_remainder"].flag(),
           .add_lengths = given["add_lengths"].flag()};
 }

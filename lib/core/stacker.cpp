@@ -75,7 +75,7 @@ bool copy_equal_rows(std::span<Element> rows, std::size_t column, Tensor& out) {
 }
 
 /// A padding value may be written as any number that means the same in the field's type.
-Tensor padding_value_for(const Field& field, const Tensor& given) {
+Tensor as_padding_of(const Field& field, const Tensor& given) {
   Tensor value;
   if (given.size() == 1 && (given.dtype() == DType::string) == (field.dtype == DType::string)) {
     convert_values(given, field.dtype, value);
@@ -83,8 +83,19 @@ Tensor padding_value_for(const Field& field, const Tensor& given) {
     convert_values(value, given.dtype(), back);
     if (back == given || field.dtype == DType::float32) return value;
   }
-  throw Error(fmt::format("{} holds {}, so it cannot be padded with {}.", in_quotes(field.name),
-                          field.dtype, given));
+  throw Error(
+      fmt::format("{} holds {}, so it cannot be padded with {}. Give padding_values by field, each "
+                  "of its type.",
+                  in_quotes(field.name), field.dtype, given));
+}
+
+Tensor padding_value_for(const Field& field, const PaddingValues& values) {
+  if (const auto own = values.by_field().find(field.name); own != values.by_field().end()) {
+    return as_padding_of(field, own->second);
+  }
+  // A scalar is never padded, so a name or an id does not stand in the way of one value for all.
+  if (values.for_all() && field.shape.rank() > 0) return as_padding_of(field, *values.for_all());
+  return {field.dtype, Shape()};
 }
 
 }  // namespace
@@ -139,7 +150,7 @@ void Stacker::plan(const Schema& rows, bool lengths_may_vary) {
     if (padding_) {
       // Refuses the names of fields that are not there.
       for (const auto& [name, shape] : padding_->shapes) rows[name];
-      for (const auto& [name, value] : padding_->values) rows[name];
+      for (const auto& [name, value] : padding_->values.by_field()) rows[name];
     }
     columns_.clear();
     std::vector<std::string> names = *names_of(rows);
@@ -168,9 +179,7 @@ Stacker::Column Stacker::plan_column(const Field& field, bool length_may_vary) c
   if (!padding_) return column;
 
   column.has_length = padding_->add_lengths && length_may_vary;
-  const auto value = padding_->values.find(field.name);
-  column.padding_value = value == padding_->values.end() ? Tensor(field.dtype, {})
-                                                         : padding_value_for(field, value->second);
+  column.padding_value = padding_value_for(field, padding_->values);
   if (const auto shape = padding_->shapes.find(field.name); shape != padding_->shapes.end()) {
     const auto can_hold = [&](std::int64_t padded, std::int64_t size) {
       // A row's own size is left for measure(), whose message names the row.

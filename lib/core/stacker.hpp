@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <headrace/element.hpp>
+#include <headrace/padding.hpp>
 #include <headrace/schema.hpp>
 #include <map>
 #include <optional>
@@ -16,7 +17,7 @@ namespace headrace {
 /// How to pad; see PaddedBatchOptions.
 struct Padding {
   std::map<std::string, Shape> shapes{};
-  std::map<std::string, Tensor> values{};
+  PaddingValues values{};
   bool add_lengths = true;
 };
 

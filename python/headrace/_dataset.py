@@ -22,7 +22,6 @@ from headrace._values import (
     Element,
     Schema,
     Shape,
-    check_dict,
     dtype_name,
     dtypes_in,
     to_element,
@@ -354,7 +353,7 @@ class Dataset(ImageOps):
         batch_size: int,
         *,
         padded_shapes: Mapping[str, Shape] | None = None,
-        padding_values: Mapping[str, object] | None = None,
+        padding_values: object = None,
         drop_remainder: bool = False,
         add_lengths: bool = True,
     ) -> Dataset:
@@ -362,14 +361,14 @@ class Dataset(ImageOps):
 
         padded_shapes: Row shapes to pad to, by field. None, or no entry, means the largest in the
             batch. A row that does not fit is an error.
-        padding_values: Scalars to pad with, by field. The default is zero, or b"".
+        padding_values: A scalar to pad with, or a dict of them by field. The default is 0, or b"".
         add_lengths: Add the int64 field NAME_length for each field whose first dimension may vary.
         """
         return self._apply(
             "padded_batch",
             batch_size=batch_size,
             padded_shapes=padded_shapes,
-            padding_values=to_padding("padded_batch", padding_values),
+            padding_values=to_padding(padding_values),
             drop_remainder=drop_remainder,
             add_lengths=add_lengths,
         )
@@ -381,7 +380,7 @@ class Dataset(ImageOps):
         bucket_batch_sizes: Sequence[int],
         *,
         padded_shapes: Mapping[str, Shape] | None = None,
-        padding_values: Mapping[str, object] | None = None,
+        padding_values: object = None,
         drop_remainder: bool = False,
         add_lengths: bool = True,
         pad_to_bucket_boundary: bool = False,
@@ -404,7 +403,7 @@ class Dataset(ImageOps):
             bucket_boundaries=bucket_boundaries,
             bucket_batch_sizes=bucket_batch_sizes,
             padded_shapes=padded_shapes,
-            padding_values=to_padding("bucket_by_sequence_length", padding_values),
+            padding_values=to_padding(padding_values),
             drop_remainder=drop_remainder,
             add_lengths=add_lengths,
             pad_to_bucket_boundary=pad_to_bucket_boundary,
@@ -509,8 +508,9 @@ def returned(dataset: object) -> _native.Dataset:
     return dataset._hand_over()
 
 
-def to_padding(op: str, values: Mapping[str, object] | None) -> Element | None:
+def to_padding(values: object) -> object:
     if values is None:
         return None
-    check_dict(op, "padding_values", values)
-    return to_element(values)
+    if isinstance(values, Mapping | tuple):
+        return to_element(values)
+    return to_tensor("padding_values", values)

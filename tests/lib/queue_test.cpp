@@ -133,6 +133,14 @@ TEST_CASE("a padding queue pads, and checks its schema") {
                                          {"x_length", Tensor(Integers{1, 2})}});
 }
 
+TEST_CASE("a padding queue takes one value for all fields") {
+  const Queue queue = padding_fifo_queue(2, {.padding_values = 4, .add_lengths = false});
+  const Producer out = queue.producer();
+  out.enqueue({{"x", Tensor(Integers{7})}});
+  out.enqueue({{"x", Tensor(Integers{8, 9})}});
+  CHECK(queue.dequeue_many(2) == Element{{"x", Tensor(Integers{7, 4, 8, 9}, {2, 2})}});
+}
+
 TEST_CASE("many producers and consumers lose no row") {
   const Queue queue = random_shuffle_queue(8, 3);
   const QueueRunner runner(queue, 4,

@@ -81,6 +81,24 @@ TEST_CASE("padding options are checked when the dataset is built") {
                  "cannot be padded to [2, 2]");
 }
 
+TEST_CASE("one padding value serves every field that has a dimension") {
+  const Dataset rows = rows_of_lengths({1, 2}).map([](Element& row) {
+    row.set("weights", Tensor(std::vector<float>(row["x"].size(), 0.5F)));
+    row.set("name", "a scalar");
+  });
+  for (const Dataset& batches :
+       {rows.padded_batch(2, {.padding_values = -1}),
+        rows.bucket_by_sequence_length("x", {9}, {2, 2}, {.padding_values = -1.0})}) {
+    const Rows padded = read_rows(batches);
+    CHECK(integers(padded, "x") == Integers{1, -1, 2, 2});
+    CHECK(padded.at(0)["weights"] == Tensor(std::vector{0.5F, -1.0F, 0.5F, 0.5F}, {2, 2}));
+  }
+  CHECK(integers(read_rows(rows.padded_batch(2, {.padding_values = 0})), "x")[1] == 0);
+  CHECK(integers(read_rows(rows.padded_batch(2, {.padding_values = {{"x", 0}}})), "x")[1] == 0);
+  CHECK_CONTAINS(error_of([&] { read_rows(rows.padded_batch(2, {.padding_values = "<pad>"})); }),
+                 "Give padding_values by field");
+}
+
 TEST_CASE("buckets gather similar lengths") {
   const Rows batches = check_op(rows_of_lengths({1, 7, 2, 8, 4, 0, 9}), [](const Dataset& rows) {
     return rows.bucket_by_sequence_length("x", {3, 7}, {2, 2, 3});

@@ -97,6 +97,17 @@ def test_padding():
     assert rows(padded) == [{"x": [[1, -1]]}]
 
 
+@pytest.mark.parametrize("value", [-1, -1.0, np.int8(-1)])
+def test_one_padding_value_for_all_fields(value):
+    both = RAGGED.take(2).map(lambda row: {"x": row["x"], "half": row["x"] / 2, "name": "a"})
+    for batches in (
+        both.padded_batch(2, padding_values=value),
+        both.bucket_by_sequence_length("x", [9], [2, 2], padding_values=value),
+    ):
+        [batch] = rows(batches)
+        assert (batch["x"], batch["half"]) == ([[1, -1], [1, 2]], [[0.5, -1], [0.5, 1]])
+
+
 def test_buckets():
     def lengths(**options):
         return column(
@@ -237,7 +248,7 @@ def test_stats():
         (lambda: TEN.transpose("0", [0.5]), TypeError, "perm[0] must be an integer"),
         (lambda: TEN.padded_batch(2, padded_shapes=[3]), TypeError, "must be a dict, not list"),
         (lambda: TEN.padded_batch(2, padded_shapes={"0": 3}), TypeError, "must be a list, not int"),
-        (lambda: TEN.padded_batch(2, padding_values=0), TypeError, "must be a dict, not int"),
+        (lambda: TEN.padded_batch(2, padding_values=int), TypeError, "'padding_values': type is"),
         (lambda: TEN.map(None), TypeError, "map: a function is needed, not None"),
         (lambda: TEN.map(dict, schema={"x": "int64"}), TypeError, "must be a pair"),
         (lambda: TEN.lookup("0", {1, 2}), TypeError, "vocabulary must be a list, not set"),

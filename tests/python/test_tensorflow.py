@@ -123,7 +123,7 @@ class Chain:
 
     def padding(self):
         value, drop = self.choose.randint(-2, 2), self.flag()
-        ours = {"padding_values": {"x": value}, "drop_remainder": drop, "add_lengths": False}
+        ours = {"padding_values": value, "drop_remainder": drop, "add_lengths": False}
         theirs = {"padding_values": np.int64(value), "drop_remainder": drop}
         self.rank, self.is_ragged = self.rank + 1, True
         return ours, theirs

@@ -9,6 +9,7 @@
 #include <headrace/element.hpp>
 #include <headrace/error.hpp>
 #include <headrace/export.hpp>
+#include <headrace/padding.hpp>
 #include <headrace/schema.hpp>
 #include <map>
 #include <memory>
@@ -112,7 +113,7 @@ struct RandomShuffleQueueOptions {
 struct PaddingQueueOptions {
   Schema schema{};
   std::map<std::string, Shape> padded_shapes{};  ///< As in PaddedBatchOptions, like the next two.
-  std::map<std::string, Tensor> padding_values{};
+  PaddingValues padding_values{};
   bool add_lengths = true;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <headrace/error.hpp>
+#include <headrace/padding.hpp>
 #include <headrace/schema.hpp>
 #include <headrace/shape.hpp>
 #include <headrace/tensor.hpp>
@@ -40,8 +41,8 @@ struct PaddedBatchOptions {
   /// row that does not fit is an error.
   std::map<std::string, Shape> padded_shapes{};
 
-  /// Scalars to pad with, by field. The default is zero, or the empty string.
-  std::map<std::string, Tensor> padding_values{};
+  /// A scalar to pad with, or scalars by field. The default is zero, or the empty string.
+  PaddingValues padding_values{};
 
   bool drop_remainder = false;
 
@@ -51,7 +52,7 @@ struct PaddedBatchOptions {
 
 struct BucketOptions {
   std::map<std::string, Shape> padded_shapes{};  ///< As in PaddedBatchOptions, like the next three.
-  std::map<std::string, Tensor> padding_values{};
+  PaddingValues padding_values{};
   bool drop_remainder = false;
   bool add_lengths = true;
 
