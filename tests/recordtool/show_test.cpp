@@ -2,9 +2,9 @@
 
 #include <doctest/doctest.h>
 #include <fmt/core.h>
-#include <google/protobuf/text_format.h>
 
 #include <cmath>
+#include <filesystem>
 #include <headrace/headrace.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -26,13 +26,19 @@ void write_payloads(const std::string& path, const std::vector<std::string>& pay
 
 std::string sequence_of_two_steps() {
   proto::SequenceExample sequence;
-  REQUIRE(google::protobuf::TextFormat::ParseFromString(R"(
-      context { feature { key: "id" value { int64_list { value: 7 } } } }
-      feature_lists { feature_list { key: "steps" value {
-        feature { float_list { value: [1, 2] } }
-        feature { float_list { value: [3, 4] } } } } })",
-                                                        &sequence));
+  (*sequence.mutable_context()->mutable_feature())["id"].mutable_int64_list()->add_value(7);
+  proto::FeatureList& steps = (*sequence.mutable_feature_lists()->mutable_feature_list())["steps"];
+  for (const float first : {1.0F, 3.0F}) {
+    proto::FloatList& values = *steps.add_feature()->mutable_float_list();
+    values.add_value(first);
+    values.add_value(first + 1);
+  }
   return sequence.SerializeAsString();
+}
+
+// A protobuf field of under 128 bytes.
+std::string short_field(int number, const std::string& bytes) {
+  return std::string{static_cast<char>(number * 8 + 2), static_cast<char>(bytes.size())} + bytes;
 }
 
 // Each line's JSON, with numbers as float32.
@@ -70,6 +76,36 @@ TEST_CASE_FIXTURE(Workspace, "cat never prints a record as less than it is") {
   CHECK_CONTAINS(refused.err, "other: record 0 at byte 0");
   CHECK_CONTAINS(refused.err, "--message bytes");
   CHECK(output("cat other --message bytes") == "\"GAE=\"\n\"bm90IGEgbWVzc2FnZQ==\"\n\"\"\n");
+}
+
+TEST_CASE_FIXTURE(Workspace,
+                  "no other message is taken for an Example, and protobuf is not heard") {
+  const std::string example = Example().set("words", "a").serialize();
+  const auto with_feature = [](const std::string& name, const std::string& feature) {
+    return short_field(1, short_field(1, short_field(1, name) + short_field(2, feature)));
+  };
+  for (const std::string& record : {
+           short_field(1, example) + short_field(1, example),  // A list of Examples
+           short_field(2, example),
+           short_field(1, short_field(1, short_field(1, "a name alone"))),
+           with_feature("measure", "\x08\x05"),
+           with_feature("\xff\xfe", short_field(3, "")),
+           example + short_field(7, "more"),
+       }) {
+    CAPTURE(record);
+    write_payloads(*this / "other", {record});
+    const Outcome shown = run("inspect other --json");
+    CHECK(json::parse(shown.out).at("/batches/0/records/0/message"_json_pointer) == "bytes");
+    CHECK(shown.err == "");
+    CHECK(json::parse(output("stats other --json"))["features"][0]["name"] == "record");
+    CHECK(run("cat other").err.starts_with("recordtool: other: record 0 at byte 0: it is not"));
+    CHECK(run("cat other --message example").err.find("protobuf") == std::string::npos);
+    std::filesystem::remove(*this / "other");
+  }
+  write_payloads(*this / "later", {example, example + short_field(7, "more")});
+  CHECK_CONTAINS(run("cat later").err, "record 1");
+  const std::vector<json> lines = parsed_lines(output("cat later --message example"));
+  CHECK(lines.at(0) == lines.at(1));
 }
 
 TEST_CASE_FIXTURE(Workspace, "cat agrees with protobuf on the corpus" * needs_outside_data()) {

@@ -1,83 +1,64 @@
-#include <fmt/core.h>
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-#include <google/protobuf/util/json_util.h>
-#include <google/protobuf/util/type_resolver_util.h>
-#include <google/protobuf/wrappers.pb.h>
+#include <fmt/format.h>
 
 #include <headrace/headrace.hpp>
-#include <memory>
 
 #include "recordtool/commands.hpp"
 #include "recordtool/message.hpp"
+#include "recordtool/message_fit.hpp"
+#include "recordtool/message_json.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::recordtool {
 namespace {
 
-namespace protobuf = google::protobuf;
-
 class JsonPrinter {
  public:
-  explicit JsonPrinter(std::optional<Message> message) : message_(message) {}
+  explicit JsonPrinter(std::optional<Message> given) : given_(given), message_(given) {}
 
-  void print(const std::string& record, const Origin& origin) {
-    if (!message_) message_ = first_kind(record, origin);
-    if (message_ == Message::bytes) {
-      bytes_.set_value(record);
-      print_message(bytes_);
-    } else if (message_ == Message::sequence) {
-      if (!sequence_.ParseFromString(record)) throw_other_bytes("a SequenceExample", origin);
-      print_message(sequence_);
-    } else {
-      if (!example_.ParseFromString(record)) throw_other_bytes("an Example", origin);
-      refuse_sequence(record, origin);
-      print_message(example_);
+  std::string line_for(const std::string& record, const Origin& origin) {
+    if (!given_) {
+      const Message found = recognise(record, sequence_);
+      if (found == Message::bytes) refuse(record, "an Example or a SequenceExample", origin);
+      if (!message_) message_ = found;
     }
+    if (message_ == Message::bytes) return json_of(record);
+    if (message_ == Message::sequence) {
+      if (!parse(record, Message::sequence, sequence_)) refuse(record, "a SequenceExample", origin);
+      return json_of(sequence_);
+    }
+    if (!parse(record, Message::example, example_)) refuse(record, "an Example", origin);
+    if (has_feature_lists(record)) {
+      throw Error("", "it is a SequenceExample, not an Example. Give --message sequence.", origin);
+    }
+    return json_of(example_);
   }
 
  private:
-  [[noreturn]] static void throw_other_bytes(std::string_view wanted, const Origin& origin) {
-    throw Error("", fmt::format("it is not {}. --message bytes prints any record.", wanted),
-                origin);
+  template <class Parsed>
+  static bool parse(const std::string& record, Message message, Parsed& parsed) {
+    return fit_of(record, message) != Fit::none && parsed.ParseFromString(record);
   }
 
-  Message first_kind(const std::string& record, const Origin& origin) {
-    const Message kind = recognise(record, sequence_);
-    if (kind == Message::bytes) throw_other_bytes("an Example or a SequenceExample", origin);
-    return kind;
+  // As an Example, it would print without them.
+  bool has_feature_lists(const std::string& record) {
+    return fit_of(record, Message::example) == Fit::loose &&
+           parse(record, Message::sequence, sequence_) &&
+           !sequence_.feature_lists().feature_list().empty();
   }
 
-  // It would parse, and print without its feature lists.
-  void refuse_sequence(const std::string& record, const Origin& origin) {
-    if (proto::Example::GetReflection()->GetUnknownFields(example_).empty()) return;
-    if (recognise(record, sequence_) != Message::sequence) return;
-    throw Error("", "it is a SequenceExample, not an Example. Give --message sequence.", origin);
-  }
-
-  // MessageToJsonString would put the features in another order each run.
-  void print_message(const protobuf::Message& message) {
-    std::string wire;
-    {
-      protobuf::io::StringOutputStream stream(&wire);
-      protobuf::io::CodedOutputStream coded(&stream);
-      coded.SetSerializationDeterministic(true);
-      message.SerializeToCodedStream(&coded);
+  [[noreturn]] void refuse(const std::string& record, std::string_view wanted,
+                           const Origin& origin) const {
+    std::string reason = fmt::format("it is not {}. --message bytes prints any record", wanted);
+    if (!given_ && fit_of(record, Message::example) == Fit::loose) {
+      reason += ", and --message example or sequence passes over the fields that those lack";
     }
-    std::string json;
-    const std::string type = fmt::format("types/{}", message.GetTypeName());
-    const auto status = protobuf::util::BinaryToJsonString(types_.get(), type, wire, &json);
-    if (!status.ok()) throw Error(status.ToString());
-    terminal::print_line(json);
+    throw Error("", reason + '.', origin);
   }
 
+  std::optional<Message> given_;
   std::optional<Message> message_;
   proto::Example example_;
   proto::SequenceExample sequence_;
-  protobuf::BytesValue bytes_;
-  std::unique_ptr<protobuf::util::TypeResolver> types_{
-      protobuf::util::NewTypeResolverForDescriptorPool("types",
-                                                       protobuf::DescriptorPool::generated_pool())};
 };
 
 }  // namespace
@@ -85,7 +66,7 @@ class JsonPrinter {
 int cat(const CatOptions& options) {
   JsonPrinter printer(options.message);
   for (const Element& row : tfrecord(options.records)) {
-    printer.print(row["record"].item<std::string>(), row.origin());
+    terminal::print_line(printer.line_for(row["record"].item<std::string>(), row.origin()));
   }
   return terminal::exit_done;
 }

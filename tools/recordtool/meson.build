@@ -43,6 +43,8 @@ recordtool = executable(
   'inspect/sheet_entry.cpp',
   'main.cpp',
   'message.cpp',
+  'message_fit.cpp',
+  'message_json.cpp',
   'profile.cpp',
   'repair.cpp',
   'scanner.cpp',

@@ -4,27 +4,19 @@
 
 #include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
+#include "recordtool/message_fit.hpp"
 
 namespace headrace::recordtool {
 
 Message recognise(std::string_view record, proto::SequenceExample& parsed) {
-  const int size = static_cast<int>(record.size());
-  if (!parsed.ParseFromArray(record.data(), size)) {
-    // What breaks a SequenceExample may be only an unknown field to an Example.
-    proto::Example example;
+  if (fit_of(record, Message::sequence) != Fit::exact ||
+      !parsed.ParseFromArray(record.data(), static_cast<int>(record.size()))) {
     parsed.Clear();
-    if (!example.ParseFromArray(record.data(), size)) return Message::bytes;
-    *parsed.mutable_context() = example.features();
-    return example.features().feature().empty() ? Message::bytes : Message::example;
+    return Message::bytes;
   }
-  if (!parsed.feature_lists().feature_list().empty()) return Message::sequence;
-  if (!parsed.context().feature().empty()) return Message::example;
-
-  // Most messages of other types parse too, as nothing but unknown fields.
-  const std::size_t with_unknown = parsed.ByteSizeLong();
-  parsed.DiscardUnknownFields();
-  if (parsed.ByteSizeLong() != with_unknown) return Message::bytes;
-  return parsed.has_feature_lists() ? Message::sequence : Message::example;
+  const bool has_steps = !parsed.feature_lists().feature_list().empty();
+  const bool has_only_lists = parsed.has_feature_lists() && parsed.context().feature().empty();
+  return has_steps || has_only_lists ? Message::sequence : Message::example;
 }
 
 Message parse_any(std::string_view record, proto::SequenceExample& parsed) {

@@ -7,7 +7,7 @@
 
 namespace headrace::recordtool {
 
-/// Tells what a record holds, as far as its bytes can. An Example has the wire format of a
+/// Tells what a record holds, if it fits a type exactly. An Example has the wire format of a
 /// SequenceExample's context, so `parsed` gets either kind. It is left empty for other bytes.
 Message recognise(std::string_view record, proto::SequenceExample& parsed);
 
