@@ -1,9 +1,8 @@
-# Only the files in gpu_runtime_sources, gpu_blas_sources and kernels.cu include CUDA's headers. The
-# tests compile those again for their emulator, and share all the rest with the real build.
+# Only runtime.cpp includes CUDA's headers. The tests compile it again for their emulator, and share
+# the rest with the real build.
 
 gpu_public_headers = include_directories('include')
 gpu_runtime_sources = files('runtime.cpp')
-gpu_blas_sources = files('blas.cpp')
 gpu_library_options = {
   'build_by_default': false,
   'gnu_symbol_visibility': 'inlineshidden',
@@ -59,22 +58,6 @@ endif
 
 cuda_runtime = [cudart, dependency('dl'), cpp.find_library('rt'), threads]
 
-# Meson's own CUDA support does not rebuild a .cu file when a header changes.
-nvcc_command = [
-  nvcc,
-  ['-std=c++20', '-O3', '--ftz=true', '--expt-relaxed-constexpr', '--threads=2', '-lineinfo'],
-  ['-Xcompiler=-fPIC,-Wall,-Wextra', '-Xptxas=--warn-on-spills,--warn-on-local-memory-usage'],
-  get_option('werror') ? ['-Werror=all-warnings', '-Xptxas=--warning-as-error'] : [],
-  ['-I' + meson.project_source_root(), '-I' + meson.project_source_root() / 'lib/include'],
-  ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
-]
-architectures = get_option('gpu_architectures')
-foreach architecture : architectures
-  nvcc_command += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
-endforeach
-nvcc_command += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
-nvcc_options = {'command': nvcc_command, 'output': '@BASENAME@.o', 'depfile': '@BASENAME@.d'}
-
 gpu_runtime = static_library(
   'gpu-runtime',
   gpu_runtime_sources,
@@ -82,7 +65,7 @@ gpu_runtime = static_library(
   kwargs: gpu_library_options,
 )
 
-# For any program: <headrace/gpu.hpp>, which needs neither the kernels nor cuBLAS.
+# For any program: <headrace/gpu.hpp> and <headrace/gpu/...>.
 headrace_gpu = library(
   'headrace-gpu',
   link_whole: [gpu_runtime, gpu_stage, gpu_transfer],
@@ -97,27 +80,9 @@ headrace_gpu_dep = declare_dependency(
   dependencies: headrace_dep,
 )
 meson.override_dependency('headrace-gpu', headrace_gpu_dep.as_system())
-install_headers('include/headrace/gpu.hpp', subdir: 'headrace')
+install_subdir('include/headrace', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   headrace_gpu,
   description: 'Headrace batches in GPU memory',
   requires: 'headrace',
-)
-
-if not with_ocr
-  subdir_done()
-endif
-
-# For the recogniser.
-gpu_kernels_dep = declare_dependency(
-  link_with: static_library(
-    'gpu-kernels',
-    gpu_blas_sources,
-    'cublas_library.cpp',
-    custom_target(input: 'kernels.cu', kwargs: nvcc_options),
-    cpp_args: '-DHEADRACE_CUDA_LIBRARIES="@0@"'.format(cuda_libraries),
-    link_with: [gpu_runtime, gpu_transfer],
-    dependencies: [cuda_headers, cuda_runtime, fmt, headrace_dep],
-    kwargs: gpu_library_options,
-  ),
 )

@@ -1,11 +1,10 @@
-#include "gpu/runtime.hpp"
-
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
 #include <atomic>
 #include <cstdio>
 #include <exception>
+#include <headrace/gpu/runtime.hpp>
 #include <string_view>
 #include <utility>
 
@@ -72,6 +71,10 @@ void check_release(cudaError_t status) {
 double megabytes(std::size_t bytes) { return static_cast<double>(bytes) / 1e6; }
 
 }  // namespace
+
+void check_cuda(int status, std::string_view action) {
+  check(static_cast<cudaError_t>(status), action);
+}
 
 std::vector<Card> cards() {
   int count = 0;
@@ -188,12 +191,6 @@ Graph::Graph(StreamHandle stream, const std::function<void()>& work)
 
 void Graph::launch(StreamHandle stream) const {
   check(cudaGraphLaunch(handle_.get(), stream), "launching a graph");
-}
-
-void launch_kernel(StreamHandle stream, Grid grid, const void* kernel, void** arguments) {
-  if (grid.blocks == 0) return;
-  check(cudaLaunchKernel(kernel, dim3(grid.blocks), dim3(grid.threads), arguments, 0, stream),
-        "launching a kernel");
 }
 
 }  // namespace headrace::gpu

@@ -5,12 +5,11 @@
 #include <deque>
 #include <exception>
 #include <headrace/gpu.hpp>
+#include <headrace/gpu/runtime.hpp>
+#include <headrace/gpu/transfer.hpp>
 #include <mutex>
 #include <thread>
 #include <utility>
-
-#include "gpu/runtime.hpp"
-#include "gpu/transfer.hpp"
 
 namespace headrace::gpu {
 

@@ -1,14 +1,13 @@
-#include "gpu/transfer.hpp"
-
 #include <algorithm>
 #include <exception>
+#include <headrace/gpu/transfer.hpp>
 
 namespace headrace::gpu {
 namespace {
 
 std::size_t padded_size(Transfer::Bytes part) {
   constexpr std::size_t alignment = 256;
-  return groups_of(alignment, part.size()) * alignment;
+  return (part.size() + alignment - 1) / alignment * alignment;
 }
 
 }  // namespace

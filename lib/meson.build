@@ -1,6 +1,19 @@
 lib_headers = include_directories('include')
 install_subdir('include/headrace', install_dir: get_option('includedir'))
 
+version_macros = '''
+#define HEADRACE_VERSION "@0@"
+#define HEADRACE_VERSION_MAJOR @1@
+#define HEADRACE_VERSION_MINOR @2@
+#define HEADRACE_VERSION_PATCH @3@
+'''
+release = meson.project_version().split('.')
+version_macros = version_macros.format(meson.project_version(), release[0], release[1], release[2])
+assert(
+  import('fs').read('include/headrace/version.hpp').endswith(version_macros),
+  'lib/include/headrace/version.hpp must end with:' + version_macros,
+)
+
 # The tools use these few functions too, without the rest of the private code.
 text_dep = declare_dependency(
   link_with: static_library(
@@ -14,19 +27,9 @@ text_dep = declare_dependency(
   include_directories: private_headers,
 )
 
-checksum_dep = declare_dependency(
-  link_with: static_library(
-    'headrace-checksum',
-    'base/checksum.cpp',
-    dependencies: isal,
-    gnu_symbol_visibility: 'inlineshidden',
-    include_directories: [lib_headers, private_headers],
-  ),
-  include_directories: private_headers,
-)
-
 lib_sources = files(
   'base/checks.cpp',
+  'base/checksum.cpp',
   'base/error.cpp',
   'base/lasting_name.cpp',
   'base/random.cpp',

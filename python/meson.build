@@ -24,18 +24,7 @@ endif
 pybind11_folder = pybind11.stdout().strip()
 pybind11_flags = pybind11_folder == '/usr/include' ? [] : ['-isystem' + pybind11_folder]
 
-python_exports = meson.current_source_dir() / 'exports.map'
-python_sources = files(
-  'arguments.cpp',
-  'arrays.cpp',
-  'errors.cpp',
-  'function.cpp',
-  'interpreter.cpp',
-  'loop.cpp',
-  'module.cpp',
-  'ops.cpp',
-  'reader.cpp',
-)
+subdir('native')
 
 # PYTHONPATH=BUILD/python finds the package without installing it.
 python_path = meson.current_build_dir()

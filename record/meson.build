@@ -16,6 +16,7 @@ record_sources = files(
   'example/parser.cpp',
   'example/value_list.cpp',
   'example/wire.cpp',
+  'framing/in_memory.cpp',
   'framing/index.cpp',
   'framing/random_reader.cpp',
   'framing/reader.cpp',

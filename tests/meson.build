@@ -34,23 +34,16 @@ harness = declare_dependency(
 subdir('lib')
 subdir('record')
 subdir('ops')
-subdir('image')
 if with_python
   subdir('python')
 endif
-subdir('remote')
 if with_tools
-  subdir('terminal')
-endif
-if with_recordtool
-  subdir('recordtool')
+  subdir('tools')
 endif
 if with_ocr
-  subdir('ocr')
   subdir('gpu')
 endif
 if with_ocr and with_recordtool
-  subdir('ocrtool')
   subdir('fuzz')
 endif
 subdir('docs')

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <headrace/tensor.hpp>
+#include <headrace/checksum.hpp>
 #include <string_view>
 
 namespace headrace {
@@ -9,8 +9,5 @@ namespace headrace {
 /// CRC-32C, with the best instructions that this CPU has. To continue over more bytes, pass the
 /// result so far.
 std::uint32_t crc32c(std::string_view bytes, std::uint32_t so_far = 0);
-
-/// The same over a tensor's shape and values. It is fixed for all releases: splits depend on it.
-std::uint32_t checksum_of(const Tensor& tensor, std::uint32_t so_far = 0);
 
 }  // namespace headrace

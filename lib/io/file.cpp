@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <headrace/error.hpp>
+#include <headrace/replace_file.hpp>
 #include <random>
 #include <system_error>
 #include <utility>
@@ -33,6 +34,16 @@ namespace {
 
 std::filesystem::path folder_of(const std::string& path) {
   return std::filesystem::path(".") / std::filesystem::path(path).parent_path();
+}
+
+constexpr std::string_view unfinished_mark = ".unfinished-";
+
+std::string unfinished_path(const std::string& path) {
+  std::string name = std::filesystem::path(path).filename();
+  if (name.size() > 200) name.clear();  // With the rest, it might be too long for a name.
+  std::random_device entropy;
+  return folder_of(path) /
+         fmt::format(".{}{}{:08x}{:08x}", name, unfinished_mark, entropy(), entropy());
 }
 
 /// Makes a rename survive a power cut. Some file systems cannot, which is no reason to fail.
@@ -70,8 +81,7 @@ NewFile::NewFile(std::string path, bool overwrite) : path_(std::move(path)), ove
       throw_file_error(path_, "only a regular file can be overwritten.");
     }
   }
-  std::random_device entropy;
-  hidden_path_ = folder_of(path_) / fmt::format(".unfinished-{:08x}{:08x}", entropy(), entropy());
+  hidden_path_ = unfinished_path(path_);
   descriptor_ = open(hidden_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) throw_errno(path_, "create the file");
 }
@@ -121,6 +131,18 @@ void NewFile::take_name() {
     if (file_exists(path_)) throw_exists(path_);
   }
   if (std::rename(hidden_path_.c_str(), path_.c_str()) != 0) throw_errno(path_, "name the file");
+}
+
+void replace_file(const std::string& path, std::string_view bytes) {
+  NewFile file(path, true);
+  file.write(bytes);
+  file.commit();
+}
+
+std::string target_of_unfinished(const std::string& path) {
+  const std::string name = std::filesystem::path(path).filename();
+  const std::size_t mark = name.find(unfinished_mark, 1);
+  return name.starts_with('.') && mark != std::string::npos ? name.substr(1, mark - 1) : "";
 }
 
 }  // namespace headrace

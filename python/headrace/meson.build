@@ -1,10 +1,7 @@
 native_module = python.extension_module(
   '_native',
   python_sources,
-  cpp_args: [
-    pybind11_flags,
-    '-DHEADRACE_VERSION="@0@"'.format(meson.project_version()),
-  ],
+  cpp_args: pybind11_flags,
   dependencies: [headrace_internal_dep, python_headers.as_system()],
   link_args: '-Wl,--version-script=' + python_exports,
   link_depends: python_exports,

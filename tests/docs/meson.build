@@ -32,7 +32,7 @@ if with_ocr
       'dependencies': [fmt, headrace_dep],
       'include_directories': emulator_headers,
       'link_with': [emulator, gpu_stage, gpu_transfer],
-      'sources': [gpu_blas_sources, gpu_runtime_sources],
+      'sources': [gpu_runtime_sources, kernel_host_sources],
     },
   }
 endif

@@ -12,7 +12,7 @@
 #include "record/example/batch_parser.hpp"
 #include "record/example/parser.hpp"
 #include "tests/fuzz/target.hpp"
-#include "tests/record/oracle.hpp"
+#include "tests/record/example/oracle.hpp"
 
 namespace headrace::fuzz {
 namespace {

@@ -1,5 +1,5 @@
 fuzz_sources = files(
-  '../record/oracle.cpp',
+  '../record/example/oracle.cpp',
   'example.cpp',
   'framing.cpp',
   'index.cpp',

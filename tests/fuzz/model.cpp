@@ -3,11 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <headrace/record.hpp>
 #include <stdexcept>
 
-#include "ocr/model_file.hpp"
+#include "ocr/model/model_file.hpp"
 #include "ocr/training/checkpoint.hpp"
-#include "ocr/training/record_bytes.hpp"
 #include "record/framing/frame.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
-#include "gpu/runtime.hpp"
+#include <headrace/gpu/runtime.hpp>
+
 #include "gpu_example.hpp"  // The C++ in docs/gpu.md.
 #include "tests/gpu/machine.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <doctest/doctest.h>
 
-#include "gpu/primitives.hpp"
+#include "ocr/cuda/kernels/primitives.hpp"
 #include "tests/gpu/machine_emulated.hpp"
 
 namespace headrace::gpu {

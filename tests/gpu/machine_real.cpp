@@ -3,10 +3,10 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <headrace/gpu/runtime.hpp>
 
-#include "gpu/cublas_library.hpp"
-#include "gpu/runtime.hpp"
-#include "ocr/device.hpp"
+#include "ocr/cuda/device.hpp"
+#include "ocr/cuda/kernels/cublas_library.hpp"
 #include "tests/gpu/machine.hpp"
 
 namespace headrace::testing {

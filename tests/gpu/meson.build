@@ -2,17 +2,20 @@
 
 gpu_test_cases = static_library(
   'gpu-test-cases',
-  'backend_test.cpp',
-  'ctc_test.cpp',
-  'primitives_test.cpp',
   'stage_test.cpp',
-  dependencies: [ocr_cpu_dep, test_main],
-  include_directories: gpu_public_headers,
+  kernel_test_sources,
+  ocr_replica_sources,
+  dependencies: [ocr_core_dep, test_main],
   override_options: test_options,
 )
 
-# The emulator's headers come first, and so hide CUDA's and gpu/primitives.hpp.
-emulator_headers = [include_directories('emulator/include'), private_headers, gpu_public_headers]
+# The emulator's headers come first, and so hide CUDA's and the kernels' primitives.hpp.
+emulator_headers = [
+  include_directories('emulator/include'),
+  gpu_public_headers,
+  private_headers,
+  tool_headers,
+]
 emulator = static_library(
   'gpu-emulator',
   'emulator/cublas.cpp',
@@ -44,16 +47,16 @@ gpu_example = custom_target(
 
 gpu_emulated_test = executable(
   'gpu-emulated-test',
-  'device_test.cpp',
   'docs_test.cpp',
   'emulator_test.cpp',
   'machine_emulated.cpp',
+  device_test_source,
   gpu_example,
-  gpu_blas_sources,
   gpu_runtime_sources,
+  kernel_host_sources,
   link_whole: gpu_test_cases,
   link_with: [emulator, gpu_stage, gpu_transfer, ocr_cuda, ocr_reference],
-  dependencies: [ocr_cpu_dep, test_main],
+  dependencies: [ocr_core_dep, test_main],
   include_directories: emulator_headers,
   override_options: test_options,
 )
@@ -75,10 +78,10 @@ if have_cuda
   gpu_test = executable(
     'gpu-test',
     'machine_real.cpp',
-    custom_target(input: 'primitives_probe.cu', kwargs: nvcc_options),
+    custom_target(input: primitives_probe, kwargs: nvcc_options),
     link_whole: gpu_test_cases,
     link_with: ocr_reference,
-    dependencies: [cuda_headers, headrace_gpu_dep, ocr_backends_dep, test_main],
+    dependencies: [cuda_headers, headrace_gpu_dep, ocr_dep, test_main],
     override_options: test_options,
   )
   test('any host', gpu_test, args: '--test-suite=any host', suite: 'gpu', timeout: 120)

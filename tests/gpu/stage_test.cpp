@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <deque>
 #include <headrace/gpu.hpp>
+#include <headrace/gpu/runtime.hpp>
 #include <headrace/headrace.hpp>
 #include <numeric>
 #include <vector>
 
-#include "gpu/runtime.hpp"
 #include "tests/gpu/machine.hpp"
 
 namespace headrace::gpu {

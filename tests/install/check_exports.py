@@ -12,7 +12,8 @@ from pathlib import Path
 headers = "".join(path.read_text(encoding="utf-8") for path in Path(sys.argv[1]).rglob("*.hpp"))
 classes = set(re.findall(r"(?:class|struct) HEADRACE_API ([\w:]+)", headers))
 functions = set(re.findall(r"(?<!class )(?<!struct )HEADRACE_API [^(;{]*?([\w<=]+)\(", headers))
-exceptions = re.findall(r"class HEADRACE_API (\w+) : public (?:Error|std::\w+_error)", headers)
+outside_gpu = re.sub(r"namespace headrace::gpu \{.*?\n\}  // namespace", "", headers, flags=re.S)
+exceptions = re.findall(r"class HEADRACE_API (\w+) : public (?:Error|std::\w+_error)", outside_gpu)
 
 
 def is_public(symbol):

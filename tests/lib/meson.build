@@ -2,15 +2,18 @@ test(
   'lib',
   executable(
     'test-lib',
-    'coordinator_test.cpp',
-    'paths_test.cpp',
-    'queue_test.cpp',
-    'quota_test.cpp',
-    'random_test.cpp',
-    'tensor_test.cpp',
-    'text_test.cpp',
+    'base/random_test.cpp',
+    'base/text_test.cpp',
+    'core/tensor_test.cpp',
+    'io/paths_test.cpp',
+    'threads/coordinator_test.cpp',
+    'threads/queue_test.cpp',
+    'threads/quota_test.cpp',
     dependencies: [harness, headrace_internal_dep],
     override_options: test_options,
   ),
   timeout: 600,
 )
+
+subdir('image')
+subdir('io/remote')

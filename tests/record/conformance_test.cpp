@@ -8,7 +8,7 @@
 
 #include "record/example/example.pb.h"
 #include "record/framing/reader.hpp"
-#include "tests/record/oracle.hpp"
+#include "tests/record/example/oracle.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "ocr/device.hpp"
+#include "ocr/cuda/device.hpp"
 
 namespace headrace::bench {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <stdexcept>
 
-#include "ocr/lines.hpp"
+#include "ocr/data/lines.hpp"
 #include "ocr/training/trainer.hpp"
 
 namespace headrace::bench {

@@ -1,21 +1,34 @@
-highway = dependency('libhwy', include_type: 'system')
+# Each folder includes only those before it, and of the library only the installed headers:
+# model, cpu, data, decode, cuda, training, cli.
+
+ocr_headers = include_directories('include')
+ocr_base_dep = declare_dependency(
+  dependencies: headrace_dep,
+  include_directories: [gpu_public_headers, ocr_headers, tool_headers],
+)
 onednn = cpp.find_library('dnnl', has_headers: 'oneapi/dnnl/dnnl.h')
 
 # Highway includes this source once for each instruction set, so it cannot join a unity build.
 # Unoptimised, it would be too slow even to test.
-ocr_kernels = static_library(
-  'ocr-kernels',
+ocr_cpu_kernels = static_library(
+  'ocr-cpu-kernels',
   'cpu/kernels.cpp',
   dependencies: highway,
-  include_directories: [private_headers, tool_headers],
+  include_directories: tool_headers,
   override_options: ['optimization=3', 'unity=off'],
 )
 
-# The network and its back ends, which know nothing of images or text. This lacks only
-# cuda_backend() and cuda_feed(), so that the tests can supply them on their emulator.
-ocr_cpu_dep = declare_dependency(
+# All that it takes to read lines on the CPU.
+ocr_core_dep = declare_dependency(
   link_with: static_library(
-    'ocr-backends',
+    'ocr',
+    'model/model.cpp',
+    'model/model_file.cpp',
+    'model/network.cpp',
+    'model/read_file.cpp',
+    'model/safetensors.cpp',
+    'model/unicode.cpp',
+    'cpu/backend.cpp',
     'cpu/cells.cpp',
     'cpu/ctc.cpp',
     'cpu/direction.cpp',
@@ -23,76 +36,26 @@ ocr_cpu_dep = declare_dependency(
     'cpu/rows.cpp',
     'cpu/shard.cpp',
     'cpu/team.cpp',
-    'cpu_backend.cpp',
-    'cuda_trial.cpp',
-    'device.cpp',
-    'feed.cpp',
-    'network.cpp',
-    'ranks.cpp',
-    'replica.cpp',
-    link_with: ocr_kernels,
-    dependencies: [fmt, headrace_dep, highway, onednn, threads],
-    include_directories: [private_headers, tool_headers],
+    'data/feed.cpp',
+    'data/frames.cpp',
+    'data/lines.cpp',
+    'data/survey.cpp',
+    'decode/beam_search.cpp',
+    'decode/confusions.cpp',
+    'decode/error_rate.cpp',
+    'decode/reading.cpp',
+    'decode/transcript.cpp',
+    link_with: ocr_cpu_kernels,
+    dependencies: [fmt, highway, json, ocr_base_dep, onednn, text_dep, tiff_dep, utf8proc],
   ),
-  dependencies: headrace_dep,
-  include_directories: [private_headers, tool_headers],
+  dependencies: ocr_base_dep,
 )
-
-ocr_cuda_options = {
-  'build_by_default': false,
-  'dependencies': [fmt, ocr_cpu_dep],
-}
-ocr_cuda = static_library(
-  'ocr-cuda',
-  'cuda_backend.cpp',
-  'cuda_batch.cpp',
-  'cuda_feed.cpp',
-  'cuda_network.cpp',
-  include_directories: gpu_public_headers,
-  kwargs: ocr_cuda_options,
-)
-ocr_cuda_absent = static_library('ocr-cuda-absent', 'cuda_absent.cpp', kwargs: ocr_cuda_options)
-if have_cuda
-  ocr_backends_dep = declare_dependency(
-    link_with: ocr_cuda,
-    dependencies: [gpu_kernels_dep, headrace_gpu_dep, ocr_cpu_dep],
-  )
-else
-  ocr_backends_dep = declare_dependency(link_with: ocr_cuda_absent, dependencies: ocr_cpu_dep)
-endif
-
-# The whole recogniser. It sees the pipeline through the installed headers alone.
-ocr_headers = include_directories('include')
-ocr_core_dep = declare_dependency(
-  link_with: static_library(
-    'ocr',
-    'beam_search.cpp',
-    'confusions.cpp',
-    'error_rate.cpp',
-    'frames.cpp',
-    'lines.cpp',
-    'model.cpp',
-    'model_file.cpp',
-    'reading.cpp',
-    'safetensors.cpp',
-    'survey.cpp',
-    'transcript.cpp',
-    'unicode.cpp',
-    'whole_file.cpp',
-    dependencies: [checksum_dep, fmt, headrace_dep, json, ocr_cpu_dep, tiff_dep, utf8proc],
-    include_directories: ocr_headers,
-  ),
-  dependencies: ocr_cpu_dep,
-  include_directories: ocr_headers,
-)
-ocr_dep = declare_dependency(dependencies: [ocr_core_dep, ocr_backends_dep])
 
 # For any program: <headrace/ocr.hpp>, which reads on the CPU.
 headrace_ocr = library(
   'headrace-ocr',
-  'recognizer.cpp',
+  'decode/recognizer.cpp',
   dependencies: [fmt, ocr_core_dep],
-  link_with: ocr_cuda_absent,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
   override_options: [lightly_optimized],
@@ -111,4 +74,6 @@ import('pkgconfig').generate(
   requires: 'headrace',
 )
 
+subdir('cuda')
 subdir('training')
+subdir('cli')

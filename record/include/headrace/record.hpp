@@ -6,6 +6,7 @@
 #include <headrace/tensor.hpp>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -73,5 +74,12 @@ class HEADRACE_API RecordWriter {
   class Output;
   std::unique_ptr<Output> output_;
 };
+
+/// Adds a record to a TFRecord file in memory, for a checkpoint, or a log that is read as it grows.
+HEADRACE_API void append_record(std::string& bytes, std::string_view payload);
+
+/// Takes the first record off `bytes` and returns its payload, if it is whole and passes its
+/// checksums. Otherwise `bytes` stays as it is.
+HEADRACE_API std::optional<std::string_view> take_record(std::string_view& bytes);
 
 }  // namespace headrace

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "gpu/cublas_library.hpp"
+#include "ocr/cuda/kernels/cublas_library.hpp"
 #include "tests/gpu/emulator/device.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): cuBLAS's own name.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "ocr/cuda/kernels/launch.hpp"
 #include "tests/gpu/emulator/device.hpp"
 #include "tests/gpu/emulator/simt.hpp"
 

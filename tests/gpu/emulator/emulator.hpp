@@ -7,9 +7,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <headrace/gpu/runtime.hpp>
 #include <vector>
-
-#include "gpu/runtime.hpp"
 
 namespace headrace::gpu::emulator {
 

@@ -1,4 +1,4 @@
 // Hands the kernels' own source to the C++ compiler.
 
-#include "gpu/kernels.cu"
-#include "tests/gpu/primitives_probe.cu"
+#include "ocr/cuda/kernels/kernels.cu"
+#include "tests/tools/ocr/cuda/primitives_probe.cu"

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <system_error>
 
-#include "gpu/runtime.hpp"
+#include "ocr/cuda/kernels/launch.hpp"
 
 namespace headrace::gpu::emulator {
 namespace {

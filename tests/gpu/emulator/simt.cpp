@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "ocr/cuda/kernels/launch.hpp"
+
 namespace headrace::gpu::emulator {
 namespace {
 

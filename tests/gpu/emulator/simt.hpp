@@ -7,7 +7,7 @@
 #include <functional>
 #include <span>
 
-#include "gpu/runtime.hpp"
+#include "ocr/cuda/kernels/launch.hpp"
 #include "tests/gpu/emulator/emulator.hpp"
 
 namespace headrace::gpu::emulator {

@@ -9,7 +9,7 @@
 #include "ocr/cpu/kernels.hpp"
 #include "ocr/cpu/matrix.hpp"
 #include "ocr/cpu/rows.hpp"
-#include "ocr/network.hpp"
+#include "ocr/model/network.hpp"
 
 namespace headrace::ocr::cpu {
 

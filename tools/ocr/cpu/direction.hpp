@@ -4,7 +4,7 @@
 
 #include "ocr/cpu/matrix.hpp"
 #include "ocr/cpu/rows.hpp"
-#include "ocr/network.hpp"
+#include "ocr/model/network.hpp"
 
 namespace headrace::ocr::cpu {
 

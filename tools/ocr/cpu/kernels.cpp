@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "gpu/dropout.hpp"
+#include "ocr/model/dropout.hpp"
 
 // The product keeps arrays of vectors, which the scalable instruction sets forbid, and CPUs without
 // AVX2 are too rare to be worth two more copies of this file.

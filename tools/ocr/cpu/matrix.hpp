@@ -5,7 +5,7 @@
 #include <memory>
 #include <type_traits>
 
-#include "ocr/network.hpp"
+#include "ocr/model/network.hpp"
 
 namespace headrace::ocr::cpu {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "gpu/dropout.hpp"
 #include "ocr/cpu/kernels.hpp"
+#include "ocr/model/dropout.hpp"
 
 namespace headrace::ocr::cpu {
 

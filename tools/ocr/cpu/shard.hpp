@@ -6,11 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "ocr/backend.hpp"
 #include "ocr/cpu/direction.hpp"
 #include "ocr/cpu/matrix.hpp"
 #include "ocr/cpu/rows.hpp"
-#include "ocr/network.hpp"
+#include "ocr/model/backend.hpp"
+#include "ocr/model/network.hpp"
 
 namespace headrace::ocr::cpu {
 

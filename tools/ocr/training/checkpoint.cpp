@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <headrace/record.hpp>
 
-#include "lib/base/text.hpp"
-#include "ocr/model_file.hpp"
-#include "ocr/safetensors.hpp"
-#include "ocr/training/record_bytes.hpp"
+#include "ocr/model/model_file.hpp"
+#include "ocr/model/safetensors.hpp"
+#include "terminal/text.hpp"
 
 namespace headrace::ocr {
 namespace {

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ocr/model.hpp"
-#include "ocr/survey.hpp"
+#include "ocr/data/survey.hpp"
+#include "ocr/model/model.hpp"
 
 namespace headrace::ocr {
 

@@ -7,10 +7,10 @@
 #include <cerrno>
 #include <charconv>
 #include <chrono>
+#include <headrace/record.hpp>
 #include <stdexcept>
 #include <system_error>
 
-#include "ocr/training/record_bytes.hpp"
 #include "tools/ocr/training/event.pb.h"
 
 namespace headrace::ocr {
@@ -75,6 +75,12 @@ void cut_events(const std::filesystem::path& path, std::int64_t first_step) {
   } else if (kept < bytes.size()) {
     std::filesystem::resize_file(path, kept);
   }
+}
+
+/// Hands the bytes to the kernel, or returns false with the reason in errno.
+bool write_and_flush(const Stream& file, std::string_view bytes) {
+  return std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size() &&
+         std::fflush(file.get()) == 0;
 }
 
 std::string grey_png(std::span<const std::uint8_t> grey, int height) {

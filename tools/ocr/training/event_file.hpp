@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ocr/whole_file.hpp"
+#include "ocr/model/read_file.hpp"
 
 namespace headrace::ocr {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "ocr/model.hpp"
+#include "ocr/model/model.hpp"
 
 namespace headrace::ocr {
 

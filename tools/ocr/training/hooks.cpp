@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
-#include "lib/base/text.hpp"
-#include "ocr/error_rate.hpp"
-#include "ocr/lines.hpp"
-#include "ocr/unicode.hpp"
+#include "ocr/data/lines.hpp"
+#include "ocr/decode/error_rate.hpp"
+#include "ocr/model/unicode.hpp"
+#include "terminal/text.hpp"
 
 namespace headrace::ocr {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "ocr/reading.hpp"
+#include "ocr/decode/reading.hpp"
 #include "ocr/training/trainer.hpp"
 
 namespace headrace::ocr {

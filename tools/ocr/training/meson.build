@@ -6,6 +6,8 @@ event_messages = static_library(
   override_options: [lightly_optimized, 'unity=off', 'warning_level=0'],
 )
 
+ocr_replica_sources = files('ranks.cpp', 'replica.cpp')
+
 # The training loop, and all that it keeps in a model directory.
 ocr_training_dep = declare_dependency(
   link_with: static_library(
@@ -17,10 +19,10 @@ ocr_training_dep = declare_dependency(
     'model_directory.cpp',
     'schedule.cpp',
     'trainer.cpp',
+    ocr_replica_sources,
     event_proto[1],
     link_with: event_messages,
     dependencies: [
-      checksum_dep,
       dependency('libpng', include_type: 'system'),
       fmt,
       ocr_dep,

@@ -6,11 +6,12 @@
 
 #include <cerrno>
 #include <charconv>
+#include <headrace/replace_file.hpp>
 #include <ranges>
 #include <system_error>
 #include <vector>
 
-#include "ocr/model_file.hpp"
+#include "ocr/model/model_file.hpp"
 
 namespace headrace::ocr {
 namespace {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <string_view>
 
+#include "ocr/model/read_file.hpp"
 #include "ocr/training/checkpoint.hpp"
-#include "ocr/whole_file.hpp"
 
 namespace headrace::ocr {
 

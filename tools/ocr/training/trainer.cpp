@@ -8,7 +8,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "ocr/lines.hpp"
+#include "ocr/cuda/device.hpp"
+#include "ocr/data/lines.hpp"
 
 namespace headrace::ocr {
 namespace {

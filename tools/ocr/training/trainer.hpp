@@ -6,12 +6,12 @@
 #include <memory>
 #include <optional>
 
-#include "ocr/backend.hpp"
-#include "ocr/feed.hpp"
-#include "ocr/model.hpp"
-#include "ocr/replica.hpp"
-#include "ocr/survey.hpp"
+#include "ocr/data/feed.hpp"
+#include "ocr/data/survey.hpp"
+#include "ocr/model/backend.hpp"
+#include "ocr/model/model.hpp"
 #include "ocr/training/checkpoint.hpp"
+#include "ocr/training/replica.hpp"
 #include "ocr/training/schedule.hpp"
 
 namespace headrace::ocr {

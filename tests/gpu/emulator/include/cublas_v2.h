@@ -1,7 +1,7 @@
 #pragma once
 
-// The part of cuBLAS's API that gpu/blas.cpp calls, for the emulator to implement.
-// NOLINTBEGIN(readability-identifier-naming): cuBLAS's own declarations.
+// The part of cuBLAS's API that tools/ocr/cuda/kernels/blas.cpp calls, for the emulator to
+// implement. NOLINTBEGIN(readability-identifier-naming): cuBLAS's own declarations.
 
 #include <cuda_runtime_api.h>
 

@@ -1,0 +1,27 @@
+#pragma once
+
+// Tensors as NumPy arrays. Only the buffer protocol is used, so one build serves every NumPy.
+
+#include <headrace/element.hpp>
+#include <optional>
+#include <string_view>
+
+#include "python/native/interpreter.hpp"
+
+namespace headrace::python {
+
+/// To be called once, before the rest.
+void bind_arrays(py::module_& module);
+
+/// By its name in a schema, as "float32" or "string".
+std::optional<DType> dtype_named(std::string_view name);
+
+/// A dict of arrays that take over the tensors' memory. A string is bytes, and a tensor of strings
+/// an array of such objects.
+py::dict to_dict(Element& element);
+
+/// Copies what _values.py has made of a user's value or row.
+Tensor to_tensor(py::handle array);
+Element to_element(py::handle fields);
+
+}  // namespace headrace::python

@@ -1,0 +1,12 @@
+python_exports = meson.current_source_dir() / 'exports.map'
+python_sources = files(
+  'arguments.cpp',
+  'arrays.cpp',
+  'errors.cpp',
+  'function.cpp',
+  'interpreter.cpp',
+  'loop.cpp',
+  'module.cpp',
+  'ops.cpp',
+  'reader.cpp',
+)

@@ -1,0 +1,210 @@
+// headrace._native. Users see the package around it, which has the signatures and the docstrings.
+
+#include <headrace/record.hpp>
+#include <headrace/version.hpp>
+#include <sstream>
+
+#include "python/native/arrays.hpp"
+#include "python/native/errors.hpp"
+#include "python/native/loop.hpp"
+#include "python/native/ops.hpp"
+
+namespace headrace::python {
+namespace {
+
+template <class Printable>
+std::string printed(const Printable& value) {
+  std::ostringstream out;
+  out << value;
+  return out.str();
+}
+
+py::object describe_schema(const Dataset& dataset) {
+  if (!dataset.schema().known()) return py::none();
+  py::dict fields;
+  for (const Field& field : dataset.schema().fields()) {
+    py::list shape;
+    for (const std::int64_t size : field.shape) {
+      shape.append(size == Shape::varies ? py::object(py::none()) : py::int_(size));
+    }
+    fields[py::str(field.name)] = py::make_tuple(printed(field.dtype), py::tuple(shape));
+  }
+  return fields;
+}
+
+py::tuple describe_stats(const Loop& loop) {
+  const Stats stats = loop.stats();
+  py::list stages;
+  for (const StageStats& stage : stats.stages) {
+    const py::object fill = stage.buffer_fill ? py::cast(*stage.buffer_fill) : py::none();
+    stages.append(py::make_tuple(stage.name, stage.depth, stage.rows, stage.bytes, stage.errors,
+                                 stage.seconds, fill, stage.running));
+  }
+  return py::make_tuple(stages, stats.bottleneck, printed(stats));
+}
+
+std::int64_t count_elements(const Dataset& dataset) {
+  return run_interruptibly<std::int64_t>([dataset] { return dataset.count(); });
+}
+
+py::dict element_at(const Dataset& dataset, const py::object& index) {
+  const std::int64_t number = Argument("at", "index", index).integer();
+  Element element = [&] {
+    const WithoutGil released;
+    return dataset.at(number);
+  }();
+  return to_dict(element);
+}
+
+std::unique_ptr<Loop> start_loop(const Dataset& dataset, const py::kwargs& arguments) {
+  const Argument given("iterate", "", arguments);
+  return std::make_unique<Loop>(
+      dataset,
+      IterateOptions{.seed = given["seed"].optional(&Argument::bits),
+                     .threads = given["threads"].small_integer(),
+                     .resume = given["resume"].optional(&Argument::bytes),
+                     .read_ahead_bytes = given["read_ahead_bytes"].optional(&Argument::integer)});
+}
+
+void bind_datasets(py::module_& module) {
+  module.def("source", [](const std::string& name, const py::dict& arguments) {
+    return make_source(name, Argument(name, "", arguments));
+  });
+  py::class_<Dataset>(module, "Dataset", py::module_local())
+      .def("apply",
+           [](const Dataset& input, const std::string& name, const py::dict& arguments) {
+             return apply_op(input, name, Argument(name, "", arguments));
+           })
+      .def("iterate", start_loop)
+      .def("schema", describe_schema)
+      .def("cardinality", &Dataset::cardinality)
+      .def("count", count_elements)
+      .def("at", element_at)
+      .def("describe", printed<Dataset>);
+  py::class_<Loop>(module, "Loop", py::module_local())
+      .def("next", &Loop::next)
+      .def("save", &Loop::save)
+      .def("cancel", &Loop::cancel)
+      .def("stats", describe_stats)
+      .def("seed", &Loop::seed);
+  module.def("stop_all", Loop::stop_all);
+  module.def("is_exiting", is_exiting);
+}
+
+void bind_ranks(py::module_& module) {
+  module.def("rank_from_environment", [] {
+    const Rank rank = Rank::from_environment();
+    return py::make_tuple(rank.index, rank.world_size);
+  });
+  module.def("share_of",
+             [](const py::object& rank, const py::object& rows, const py::object& remainder) {
+               const Rank ours = Argument("share_of", "rank", rank).rank();
+               return ours.share_of(Argument("share_of", "rows", rows).integer(),
+                                    Argument("share_of", "remainder", remainder).remainder());
+             });
+}
+
+void bind_random(py::module_& module) {
+  module.def("random", [](const py::object& seed) {
+    return Random(Argument("Random", "seed", seed).bits());
+  });
+  py::class_<Random>(module, "Random", py::module_local())
+      .def("child",
+           [](const Random& random, const py::object& number) {
+             return random.child(Argument("child", "number", number).bits());
+           })
+      .def("below",
+           [](Random& random, const py::object& limit) {
+             return random.below(Argument("below", "limit", limit).integer());
+           })
+      .def("bits", &Random::bits)
+      .def("uniform", py::overload_cast<float, float>(&Random::uniform))
+      .def("normal", &Random::normal);
+}
+
+/// A RecordWriter that only close() finishes. One thread at a time may call it.
+class Writer {
+ public:
+  explicit Writer(const Argument& given)
+      : file_(std::make_unique<RecordWriter>(
+            given["path"].bytes(),
+            RecordWriterOptions{
+                .compression = given["compression"].one_of<Compression>({"none", "gzip", "zlib"}),
+                .overwrite = given["overwrite"].flag(),
+                .index = given["index"].flag()})) {}
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { discard(); }
+
+  void write(const py::bytes& payload) {
+    const std::string_view bytes = payload;
+    const WithoutGil released;
+    file().write(bytes);
+  }
+
+  void close() {
+    const WithoutGil released;
+    file().close();
+  }
+
+  /// False if the file is another process's.
+  bool discard() {
+    if (process_.is_inherited()) {
+      [[maybe_unused]] const RecordWriter* left_alone = file_.release();
+      return false;
+    }
+    try {
+      // That is what a RecordWriter does when an exception destroys it.
+      const RecordWriter discarded = std::move(*file_);
+      throw Cancelled("");
+    } catch (const Cancelled&) {
+      return true;
+    }
+  }
+
+ private:
+  RecordWriter& file() const {
+    if (process_.is_inherited()) {
+      throw Error("RecordWriter", "the file belongs to the process that forked this one.");
+    }
+    return *file_;
+  }
+
+  ProcessMark process_;
+  std::unique_ptr<RecordWriter> file_;
+};
+
+py::bytes serialize_example(const py::dict& features) {
+  Example example;
+  for (const auto& [name, values] : features) {
+    example.set(name.cast<std::string>(), to_tensor(values));
+  }
+  return example.serialize();
+}
+
+void bind_records(py::module_& module) {
+  module.def("serialize_example", serialize_example);
+  module.def("open_writer", [](const py::kwargs& arguments) {
+    return std::make_unique<Writer>(Argument("RecordWriter", "", arguments));
+  });
+  py::class_<Writer>(module, "Writer", py::module_local())
+      .def("write", &Writer::write)
+      .def("close", &Writer::close)
+      .def("discard", &Writer::discard);
+}
+
+}  // namespace
+}  // namespace headrace::python
+
+// NOLINTNEXTLINE(readability-identifier-naming): Python gives the function its name.
+PYBIND11_MODULE(_native, module) {
+  using namespace headrace::python;
+  module.attr("version") = HEADRACE_VERSION;
+  watch_for_forks();
+  bind_errors();
+  bind_arrays(module);
+  bind_random(module);
+  bind_datasets(module);
+  bind_ranks(module);
+  bind_records(module);
+}

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "lib/io/paths.hpp"
+#include "tests/lib/io/remote/server.hpp"
+
+namespace headrace::testing {
+namespace {
+
+void check_pipelines(const Server& server) {
+  check_same_as_local(server, "shards", [](auto& path) {
+    return tfrecord(path, {.num_parallel_reads = 2}).shuffle(10).batch(4);
+  });
+  check_same_as_local(server, "shards/a@3", [](auto& path) {
+    return tfrecord(path).global_shuffle().shard_by_rank({1, 2}, Remainder::pad).batch(4);
+  });
+}
+
+void check_odd_keys(const std::vector<std::string>& keys) {
+  for (const std::string& key : keys) {
+    const std::string folder = "s3://data/" + key.substr(0, key.rfind('/'));
+    CHECK(strings_of(read_rows(tfrecord("s3://data/" + key))) == Payloads{key});
+    CHECK(strings_of(read_rows(tfrecord(folder))) == Payloads{key});
+  }
+}
+
+void check_credentials(const Server& server) {
+  const auto refusal = [](const std::string& url) {
+    const std::string error = error_of([&] { tfrecord(url); });
+    // The bucket's own region is the one thing that the server may tell.
+    if (error.find("is in the region") == std::string::npos) check_has_no_secret(error);
+    return error;
+  };
+  CHECK_CONTAINS(refusal("s3://data/absent"), "there is no such object (404)");
+  CHECK_CONTAINS(refusal("s3://absent/a"), "there is no such bucket (404 NoSuchBucket)");
+  set_variable("AWS_REGION", "ap-far-1");
+  CHECK_CONTAINS(refusal("s3://data/shards"), "the bucket is in the region eu-west-9");
+  set_variable("AWS_REGION", "eu-west-9");
+  set_variable("AWS_SECRET_ACCESS_KEY", "wrong-s3cret");
+  CHECK_CONTAINS(refusal("s3://data/shards"), "access is denied (403 SignatureDoesNotMatch)");
+
+  std::istringstream session(server.tell("session"));
+  for (const char* name : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}) {
+    CHECK_CONTAINS(refusal("s3://data/shards"), "access is denied");
+    std::string value;
+    session >> value;
+    set_variable(name, value);
+  }
+  CHECK(tfrecord("s3://data/shards").count() == 60);
+}
+
+// One case, because the server takes seconds to start and to fill.
+TEST_CASE("MinIO serves the local rows, also through faults" * doctest::test_suite("minio")) {
+  const Server server;
+  server.write_shards("shards/a", 3, 20, 50'000);
+  const std::vector<std::string> odd_keys{"a b/c d",     "a+b/c+d",    "100%25/50%",
+                                          "day=1/x=y&z", "größe/数据", "~(!)',;:@$/#?"};
+  for (const std::string& key : odd_keys) {
+    write_file(server / key, "");
+    write_records(server / key, {key});
+  }
+  write_file(server / "empty", "");
+  for (int i = 0; i < 1010; ++i) write_file(server / fmt::format("many/{:04} +", i), "");
+  const std::string minio = "http://127.0.0.1:" + server.tell("upload");
+
+  server.tell("fail 2 503 drop 429 hang-up 500");
+  check_pipelines(server);
+
+  set_variable("AWS_ENDPOINT_URL_S3", minio);
+  check_pipelines(server);
+  check_odd_keys(odd_keys);
+  CHECK(read_rows(tfrecord("s3://data/empty")).empty());
+  const std::vector<SourceFile> many = find_files(std::array{std::string("s3://data/many")});
+  REQUIRE(many.size() == 1010);
+  CHECK(many.back().path() == "s3://data/many/1009 +");
+  CHECK(find_files(std::array{std::string("s3://data/m*/*9 +")}).size() == 101);
+  check_credentials(server);
+}
+
+}  // namespace
+}  // namespace headrace::testing

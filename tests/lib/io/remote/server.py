@@ -1,0 +1,244 @@
+"""A web server with faults, on the loopback address. It serves a folder as the bucket "data".
+
+For each folder named on its standard input it starts afresh, prints its port, and then answers one
+line for each command, until "end". The commands are the methods of Control.
+"""
+
+import gzip
+import os
+import re
+import ssl
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import cycle
+from pathlib import Path
+from urllib.parse import parse_qs, quote_plus, unquote, urlsplit
+
+sys.path.append(str(Path(__file__).resolve().parents[4] / "tools/bench"))
+sys.dont_write_bytecode = True
+
+
+def tag_of(file):
+    return f'"{file.stat().st_mtime_ns}-{file.stat().st_ino}"'
+
+
+def error_page(status, code, headers=None):
+    # S3 too repeats the key and the host in its pages.
+    message = "loopback-key-id 127.0.0.1"
+    page = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"
+    return status, headers or {}, page.encode()
+
+
+def listing(query):
+    prefix, first = query.get("prefix", [""])[0], int(query.get("continuation-token", [0])[0])
+    keys = sorted(str(file.relative_to(FOLDER)) for file in FOLDER.rglob("*") if file.is_file())
+    keys = [key for key in keys if key.startswith(prefix)]
+    if "delimiter" in query:
+        keys = [key for key in keys if "/" not in key[len(prefix) :]]
+    page = "<ListBucketResult><EncodingType>url</EncodingType>"
+    for key in keys[first : first + 50]:
+        size, tag = (FOLDER / key).stat().st_size, tag_of(FOLDER / key)
+        page += f"<Contents><Key>{quote_plus(key)}</Key><Size>{size}</Size>"
+        page += f"<ETag>{tag}</ETag></Contents>"
+    if first + 50 < len(keys):
+        page += "<IsTruncated>true</IsTruncated>"
+        page += f"<NextContinuationToken>{first + 50}</NextContinuationToken>"
+    return 200, {}, f"{page}</ListBucketResult>".encode()
+
+
+def part_of(file, first, last):
+    size = file.stat().st_size
+    if first >= size:
+        return error_page(416, "InvalidRange")
+    with file.open("rb") as stream:
+        stream.seek(first)
+        body = stream.read(last + 1 - first)
+    extent = f"bytes {first}-{first + len(body) - 1}/{size}"
+    return 206, {"Content-Range": extent, "ETag": tag_of(file)}, body
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def handle(self):
+        control.add("connections")
+        with suppress(OSError):
+            super().handle()
+
+    def do_GET(self):
+        ends = [int(end) for end in re.findall(r"\d+", self.headers.get("Range", ""))]
+        fault = control.next_fault(self.path, ends[1:])
+        if self.headers["Authorization"] or self.headers["x-amz-security-token"]:
+            control.add("credentials-at-" + self.headers["Host"].split(":")[0])
+        control.add("answering")
+        control.add("requests")
+        control.add("at-once")
+        control.join_crowd()
+        control.add("at-once", -1)
+        if fault != "hang-up":
+            self.send(*self.answer(fault, ends), fault)
+        control.add("answering", -1)
+        self.close_connection = fault in ("hang-up", "drop", "stall")
+
+    def answer(self, fault, ends):
+        url = urlsplit(self.path)
+        file = FOLDER / unquote(url.path).removeprefix("/data/")
+        if fault.isdigit():
+            return error_page(int(fault), "Injected")
+        if fault == "come-back-later":
+            return error_page(429, "SlowDown", {"Retry-After": "1"})
+        if fault == "wrong-region":
+            return error_page(301, "PermanentRedirect", {"x-amz-bucket-region": "ap-far-1"})
+        if fault == "redirect" and not self.headers["Host"].startswith("localhost"):
+            return 307, {"Location": f"http://localhost:{port}{self.path}"}, b""
+        if fault == "circle":
+            return 302, {"Location": self.path}, b""
+        if fault == "web-page":
+            return 200, {}, b"<html>Welcome</html>"
+        if control.minio:
+            return self.forward()
+        if "list-type" in url.query:
+            return listing(parse_qs(url.query))
+        if url.query not in ("", "Signature=s3cret%2f+*") or not file.is_file():
+            return error_page(403, "AccessDenied") if url.query else error_page(404, "NoSuchKey")
+        if fault == "no-ranges":
+            return 200, {}, file.read_bytes()
+        first, last = ends
+        status, headers, body = part_of(
+            file, first, (first + last) // 2 if fault == "half" else last
+        )
+        if fault in ("compress", "stored-gzip"):
+            headers["Content-Encoding"] = "gzip"
+        return status, headers, gzip.compress(body) if fault == "compress" else body
+
+    def forward(self):
+        with closing(HTTPConnection("127.0.0.1", control.minio.port)) as upstream:
+            upstream.request("GET", self.path, headers=dict(self.headers))
+            reply = upstream.getresponse()
+            headers = {name: text for name, text in reply.getheaders() if name != "Content-Length"}
+            return reply.status, headers, reply.read()
+
+    def send(self, status, headers, body, fault):
+        self.send_response_only(status)
+        for name, text in (headers | {"Content-Length": len(body)}).items():
+            self.send_header(name, text)
+        self.end_headers()
+        if fault in ("drop", "stall"):
+            body = body[: len(body) // 2]
+        if status == 206:
+            control.add("bytes", len(body))
+        self.wfile.write(body)
+        if fault == "stall":
+            control.add("stalled")
+            with suppress(OSError):
+                self.rfile.read()
+            control.add("stalled", -1)
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self, tls=None):
+        super().__init__(("127.0.0.1", 0), Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, True, do_handshake_on_connect=False)
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+
+class Control:
+    def __init__(self):
+        self.lock = threading.Lock()
+        self.cleanup = ExitStack()
+        self.minio = None
+        self.crowd, self.is_gathered = 0, threading.Event()
+        self.counts, self.peaks = Counter(), Counter()
+        self.fail(0)
+
+    def add(self, name, amount=1):
+        with self.lock:
+            self.counts[name] += amount
+            self.peaks[name] = max(self.peaks[name], self.counts[name])
+
+    def next_fault(self, path, last_byte):
+        with self.lock:
+            self.tries[path, *last_byte] += 1
+            return next(self.faults) if self.tries[path, *last_byte] <= self.failures else ""
+
+    def fail(self, failures, *faults):
+        """Each request fails so many times, with these faults in turn."""
+        with self.lock:
+            self.tries, self.failures, self.faults = Counter(), int(failures), cycle(faults)
+
+    def gather(self, crowd):
+        """Answers nothing until so many requests wait at once, or for ten seconds."""
+        self.crowd, self.is_gathered = int(crowd), threading.Event()
+
+    def join_crowd(self):
+        if self.counts["at-once"] < self.crowd:
+            self.is_gathered.wait(10)
+        self.is_gathered.set()
+
+    def count(self, name):
+        return self.counts[name]
+
+    def take(self, name):
+        """The highest that a count has been since it was last taken."""
+        with self.lock:
+            if name != "at-once":
+                del self.counts[name]
+            return self.peaks.pop(name, 0)
+
+    def tls(self):
+        """Gives another port, and the file of its self-signed certificate."""
+        home = self.cleanup.enter_context(tempfile.TemporaryDirectory())
+        command = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key "
+            "-out certificate -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+        )
+        subprocess.run(command.split(), cwd=home, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(f"{home}/certificate", f"{home}/key")
+        return f"{Server(context).server_port} {home}/certificate"
+
+    def upload(self):
+        """Copies the folder to a new MinIO, passes all requests on to that, and gives its port."""
+        from minio_server import running_minio
+
+        self.minio = self.cleanup.enter_context(running_minio())
+        self.minio.upload("data", FOLDER)
+        return self.minio.port
+
+    def session(self):
+        """Gives temporary credentials for MinIO."""
+        page = self.minio.ask("POST", "/", b"Action=AssumeRole&Version=2011-06-15", "sts").decode()
+        names = ("AccessKeyId", "SecretAccessKey", "SessionToken")
+        return " ".join(re.search(f"<{name}>(.*?)<", page)[1] for name in names)
+
+
+def obey():
+    with control.cleanup:
+        print(port, flush=True)
+        while (line := sys.stdin.readline().strip()) not in ("", "end"):
+            command, *arguments = line.split()
+            print(getattr(control, command)(*arguments), flush=True)
+
+
+# A fork starts far sooner than Python does.
+while folder := sys.stdin.readline().strip():
+    if os.fork() == 0:
+        FOLDER, control, port = Path(folder), Control(), Server().server_port
+        obey()
+        os._exit(0)
+    if os.wait()[1] != 0:
+        break
+    print("ended", flush=True)

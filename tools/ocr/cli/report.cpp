@@ -1,0 +1,34 @@
+#include "ocr/cli/report.hpp"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "ocr/model/unicode.hpp"
+#include "terminal/console.hpp"
+#include "terminal/text.hpp"
+
+namespace headrace::ocrtool {
+
+std::string as_percent(double fraction) { return fmt::format("{:.2f}%", 100 * fraction); }
+
+std::string shown(std::u32string_view text) { return printable(ocr::to_utf8(text)); }
+
+void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view alphabet,
+                    std::string_view where) {
+  std::vector<std::string> unseen;
+  for (const auto& [character, count] : ocr::outside_alphabet(characters, alphabet)) {
+    unseen.push_back(fmt::format("{} x {}", ocr::character_name(character), with_commas(count)));
+  }
+  if (unseen.empty()) return;
+  terminal::print_note(
+      fmt::format("warning: {} characters that training never saw, which count as errors: {}",
+                  where, fmt::join(unseen, ", ")));
+}
+
+void require_lines(std::int64_t lines, const std::vector<std::string>& records) {
+  if (lines > 0) return;
+  throw std::runtime_error(fmt::format("There are no records in {}.", quoted_paths(records)));
+}
+
+}  // namespace headrace::ocrtool
