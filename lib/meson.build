@@ -48,6 +48,7 @@ lib_sources = files(
   'io/source_file.cpp',
   'threads/coordinator.cpp',
   'threads/executor.cpp',
+  'threads/launcher.cpp',
   'threads/queue.cpp',
   'threads/quota.cpp',
   'threads/waiting.cpp',

@@ -8,14 +8,9 @@
 namespace headrace {
 namespace {
 
-const Quota& process_quota() {
-  static const Quota quota = read_quota();
-  return quota;
-}
-
 int choose_threads(int asked) {
   check_argument("iterate", "threads", asked, 0, 1024);
-  return asked > 0 ? asked : process_quota().cpus;
+  return asked > 0 ? asked : default_threads();
 }
 
 /// A pipeline has a few stages that read ahead, and the training needs most of the memory.
@@ -24,7 +19,7 @@ std::int64_t choose_read_ahead_bytes(std::optional<std::int64_t> asked) {
     check_argument("iterate", "read_ahead_bytes", *asked, 0);
     return *asked;
   }
-  return std::min(std::int64_t{64} << 20, process_quota().memory_bytes.value_or(INT64_MAX) / 32);
+  return std::min(std::int64_t{64} << 20, read_quota().memory_bytes.value_or(INT64_MAX) / 32);
 }
 
 }  // namespace

@@ -3,59 +3,16 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <charconv>
-#include <cstdlib>
 
 #include "lib/base/checks.hpp"
-#include "lib/base/text.hpp"
+#include "lib/threads/launcher.hpp"
 #include "ops/engine/scope.hpp"
 
 namespace headrace {
-namespace {
-
-constexpr std::int64_t largest_world = 1'000'000;
-
-struct Launcher {
-  const char* index;
-  const char* world_size;
-};
-
-// One launcher often runs under another, so the innermost comes first. Slurm sets SLURM_PROCID and
-// SLURM_NTASKS for a batch script too, which is one process. Only srun sets the step's count.
-constexpr Launcher torchrun{"RANK", "WORLD_SIZE"};
-constexpr std::array launchers{torchrun, Launcher{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                               Launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-
-std::string_view text_of_variable(const char* name) {
-  const char* text = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets any.
-  return text == nullptr ? "" : text;
-}
-
-bool is_set(const char* name) { return !text_of_variable(name).empty(); }
-
-std::int64_t number_in_variable(const char* name, std::int64_t lowest, std::int64_t highest) {
-  const std::string_view text = text_of_variable(name);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    throw Error("rank", fmt::format("{} is {}, which is no whole number.", name, in_quotes(text)));
-  }
-  check_argument("rank", name, number, lowest, highest);
-  return number;
-}
-
-}  // namespace
 
 Rank Rank::from_environment() {
-  for (const Launcher& launcher : launchers) {
-    if (!is_set(launcher.index) || !is_set(launcher.world_size)) continue;
-    const std::int64_t world_size = number_in_variable(launcher.world_size, 1, largest_world);
-    return {number_in_variable(launcher.index, 0, world_size - 1), world_size};
-  }
-  if (is_set(torchrun.index) || is_set(torchrun.world_size)) {
-    throw Error("rank", "only one of RANK and WORLD_SIZE is set. Set both, or neither.");
-  }
-  return {};
+  const Launch launch = find_launch();
+  return {launch.index, launch.world_size};
 }
 
 std::int64_t Rank::share_of(std::int64_t rows, Remainder remainder) const {

@@ -17,7 +17,7 @@ class Rank:
 
     @classmethod
     def from_environment(cls) -> Self:
-        """Reads the variables of torchrun, Open MPI or Slurm. Outside them it is the only rank."""
+        """Reads the variables of torchrun, MPI or Slurm. Outside them it is the only rank."""
         return cls(*_native.rank_from_environment())
 
     def share_of(self, rows: int, remainder: Remainder) -> int:

@@ -7,6 +7,7 @@ test(
     'core/tensor_test.cpp',
     'io/paths_test.cpp',
     'threads/coordinator_test.cpp',
+    'threads/launcher_test.cpp',
     'threads/queue_test.cpp',
     'threads/quota_test.cpp',
     dependencies: [harness, headrace_internal_dep],

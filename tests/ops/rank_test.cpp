@@ -368,39 +368,5 @@ TEST_CASE("dividing among ranks refuses what would repeat, lose or spin") {
                  "all gave no rows");
 }
 
-// NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs while the environment is used.
-Rank rank_under(const std::map<std::string, std::string>& variables) {
-  const auto unset_all = [](void* /*guard*/) {
-    for (const char* name : {"RANK", "WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
-                             "SLURM_PROCID", "SLURM_NTASKS", "SLURM_STEP_NUM_TASKS"}) {
-      unsetenv(name);
-    }
-  };
-  unset_all(nullptr);
-  int token = 0;
-  const std::unique_ptr<void, decltype(unset_all)> guard(&token, unset_all);
-  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
-  return Rank::from_environment();
-}
-// NOLINTEND(concurrency-mt-unsafe)
-
-TEST_CASE("a rank comes from the innermost launcher's variables") {
-  CHECK(rank_under({}) == Rank{0, 1});
-  std::map<std::string, std::string> variables{{"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "8"}};
-  CHECK(rank_under(variables) == Rank{0, 1});  // A batch script, without srun.
-  variables["SLURM_PROCID"] = "5";
-  variables.insert({{"SLURM_STEP_NUM_TASKS", "8"}, {"WORLD_SIZE", "16"}});
-  CHECK(rank_under(variables) == Rank{5, 8});
-  variables.insert({{"OMPI_COMM_WORLD_RANK", "1"}, {"OMPI_COMM_WORLD_SIZE", "2"}});
-  CHECK(rank_under(variables) == Rank{1, 2});
-  variables["RANK"] = "11";
-  CHECK(rank_under(variables) == Rank{11, 16});
-
-  CHECK_CONTAINS(error_of([] { rank_under({{"WORLD_SIZE", "4"}}); }), "Set both, or neither");
-  CHECK_CONTAINS(error_of([] { rank_under({{"RANK", "4"}, {"WORLD_SIZE", "4"}}); }), "RANK");
-  CHECK_CONTAINS(error_of([] { rank_under({{"RANK", "1x"}, {"WORLD_SIZE", "4"}}); }),
-                 "RANK is \"1x\"");
-}
-
 }  // namespace
 }  // namespace headrace::testing

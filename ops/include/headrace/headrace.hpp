@@ -11,4 +11,5 @@
 #include <headrace/record.hpp>
 #include <headrace/replace_file.hpp>
 #include <headrace/sources.hpp>
+#include <headrace/threads.hpp>
 #include <headrace/version.hpp>

@@ -20,8 +20,9 @@ struct HEADRACE_API Rank {
   std::int64_t index = 0;  ///< From 0 to below the world size.
   std::int64_t world_size = 1;
 
-  /// Reads the variables of torchrun, Open MPI or Slurm's srun, in that order. Outside them all it
-  /// is the only rank. Throws Error for a variable that is malformed, or lacks its partner.
+  /// Reads the variables of torchrun, Open MPI, MPICH and Intel MPI, or Slurm's srun, in that
+  /// order. Outside them all it is the only rank. Throws Error for a variable that is malformed,
+  /// and where the variables leave the rank in doubt, as under Lightning's own launcher.
   static Rank from_environment();
 
   /// How many of so many rows it gets, padding included.

@@ -7,17 +7,16 @@ namespace {
 
 TEST_CASE("the tightest limit of a control group and its ancestors holds") {
   const ScratchFolder root;
-  const int unlimited = read_quota(root.path()).cpus;
   write_file(root / "proc/self/cgroup", "0::/jobs/ours\n");
   write_file(root / "sys/fs/cgroup/jobs/ours/cpu.max", "max 100000\n");
   write_file(root / "sys/fs/cgroup/jobs/ours/memory.max", "max\n");
-  CHECK(read_quota(root.path()).cpus == unlimited);
+  CHECK_FALSE(read_quota(root.path()).cpus);
   CHECK_FALSE(read_quota(root.path()).memory_bytes);
 
-  write_file(root / "sys/fs/cgroup/jobs/cpu.max", "50000 100000\n");
+  write_file(root / "sys/fs/cgroup/jobs/cpu.max", "250000 100000\n");
   write_file(root / "sys/fs/cgroup/jobs/memory.max", "2000\n");
   write_file(root / "sys/fs/cgroup/memory.max", "3000\n");
-  CHECK(read_quota(root.path()).cpus == 1);
+  CHECK(read_quota(root.path()).cpus == 3);
   CHECK(read_quota(root.path()).memory_bytes == 2000);
 }
 

@@ -27,6 +27,7 @@ test(
     'decode/transcript_test.cpp',
     'model/model_file_test.cpp',
     'training/checkpoint_test.cpp',
+    'training/model_directory_test.cpp',
     'training/schedule_test.cpp',
     'training/trainer_test.cpp',
     cpp_args: '-DHEADRACE_FIXTURES="@0@"'.format(meson.current_source_dir() / 'fixtures'),

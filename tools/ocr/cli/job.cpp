@@ -17,10 +17,12 @@ namespace {
 
 std::unique_ptr<World> joined_world;
 
-/// Without one of these, MPI would start each process as a world of its own, or abort.
+/// Otherwise Open MPI would start each process as a world of its own, or abort. It cannot talk to
+/// the mpiexec of MPICH and Intel MPI, which sets MPI_LOCALNRANKS.
 bool launcher_speaks_pmi() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): there is no other thread yet.
-  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  return is_set("PMIX_RANK") || (is_set("PMI_RANK") && !is_set("MPI_LOCALNRANKS"));
 }
 
 /// Every rank comes here, and none can tell the others. So the first speaks at once, and the rest
@@ -41,8 +43,9 @@ void join_launched_ranks() {
   }
   if (launcher_speaks_pmi()) joined_world = join_world();
   if (joined_world && joined_world->count() == launched.world_size) return;
-  refuse_launch(launched,
-                "MPI cannot join what their launcher starts. Use mpirun, or srun --mpi=pmix.");
+  refuse_launch(
+      launched,
+      "MPI cannot join what their launcher starts. Use Open MPI's mpirun, or srun --mpi=pmix.");
 }
 
 std::string from_this_rank(const std::exception& error) {

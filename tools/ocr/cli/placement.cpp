@@ -30,31 +30,24 @@ std::set<std::string> distinct(ocr::Ranks& ranks, const std::string& own) {
   return {all.begin(), all.end()};
 }
 
-/// By default, mpirun gives each of two ranks just one core, however many there are.
-void warn_of_idle_cores(const std::string& own_cores, std::size_t core_count, ocr::Ranks& ranks) {
-  std::set<std::string> bindings = distinct(ranks, own_cores);
+}  // namespace
+
+void warn_of_idle_cores(ocr::Ranks& ranks) {
+  if (ranks.count() == 1) return;
+  // Launchers bind to cores, caches or sockets, so two ranks have the same cores or none in common.
+  const std::vector<int> own = cores_of(0);
+  std::set<std::string> bindings =
+      distinct(ranks, fmt::format("{} {}", host_name(), fmt::join(own, ",")));
   if (!ranks.is_chief()) return;
   const std::string here = host_name() + ' ';
   std::erase_if(bindings, [&](const std::string& cores) { return !cores.starts_with(here); });
-  const std::size_t used = bindings.size() * core_count;
+  const std::size_t used = bindings.size() * own.size();
   const std::size_t offered = cores_of(getppid()).size();
   if (2 * used > offered) return;
   terminal::print_note(fmt::format(
       "warning: the ranks are bound to {} of this machine's {} cores. `mpirun --bind-to none` lets "
       "them use all.",
       used, offered));
-}
-
-}  // namespace
-
-int share_cores(int given, ocr::Ranks& ranks) {
-  if (ranks.count() == 1) return given;
-  // Launchers bind to cores, caches or sockets, so two ranks have the same cores or none in common.
-  const std::vector<int> cores = cores_of(0);
-  const std::string name = fmt::format("{} {}", host_name(), fmt::join(cores, ","));
-  warn_of_idle_cores(name, cores.size(), ranks);
-  const ocr::Seat seat = ranks.seat_at(name);
-  return given > 0 ? given : std::max(static_cast<int>(cores.size()) / seat.count, 1);
 }
 
 Devices open_devices(const Hardware& hardware, const ocr::Architecture& architecture,

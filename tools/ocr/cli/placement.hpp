@@ -10,9 +10,9 @@
 
 namespace headrace::ocrtool {
 
-/// The value of `--threads` for this rank. Unless it was `given`, ranks that may run on the same
-/// cores divide them. The chief warns if the launcher has bound the ranks to a few of its cores.
-int share_cores(int given, ocr::Ranks& ranks);
+/// By default, mpirun gives each of two ranks just one core, however many there are. The chief
+/// warns if that leaves most of its machine idle.
+void warn_of_idle_cores(ocr::Ranks& ranks);
 
 struct Devices {
   std::unique_ptr<ocr::Backend> own;

@@ -158,9 +158,8 @@ void train_as_rank(const TrainOptions& options, ocr::Ranks& ranks) {
 int train(const TrainOptions& options) {
   ocr::Ranks& ranks = job_ranks();
   require_chiefs_flags(options, ranks);
-  TrainOptions own = options;
-  own.hardware.threads = share_cores(options.hardware.threads, ranks);
-  train_as_rank(own, ranks);
+  warn_of_idle_cores(ranks);
+  train_as_rank(options, ranks);
   return terminal::exit_done;
 }
 

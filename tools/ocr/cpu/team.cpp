@@ -1,7 +1,6 @@
 #include "ocr/cpu/team.hpp"
 
-#include <sched.h>
-
+#include <headrace/threads.hpp>
 #include <utility>
 
 #ifdef __SSE__
@@ -25,15 +24,10 @@ class FlushedDenormals {
 #endif
 };
 
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 }  // namespace
 
 Team::Team(int threads) {
-  if (threads == 0) threads = usable_cores();
+  if (threads == 0) threads = default_threads();
   for (int helper = 1; helper < threads; ++helper) {
     helpers_.emplace_back([this](const std::stop_token& stop) {
       std::unique_lock lock(mutex_);

@@ -13,7 +13,7 @@ namespace headrace::ocr::cpu {
 /// Threads that share out numbered tasks. The caller is one of them.
 class Team {
  public:
-  /// Zero means one thread for each core that this process may use.
+  /// Zero means default_threads().
   explicit Team(int threads);
 
   int threads() const { return static_cast<int>(helpers_.size()) + 1; }

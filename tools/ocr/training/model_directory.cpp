@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <charconv>
 #include <headrace/replace_file.hpp>
+#include <random>
 #include <ranges>
 #include <system_error>
 #include <vector>
@@ -19,6 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_prefix = "checkpoint-";
+constexpr const char* claim_name = ".owner";
+constexpr std::uintmax_t max_claim_bytes = std::uintmax_t{1} << 20U;
 constexpr std::uintmax_t max_checkpoint_bytes = std::uintmax_t{8} << 30U;
 
 std::string checkpoint_name(std::int64_t steps) {
@@ -86,13 +89,29 @@ void ModelDirectory::lock() {
   whole.l_type = F_WRLCK;
   if (fcntl(fileno(lock_.get()), F_SETLK, &whole) == 0) return;
   if (errno != EAGAIN && errno != EACCES) {
-    throw std::runtime_error(fmt::format("{}: cannot lock it: {}.", path_.string(),
-                                         std::generic_category().message(errno)));
+    claim_without_lock();
+    return;
   }
   fcntl(fileno(lock_.get()), F_GETLK, &whole);
   throw std::runtime_error(fmt::format(
       "{} is in use by another trainer{}. Stop that one, or choose another --model-dir.",
       path_.string(), whole.l_pid > 0 ? fmt::format(" (process {})", whole.l_pid) : ""));
+}
+
+// Lustre and NFS are often mounted without locks. Nothing there tells a running trainer from a
+// killed one, so the latest to start takes the directory, and an earlier one saves no more.
+void ModelDirectory::claim_without_lock() {
+  std::random_device entropy;
+  claim_ = fmt::format("{:08x}{:08x}\n", entropy(), entropy());
+  replace_file(path_ / claim_name, *claim_);
+}
+
+void ModelDirectory::require_claim() const {
+  if (!claim_ || read_whole_file(path_ / claim_name, max_claim_bytes) == *claim_) return;
+  throw std::runtime_error(fmt::format(
+      "Another trainer has taken over {}, so this one stops without saving. Give each run its own "
+      "--model-dir.",
+      path_.string()));
 }
 
 std::map<std::int64_t, fs::path> ModelDirectory::checkpoints() const {
@@ -137,6 +156,7 @@ void ModelDirectory::require_no_models() const {
 }
 
 void ModelDirectory::save(const Checkpoint& checkpoint, int keep) {
+  require_claim();
   update_file(path_ / checkpoint_name(checkpoint.progress.steps), serialize_checkpoint(checkpoint));
   update_file(path_ / last_model_name, serialize_model(checkpoint.model));
   if (checkpoint.standing.best) {

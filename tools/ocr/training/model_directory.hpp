@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "ocr/model/read_file.hpp"
@@ -26,6 +27,7 @@ class ModelDirectory {
   std::optional<Checkpoint> load(const std::function<void(std::string_view)>& warn);
 
   /// Writes the checkpoint and its models, and then removes all but the newest `keep` checkpoints.
+  /// On a file system with no locks, it throws if the directory has been opened again since.
   void save(const Checkpoint& checkpoint, int keep);
 
   /// The steps and path of each checkpoint.
@@ -33,10 +35,13 @@ class ModelDirectory {
 
  private:
   void lock();
+  void claim_without_lock();
+  void require_claim() const;
   void require_no_models() const;
 
   std::filesystem::path path_;
   Stream lock_{nullptr, std::fclose};
+  std::optional<std::string> claim_;
 };
 
 }  // namespace headrace::ocr

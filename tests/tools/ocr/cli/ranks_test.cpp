@@ -98,6 +98,7 @@ TEST_CASE("Ranks that cannot be joined say so, and train nothing") {
   const char* reason = HEADRACE_HAS_MPI ? "one of 3 ranks, but MPI cannot join" : "has no MPI";
   refuses("RANK=0 WORLD_SIZE=3 ocrtool", reason);
   refuses("SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=3 ocrtool", reason);
+  refuses("PMI_RANK=0 PMI_SIZE=3 MPI_LOCALNRANKS=3 ocrtool", reason);
 }
 
 TEST_SUITE("mpirun") {

@@ -212,7 +212,8 @@ TEST_CASE("A full disk or a read-only directory is a clear error, and loses no c
   };
   // A limit on the size of files fails a write part of the way, as a full disk does.
   fails("ulimit -f 32;",
-        "m/checkpoint-000000008.ckpt: cannot write it: File too large.\nOnce that is put right, "
+        "m/checkpoint-000000008.ckpt: cannot write the file: File too large.\nOnce that is put "
+        "right, "
         "the run can continue from its checkpoint at step 4.");
   fails("ulimit -f 1;", ".ocrtool: cannot write it: File too large");
 
