@@ -60,10 +60,14 @@ private_headers = include_directories('.')
 # For code that takes long to optimise, and that no time is spent in.
 lightly_optimized = get_option('optimization') in ['2', '3'] ? 'optimization=1' : 'optimization=0'
 
+# Draws and pixels depend on the seed alone, whatever the CPU. A target's flags come last, so these
+# also overrule a user's.
+exact_arithmetic = ['-fno-fast-math', '-ffp-contract=off']
+
 # Highway includes such a source once for each instruction set, so it cannot join a unity build.
 # Unoptimised, it would be too slow even to test.
 vector_code = {
-  'cpp_args': '-ffp-contract=off',
+  'cpp_args': exact_arithmetic,
   'dependencies': highway,
   'gnu_symbol_visibility': 'inlineshidden',
   'include_directories': private_headers,
@@ -106,8 +110,8 @@ messages = static_library(
 internal = static_library(
   'headrace-internal',
   [lib_sources, record_sources, ops_sources, example_proto[1], position_proto[1]],
-  # Lets a prefetch take a cache line for writing.
-  cpp_args: cpp.get_supported_arguments('-mprfchw'),
+  # The second lets a prefetch take a cache line for writing.
+  cpp_args: [exact_arithmetic, cpp.get_supported_arguments('-mprfchw')],
   dependencies: library_dependencies,
   gnu_symbol_visibility: 'inlineshidden',
   include_directories: [public_headers, private_headers],

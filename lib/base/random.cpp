@@ -7,6 +7,12 @@
 
 namespace headrace {
 
+float Random::uniform(float low, float high) {
+  // Storing the product rounds it, even where link-time optimisation could fuse it with the sum.
+  const volatile float offset = (high - low) * uniform();
+  return low + offset;
+}
+
 float Random::normal() {
   // Box and Muller's transform. Working in double hides the last-bit differences between maths
   // libraries, which rounding to float almost never lets through.

@@ -16,5 +16,15 @@ test(
   timeout: 600,
 )
 
+test(
+  'loose arithmetic',
+  executable(
+    'loose-arithmetic',
+    'base/loose_arithmetic.cpp',
+    cpp_args: cpp.get_supported_arguments('-O2', '-ffast-math', '-march=native'),
+    dependencies: headrace_dep,
+  ),
+)
+
 subdir('image')
 subdir('io/remote')

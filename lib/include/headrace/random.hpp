@@ -29,8 +29,8 @@ class HEADRACE_API Random {
   /// In [0, 1).
   float uniform() { return static_cast<float>(bits() >> 40U) * 0x1p-24F; }
 
-  /// Between low and high.
-  float uniform(float low, float high) { return low + (high - low) * uniform(); }
+  /// Between low and high. It is not inline, so your compiler's flags cannot change its rounding.
+  float uniform(float low, float high);
 
   /// Mean 0, standard deviation 1.
   float normal();

@@ -81,7 +81,7 @@ void roughen(const Distortion& distortion, std::span<float> frames) {
   const float amount = distortion.noise;
   if (amount == 0) return;
   Random noise(distortion.noise_seed);
-  for (float& ink : frames) ink += amount * noise.uniform(-1, 1);
+  for (float& ink : frames) ink += amount * (2 * noise.uniform() - 1);
 }
 
 }  // namespace
