@@ -13,7 +13,10 @@ namespace {
 template <class To, class From>
 bool holds(From value) {
   using Limits = std::numeric_limits<To>;
-  if constexpr (!std::is_integral_v<To> || std::same_as<To, bool> || std::same_as<From, bool>) {
+  if constexpr (std::same_as<To, float> && std::same_as<From, double>) {
+    return !overflows_float32(value);
+  } else if constexpr (!std::is_integral_v<To> || std::same_as<To, bool> ||
+                       std::same_as<From, bool>) {
     return true;
   } else if constexpr (std::is_integral_v<From>) {
     return std::in_range<To>(value);

@@ -4,6 +4,7 @@
 
 #include <fmt/ostream.h>
 
+#include <cmath>
 #include <headrace/schema.hpp>
 #include <headrace/tensor.hpp>
 #include <type_traits>
@@ -48,6 +49,11 @@ Shape without_first(const Shape& shape);
 
 /// Whether the ranks are equal, and the dimensions too except where one of them varies.
 bool may_match(const Shape& a, const Shape& b);
+
+/// Whether it is finite, but would round to infinity as a float32.
+inline bool overflows_float32(double value) {
+  return std::isfinite(value) && std::abs(value) >= 0x1.ffffffp127;
+}
 
 /// Converts between numeric types as Dataset::cast describes. Throws Error for a value that does
 /// not fit, and for a string on one side only.

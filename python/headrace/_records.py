@@ -72,7 +72,8 @@ class Example:
 
     A feature is a number, a string, or a list or array of either. Values are stored flat: integers
     as int64, floating-point numbers as float32, and a str as UTF-8. An empty list has no type, so
-    it is left out, which varlen() reads as empty.
+    it is left out, which varlen() reads as empty. A number that is too large for its type is
+    an error.
     """
 
     def __init__(self, features: Mapping[str, object] | None = None) -> None:

@@ -68,10 +68,12 @@ def to_strings(value: object) -> NDArray[np.object_] | bytes:
 
 
 def convert_exactly(array: NDArray[Any], dtype: str) -> NDArray[Any]:
-    """Only a floating-point type may round."""
-    with np.errstate(invalid="ignore"):
+    """Only a floating-point type may round, and not to infinity."""
+    with np.errstate(invalid="ignore", over="ignore"):
         converted = array.astype(dtype, order="C")
-    if converted.dtype.kind != "f" and np.any(changed := converted != array):
+    rounds = converted.dtype.kind == "f"
+    changed = np.isinf(converted) & np.isfinite(array) if rounds else converted != array
+    if np.any(changed):
         raise ValueError(f"{dtype} cannot hold {array[changed].flat[0]}")
     return converted
 

@@ -1,6 +1,7 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 
+#include <algorithm>
 #include <headrace/error.hpp>
 #include <headrace/record.hpp>
 
@@ -25,6 +26,15 @@ void fill_feature(const Tensor& tensor, proto::Feature& feature) {
   });
 }
 
+void check_fits_float32(std::string_view name, std::span<const double> values) {
+  const auto misfit = std::ranges::find_if(values, overflows_float32);
+  if (misfit == values.end()) return;
+  throw Error("Example",
+              fmt::format("the feature {} has the value {}, which is infinite as a float32. Scale "
+                          "it down, or store its bytes and read them with decode_raw.",
+                          in_quotes(name), *misfit));
+}
+
 }  // namespace
 
 Example& Example::set_tensor(std::string_view name, Tensor values) {
@@ -32,6 +42,7 @@ Example& Example::set_tensor(std::string_view name, Tensor values) {
     throw Error("Example", fmt::format("the feature name {} is not UTF-8.", in_quotes(name)));
   }
   if (values.size() > max_record_size) throw_too_large(name);
+  if (values.dtype() == DType::float64) check_fits_float32(name, values.values<double>());
   features_[std::string(name)] = std::move(values);
   return *this;
 }

@@ -17,6 +17,24 @@ def test_an_example_is_protobufs_encoding():
     assert hr.Example().set("a", 3).serialize() == bytes.fromhex("0a0c0a0a0a016112051a030a0103")
 
 
+@pytest.mark.parametrize(
+    "value",
+    [-4e38, [0.5, 1e200], np.full((2, 2), 1e40), 2**63, [-1, 2**63], -(2**64), np.uint64(2**63)],
+)
+def test_a_number_too_large_to_store_is_refused(value, tmp_path):
+    with hr.RecordWriter(tmp_path / "data") as writer:
+        with pytest.raises((hr.Error, ValueError), match="mass"):
+            writer.write({"mass": value})
+        writer.write({"mass": [float("inf"), 3e38]})
+    masses = hr.tfrecord(tmp_path / "data").parse_example({"mass": hr.varlen("float32")})
+    assert column(masses, "mass") == [[float("inf"), float(np.float32(3e38))]]
+
+
+def test_a_default_too_large_for_its_feature_is_refused():
+    with pytest.raises(ValueError, match="float32 cannot hold 1e\\+50"):
+        parse({"mass": hr.fixed("float32", default_value=1e50)}, b"")
+
+
 def test_kinds_of_feature():
     values = {"int": np.uint8(3), "bool": True, "floats": np.eye(2), "text": "é", "none": []}
     features = {

@@ -143,7 +143,7 @@ class HEADRACE_API Dataset {
   Dataset enumerate(std::int64_t start = 0) const;
 
   /// Converts numbers. Fractions are cut towards zero, and a value that an integer type cannot
-  /// hold is an error.
+  /// hold is an error. So is a finite one that would become infinite.
   Dataset cast(std::string_view field, DType dtype) const;
 
   // Records and text

@@ -19,6 +19,7 @@ class HEADRACE_API Example {
  public:
   /// Sets a feature from a number, a string, a container of either, or a Tensor. Values are stored
   /// flat, as Example has no shapes: integers as int64, and floating-point numbers as float32.
+  /// Throws Error for a finite value that would become infinite.
   template <class Values>
     requires std::constructible_from<Tensor, Values>
   Example& set(std::string_view name, Values&& values) {

@@ -1,7 +1,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <cmath>
 #include <csignal>
+#include <limits>
 
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
@@ -26,6 +28,22 @@ class FileSizeLimit {
   void (*handler_)(int);
   rlimit before_{};
 };
+
+TEST_CASE("a finite value never becomes infinite, in an Example or by a cast") {
+  constexpr float largest = std::numeric_limits<float>::max();
+  constexpr double halfway_past = 0x1.ffffffp127;
+  const auto stored = [](auto value) { return Example().set("x", value).serialize(); };
+  CHECK(stored(std::nextafter(halfway_past, 0)) == stored(largest));
+  CHECK(stored(-std::numeric_limits<double>::infinity()) ==
+        stored(-std::numeric_limits<float>::infinity()));
+  CHECK(stored(std::nan("")) == stored(std::nanf("")));
+  for (const double value : {halfway_past, -halfway_past, 2e300}) {
+    const std::vector values{1.0, value};
+    CHECK_CONTAINS(error_of([&] { stored(values); }), "the feature \"x\" has the value");
+    CHECK_CONTAINS(error_of(from_tensors({{"x", Tensor(values)}}).cast("x", DType::float32)),
+                   "float32 cannot hold");
+  }
+}
 
 TEST_CASE("a file has its name only once it is closed") {
   const ScratchFolder folder;
