@@ -78,14 +78,10 @@ installed_library = {'install': true, 'install_rpath': '$ORIGIN', 'version': mes
 exports_map = meson.current_source_dir() / 'lib/base/exports.map'
 export_args = ['-Wl,--version-script=' + exports_map, '-Wl,-Bsymbolic-functions']
 
+protoc = find_program('protoc', native: true)
 compile_proto = {
   'output': ['@BASENAME@.pb.cc', '@BASENAME@.pb.h'],
-  'command': [
-    find_program('protoc', native: true),
-    '--proto_path=@CURRENT_SOURCE_DIR@',
-    '--cpp_out=@OUTDIR@',
-    '@INPUT@',
-  ],
+  'command': [protoc, '--proto_path=@CURRENT_SOURCE_DIR@', '--cpp_out=@OUTDIR@', '@INPUT@'],
 }
 
 subdir('lib')

@@ -20,6 +20,7 @@ namespace {
 /// The oracle reports through doctest, and no test case is running.
 struct OracleListener {
   OracleListener() {
+    testing::silence_protobuf();
     context.setAsDefaultForAssertsOutOfTestCases();
     context.setAssertHandler([](const doctest::AssertData& failure) {
       require(false, fmt::format("{}, where it is {}", failure.m_expr, failure.m_decomp.c_str()));
@@ -27,7 +28,6 @@ struct OracleListener {
   }
 
   doctest::Context context;
-  google::protobuf::LogSilencer silencer;
 };
 
 /// A list whose steps differ in type fits no tensor.

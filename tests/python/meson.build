@@ -2,8 +2,11 @@ python_test_environment = {'PYTHONPATH': python_path, 'PYTHONDONTWRITEBYTECODE':
 if not with_curl
   python_test_environment += {'HEADRACE_WITHOUT_CURL': '1'}
 endif
+if get_option('default_library') == 'shared'
+  python_test_environment += {'HEADRACE_SHARED_LIBRARY': headrace.full_path()}
+endif
 python_test = {
-  'depends': python_package,
+  'depends': [headrace, python_package],
   'env': python_test_environment,
   'workdir': meson.current_source_dir(),
   'timeout': 600,

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import column, rows
+from support import column, rows, run_python
 
 import headrace as hr
 
@@ -33,6 +33,19 @@ def test_a_number_too_large_to_store_is_refused(value, tmp_path):
 def test_a_default_too_large_for_its_feature_is_refused():
     with pytest.raises(ValueError, match="float32 cannot hold 1e\\+50"):
         parse({"mass": hr.fixed("float32", default_value=1e50)}, b"")
+
+
+@pytest.mark.skipif("HEADRACE_SHARED_LIBRARY" not in os.environ, reason="no shared library")
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_process_can_hold_the_cpp_library_too(order):
+    library = os.environ["HEADRACE_SHARED_LIBRARY"]
+    loads = [
+        f"import ctypes; ctypes.CDLL({library!r}, ctypes.RTLD_GLOBAL)",
+        "import headrace as hr",
+    ]
+    use = "hr.range(3).iterate().save(); print(hr.Example({'a': 3}).serialize().hex())"
+    done = run_python("-c", "\n".join([*loads[::order], use]))
+    assert done.stdout == "0a0c0a0a0a016112051a030a0103\n"
 
 
 def test_kinds_of_feature():

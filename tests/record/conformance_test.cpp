@@ -1,7 +1,5 @@
 // Against TensorFlow's and protobuf's answers, and files that other projects ship.
 
-#include <google/protobuf/util/json_util.h>
-
 #include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -9,6 +7,7 @@
 #include "record/example/example.pb.h"
 #include "record/framing/reader.hpp"
 #include "tests/record/example/oracle.hpp"
+#include "tests/record/example/reference/encode.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 
@@ -16,20 +15,21 @@ namespace headrace::testing {
 namespace {
 
 template <class Message>
-Message message_from(const std::string& json) {
+Message message_from(const std::string& type, const std::string& json) {
   Message message;
-  REQUIRE(google::protobuf::util::JsonStringToMessage(json, &message).ok());
+  REQUIRE(message.ParseFromString(encode_json(type, json)));
   return message;
 }
 
 void check_payload(const std::string& payload, const std::string& kind,
                    const std::string& expected) {
   if (kind == "bytes") {
-    CHECK(payload == message_from<proto::BytesList>("{\"value\": [" + expected + "]}").value(0));
+    CHECK(payload ==
+          message_from<proto::BytesList>("BytesList", "{\"value\": [" + expected + "]}").value(0));
   } else if (kind == "SequenceExample") {
-    check_parses_as(payload, message_from<proto::SequenceExample>(expected));
+    check_parses_as(payload, message_from<proto::SequenceExample>("SequenceExample", expected));
   } else if (expected != "null") {
-    check_parses_as(payload, message_from<proto::Example>(expected));
+    check_parses_as(payload, message_from<proto::Example>("Example", expected));
   } else {
     for (const Feature& feature :
          {varlen<std::int64_t>(), varlen<float>(), varlen<std::string>()}) {

@@ -1,3 +1,5 @@
+subdir('example/reference')
+
 test(
   'record',
   executable(
@@ -11,6 +13,7 @@ test(
     'framing/reader_test.cpp',
     'framing/writer_test.cpp',
     dependencies: [harness, headrace_internal_dep],
+    link_with: reference_messages,
     override_options: test_options,
   ),
   timeout: 600,

@@ -3,10 +3,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <google/protobuf/generated_message_reflection.h>
-#include <google/protobuf/map_entry.h>
-#include <google/protobuf/map_field_inl.h>
-#include <google/protobuf/message.h>
+#include <google/protobuf/generated_message_util.h>
+#include <google/protobuf/map_field_lite.h>
+#include <google/protobuf/message_lite.h>
 
 #include <algorithm>
 #include <array>

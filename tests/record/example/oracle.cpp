@@ -7,6 +7,10 @@
 
 #include "record/example/parser.hpp"
 
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+#include <absl/log/globals.h>
+#endif
+
 namespace headrace::testing {
 namespace {
 
@@ -79,6 +83,14 @@ void check_parses_as(const std::string& payload, const proto::SequenceExample& e
   check_features(payload, expected.context(), Features());
   for (const auto& [name, list] : expected.feature_lists().feature_list())
     check_steps(payload, name, list);
+}
+
+void silence_protobuf() {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+#else
+  google::protobuf::SetLogHandler(nullptr);
+#endif
 }
 
 }  // namespace headrace::testing

@@ -10,4 +10,7 @@ namespace headrace::testing {
 void check_parses_as(const std::string& payload, const proto::Example& expected);
 void check_parses_as(const std::string& payload, const proto::SequenceExample& expected);
 
+/// libprotobuf logs each string that it refuses, and some tests give it thousands.
+void silence_protobuf();
+
 }  // namespace headrace::testing

@@ -1,7 +1,6 @@
-#include <google/protobuf/stubs/logging.h>
-#include <google/protobuf/text_format.h>
 
 #include "tests/record/example/oracle.hpp"
+#include "tests/record/example/reference/encode.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 
@@ -24,9 +23,7 @@ Dataset one_sequence_example() {
           feature { bytes_list { value: ["a"] } }
           feature { bytes_list { value: ["b", "c"] } } } }
       })";
-  proto::SequenceExample message;
-  REQUIRE(google::protobuf::TextFormat::ParseFromString(text, &message));
-  return from_tensors({{"record", message.SerializeAsString()}});
+  return from_tensors({{"record", encode_text("SequenceExample", text)}});
 }
 
 TEST_CASE("fixed and variable features take their shapes") {
@@ -134,7 +131,7 @@ TEST_CASE("parsing a batch of records is parsing and then padding") {
 }
 
 TEST_CASE("whatever libprotobuf accepts of mutated records, we read alike") {
-  const google::protobuf::LogSilencer quiet;
+  silence_protobuf();
   Random random(1);
   Payloads rejected;
   constexpr std::size_t trials = 2000;
