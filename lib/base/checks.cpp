@@ -1,6 +1,6 @@
 #include "lib/base/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <new>

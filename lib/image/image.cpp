@@ -1,6 +1,6 @@
 #include "lib/image/image.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/error.hpp>
 

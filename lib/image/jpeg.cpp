@@ -1,6 +1,6 @@
 #include "lib/image/jpeg.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <jerror.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "lib/image/png.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csetjmp>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "lib/io/paths.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <glob.h>
 

@@ -1,6 +1,6 @@
 #include "record/framing/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

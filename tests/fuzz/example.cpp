@@ -2,7 +2,7 @@
 // read alike, and a batch of them must be what its rows would stack up to.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <headrace/record.hpp>

@@ -2,7 +2,7 @@
 
 #include "record/framing/index.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,7 +1,7 @@
 // Label files. An input is either a file and the flags that go with it, or labels that are saved
 // as a spreadsheet would save them, and must come back.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

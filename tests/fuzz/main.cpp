@@ -3,7 +3,7 @@
 //
 //   fuzz --TARGET [LIBFUZZER_FLAG...] [CORPUS_FOLDER... | INPUT_FILE...]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,6 +1,6 @@
 #include "recordtool/scanner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "recordtool/unicode.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 #include <utf8proc.h>
 

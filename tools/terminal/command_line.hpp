@@ -3,7 +3,7 @@
 // The frame of a tool with subcommands. CLI11 is slow to compile, so only the file that holds a
 // tool's main() includes this. Its commands take plain option structs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "terminal/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <algorithm>

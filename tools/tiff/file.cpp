@@ -1,6 +1,6 @@
 #include "tiff/file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "tiff/tiff.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <png.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "lib/io/remote/refusal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <pugixml.hpp>
 

@@ -1,7 +1,7 @@
 #include "lib/io/remote/s3.hpp"
 
 #include <curl/curl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <pugixml.hpp>

@@ -1,6 +1,6 @@
 #include "lib/io/remote/transfer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // count, verify, repair and index.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <headrace/headrace.hpp>

@@ -1,7 +1,7 @@
 #include "recordtool/labels/label_file.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/error.hpp>
 #include <headrace/random.hpp>

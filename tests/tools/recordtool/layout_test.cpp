@@ -1,7 +1,7 @@
 // convert with label files, class folders and bare images.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <headrace/headrace.hpp>

@@ -1,6 +1,6 @@
 #include "tests/tools/recordtool/workspace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "ocr/cli/report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,7 @@
 #include "ocr/cli/train_start.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>

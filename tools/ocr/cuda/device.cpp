@@ -1,6 +1,6 @@
 #include "ocr/cuda/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/gpu/runtime.hpp>
 

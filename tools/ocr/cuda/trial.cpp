@@ -1,6 +1,6 @@
 #include "ocr/cuda/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

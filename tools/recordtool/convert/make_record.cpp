@@ -1,6 +1,6 @@
 #include "recordtool/convert/make_record.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <headrace/error.hpp>

@@ -1,7 +1,7 @@
 #include "recordtool/convert/output_folder.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "recordtool/convert/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

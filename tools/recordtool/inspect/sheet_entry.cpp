@@ -1,6 +1,7 @@
 #include "recordtool/inspect/sheet_entry.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

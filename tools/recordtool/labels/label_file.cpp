@@ -1,6 +1,6 @@
 #include "recordtool/labels/label_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <headrace/error.hpp>

@@ -1,7 +1,7 @@
 #include "recordtool/labels/rows.hpp"
 
 #include <csv.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <headrace/error.hpp>

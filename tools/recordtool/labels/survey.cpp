@@ -1,6 +1,6 @@
 #include "recordtool/labels/survey.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <headrace/error.hpp>

@@ -1,6 +1,6 @@
 #include "recordtool/stats/feature_tally.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

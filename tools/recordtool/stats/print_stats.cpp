@@ -1,6 +1,7 @@
 #include "recordtool/stats/print_stats.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

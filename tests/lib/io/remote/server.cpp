@@ -1,6 +1,6 @@
 #include "tests/lib/io/remote/server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <unistd.h>

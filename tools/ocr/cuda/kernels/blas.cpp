@@ -1,6 +1,6 @@
 #include "ocr/cuda/kernels/blas.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <headrace/error.hpp>

@@ -1,7 +1,7 @@
 #include "ocr/cuda/kernels/cublas_library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/error.hpp>
 #include <string>
