@@ -8,4 +8,7 @@ namespace headrace {
 /// Each distinct name is stored once. It takes no lock, so a fork can leave none held.
 const std::string& lasting_name(std::string name);
 
+/// Whether this is the first time that the process meets `name`. For saying something once.
+bool is_first_sight(std::string name);
+
 }  // namespace headrace

@@ -5,19 +5,17 @@
 #include <glob.h>
 
 #include <algorithm>
-#include <charconv>
 #include <filesystem>
-#include <headrace/error.hpp>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
-#include <tuple>
+#include <utility>
 
 #include "lib/base/text.hpp"
 #include "lib/base/url.hpp"
-#include "lib/io/file.hpp"
 #include "lib/io/remote/look_up.hpp"
+#include "lib/io/shard_sets.hpp"
 #include "lib/threads/waiting.hpp"
 
 namespace headrace {
@@ -25,202 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using FileList = std::vector<std::string>;
-
-[[noreturn]] void refuse_pattern(std::string_view pattern, std::string_view reason) {
-  throw StorageError(pattern, reason);
-}
-
-bool is_sidecar(const fs::path& path, Sidecars sidecars) {
-  const fs::path extension = path.extension();
-  return extension == ".idx" ||
-         (sidecars == Sidecars::all &&
-          (extension == ".json" || extension == ".txt" || extension == ".md"));
-}
-
-/// Takes the digits at the start of `text`.
-std::optional<unsigned> take_number(std::string_view& text) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  text.remove_prefix(end - text.data());
-  return error == std::errc() ? std::optional(number) : std::nullopt;
-}
-
-/// The parts of STEM-00002-of-00004EXTENSION.
-struct ShardName {
-  std::string stem;
-  unsigned index;
-  unsigned count;
-  std::string extension;
-};
-
-std::optional<ShardName> parse_shard_name(std::string_view path) {
-  const std::size_t of = path.rfind("-of-");
-  if (of == std::string_view::npos || of == 0) return {};
-  const std::size_t dash = path.rfind('-', of - 1);
-  if (dash == std::string_view::npos || of - dash <= 5) return {};
-  std::string_view before = path.substr(dash + 1, of - dash - 1);
-  std::string_view after = path.substr(of + 4);
-  const auto index = take_number(before);
-  const auto count = take_number(after);
-  if (!index || !count || !before.empty() || after.find('/') != std::string_view::npos) return {};
-  return ShardName{std::string(path.substr(0, dash)), *index, *count, std::string(after)};
-}
-
-void check_no_shard_missing(const FileList& files) {
-  std::map<std::tuple<std::string, unsigned, std::string>, std::set<unsigned>> sets;
-  for (const std::string& file : files) {
-    if (const auto name = parse_shard_name(file)) {
-      sets[{name->stem, name->count, name->extension}].insert(name->index);
-    }
-  }
-  for (const auto& [key, present] : sets) {
-    const auto& [stem, count, extension] = key;
-    // Some tools number shards from 1.
-    const unsigned first = present.contains(count) && !present.contains(0) ? 1 : 0;
-    for (unsigned index = first; index - first < count; ++index) {
-      if (present.contains(index)) continue;
-      refuse_pattern(fmt::format("{}-{:05}-of-{:05}{}", stem, index, count, extension),
-                     "this shard is missing. To read the others alone, name them with a glob.");
-    }
-  }
-}
-
-/// What the search for one pattern has learnt from servers, so that it need not ask again.
-struct Search {
-  FileList list(const std::string& prefix, remote::Depth depth) {
-    FileList paths;
-    for (remote::Found& found : remote::list(prefix, depth)) {
-      paths.push_back(found.object->path());
-      objects[paths.back()] = std::move(found);
-    }
-    return paths;
-  }
-
-  SourceFile note(const std::string& path) const {
-    if (!is_url(path)) return SourceFile(path);
-    if (objects.contains(path)) return SourceFile(objects.at(path));
-    return SourceFile(remote::look_up(path, {.with_index = sidecars == Sidecars::all}));
-  }
-
-  Sidecars sidecars;
-  std::map<std::string, remote::Found> objects{};
-};
-
-FileList list_prefix(const std::string& folder, Search& search) {
-  const std::string prefix = folder.ends_with('/') ? folder : folder + '/';
-  FileList files = search.list(prefix, remote::Depth::this_folder);
-  std::erase_if(files, [&](const std::string& file) {
-    return file[prefix.size()] == '.' || is_sidecar(file, search.sidecars);
-  });
-  return files;
-}
-
-FileList list_folder(const fs::path& folder, Search& search) {
-  if (is_url(folder.native())) return list_prefix(folder, search);
-  std::error_code error;
-  FileList files;
-  for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, error)) {
-    const fs::path name = entry.path().filename();
-    std::error_code unknown;  // A broken link stays in the list, and opening it says what is wrong.
-    if (name.native().starts_with('.') || entry.is_directory(unknown)) continue;
-    if (!is_sidecar(name, search.sidecars)) files.push_back(folder / name);
-  }
-  if (error) refuse_pattern(folder.native(), fmt::format("cannot list it: {}.", error.message()));
-  return files;
-}
-
-FileList match_folder(const std::string& folder, Search& search) {
-  FileList files = list_folder(folder, search);
-  if (files.empty()) {
-    refuse_pattern(folder,
-                   "no data file is directly in this folder. Subfolders are not searched, so name "
-                   "the one that you mean, such as its train/.");
-  }
-  check_no_shard_missing(files);
-  return files;
-}
-
-/// NAME@N, or NAME@N.EXTENSION. Returns nothing for any other pattern.
-FileList match_shards(const std::string& pattern, Search& search) {
-  const std::size_t at = pattern.rfind('@');
-  if (at == std::string::npos) return {};
-  std::string_view extension = std::string_view(pattern).substr(at + 1);
-  const auto count = take_number(extension);
-  if (!count || extension.find_first_of("/*?[") != std::string_view::npos) return {};
-
-  const fs::path stem = pattern.substr(0, at);
-  FileList files;
-  std::set<std::string> extensions;
-  for (const std::string& file : list_folder(stem.parent_path(), search)) {
-    const auto name = parse_shard_name(file);
-    if (!name || name->stem != stem || name->count != *count) continue;
-    if (!extension.empty() && name->extension != extension) continue;
-    files.push_back(file);
-    extensions.insert(name->extension);
-  }
-  if (extensions.size() > 1) {
-    refuse_pattern(pattern,
-                   fmt::format("there are shards that end in {}. Add the one that you mean.",
-                               quoted_list(FileList(extensions.begin(), extensions.end()))));
-  }
-  check_no_shard_missing(files);
-  return files;
-}
-
-FileList match_glob(const std::string& pattern, Search& search) {
-  glob_t matches{};
-  const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, globfree);
-  const auto is_serious = [](const char* /*path*/, int code) {
-    return static_cast<int>(code != ENOENT && code != ENOTDIR);
-  };
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): only tilde expansion is, and it is off.
-  if (glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, is_serious, &matches) == GLOB_ABORTED) {
-    refuse_pattern(pattern, "a folder that this pattern reaches cannot be read.");
-  }
-  FileList files;
-  for (const std::string_view file : std::span(matches.gl_pathv, matches.gl_pathc)) {
-    if (file.ends_with('/')) continue;
-    if (!is_sidecar(file, search.sidecars) || is_sidecar(pattern, search.sidecars))
-      files.emplace_back(file);
-  }
-  return files;
-}
-
-FileList match_keys(const std::string& pattern, Search& search) {
-  const std::size_t wildcard = pattern.find_first_of("*?[\\");
-  const bool spans_folders = pattern.find('/', wildcard) != std::string::npos;
-  FileList files =
-      search.list(pattern.substr(0, wildcard),
-                  spans_folders ? remote::Depth::all_below : remote::Depth::this_folder);
-  std::erase_if(files, [&](const std::string& file) {
-    return fnmatch(pattern.c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0 ||
-           (is_sidecar(file, search.sidecars) && !is_sidecar(pattern, search.sidecars));
-  });
-  return files;
-}
-
-/// As on a disk, a name is first taken as it stands, but a star saves those two round trips.
-FileList match_in_bucket(const std::string& pattern, Search& search) {
-  FileList files;
-  if (pattern.find('*') == std::string::npos) {
-    const bool is_folder = pattern.ends_with('/') || std::ranges::count(pattern, '/') == 2;
-    if (!is_folder) {
-      remote::Found found = remote::look_up(
-          pattern, {.with_index = search.sidecars == Sidecars::all, .may_be_prefix = true});
-      if (found.object) return {search.objects.emplace(pattern, std::move(found)).first->first};
-    }
-    files = list_prefix(pattern, search);
-    check_no_shard_missing(files);
-  }
-  if (files.empty()) files = match_shards(pattern, search);
-  if (files.empty()) files = match_keys(pattern, search);
-  if (!files.empty()) return files;
-  if (pattern.find_first_of("*?[@") != std::string::npos) {
-    refuse_pattern(pattern, "no object matches this.");
-  }
-  refuse_pattern(pattern,
-                 "there is no such object (404), and no data file is directly under this prefix.");
-}
 
 /// A web server cannot be asked what it has, so NAME@N.EXTENSION stands for exactly those names.
 FileList spell_out_shards(const std::string& url) {
@@ -240,64 +42,227 @@ FileList spell_out_shards(const std::string& url) {
   return files;
 }
 
-FileList match_on_web(const std::string& url) {
-  const bool is_http = scheme_of(url) == "http" || scheme_of(url) == "https";
-  const std::string name = without_secrets(url);
-  if (is_http && ((name.ends_with('/') && query_of(url).empty()) || name.find('*') < name.size())) {
-    refuse_pattern(url,
-                   "a web server cannot list its files. Name each one, or use NAME@N.EXTENSION.");
-  }
-  return spell_out_shards(url);
-}
-
 void check_is_no_spoilt_url(const std::string& pattern) {
   for (const std::string_view start : {"s3:/", "http:/", "https:/"}) {
     if (!pattern.starts_with(start)) continue;
-    refuse_pattern(std::string(pattern).insert(start.size(), "/"),
-                   "this URL was given with one slash after its colon, as pathlib leaves it. Give "
-                   "it as a string, with two.");
+    throw StorageError(std::string(pattern).insert(start.size(), "/"),
+                       "this URL was given with one slash after its colon, as pathlib leaves it. "
+                       "Give it as a string, with two.");
   }
 }
 
-FileList match_pattern(const std::string& pattern, Search& search) {
-  if (pattern.empty()) refuse_pattern(pattern, "a path is empty.");
-  if (scheme_of(pattern) == "s3") return match_in_bucket(pattern, search);
-  if (is_url(pattern)) return match_on_web(pattern);
-  if (file_exists(pattern)) {
-    return fs::is_directory(pattern) ? match_folder(pattern, search) : FileList{pattern};
-  }
-  FileList files = match_shards(pattern, search);
-  if (files.empty()) files = match_glob(pattern, search);
-  if (files.empty()) {
-    check_is_no_spoilt_url(pattern);
-    const bool is_pattern = pattern.find_first_of("*?[@") != std::string::npos;
-    refuse_pattern(pattern,
-                   is_pattern ? "no file matches this." : "there is no such file or folder.");
-  }
-  return files;
+bool exists_anywhere(const std::string& path) {
+  if (!is_url(path)) return file_exists(path);
+  return remote::look_up(path, {.with_index = false, .may_be_prefix = true}).object != nullptr;
 }
 
-std::vector<SourceFile> note_files(FileList paths, const Search& search) {
-  std::ranges::sort(paths);
-  std::vector<std::optional<SourceFile>> noted(paths.size());
-  const std::size_t requests = search.objects.empty() && is_url(paths.front()) ? paths.size() : 0;
-  overlap_waits(paths.size(), requests, [&](std::size_t i) { noted[i] = search.note(paths[i]); });
-  std::vector<SourceFile> files;
-  for (std::optional<SourceFile>& file : noted) files.push_back(std::move(*file));
-  return files;
-}
+/// Finds the files of one pattern.
+class PathSearch {
+ public:
+  PathSearch(std::string pattern, Sidecars sidecars)
+      : pattern_(std::move(pattern)), sidecars_(sidecars) {}
+
+  std::vector<SourceFile> run() {
+    FileList paths = match();
+    std::ranges::sort(paths);
+    std::vector<std::optional<SourceFile>> noted(paths.size());
+    const bool needs_requests = is_url(pattern_) && objects_.empty();
+    overlap_waits(paths.size(), needs_requests ? paths.size() : 0,
+                  [&](std::size_t i) { noted[i] = note(paths[i]); });
+    std::vector<SourceFile> files;
+    for (std::optional<SourceFile>& file : noted) files.push_back(std::move(*file));
+    return files;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view reason) const { throw StorageError(pattern_, reason); }
+
+  bool has_wildcard() const { return pattern_.find_first_of("*?[@") != std::string::npos; }
+  bool wants_indexes() const { return sidecars_ == Sidecars::all; }
+
+  SourceFile note(const std::string& path) const {
+    if (!is_url(path)) return SourceFile(path);
+    if (objects_.contains(path)) return SourceFile(objects_.at(path));
+    return SourceFile(remote::look_up(path, {.with_index = wants_indexes()}));
+  }
+
+  FileList match() {
+    if (pattern_.empty()) refuse("a path is empty.");
+    if (scheme_of(pattern_) == "s3") return match_in_bucket();
+    return is_url(pattern_) ? match_on_web() : match_on_disk();
+  }
+
+  FileList match_on_disk() {
+    std::error_code absent;
+    if (fs::is_directory(pattern_, absent)) {
+      FileList files = match_folder();
+      if (!files.empty()) return files;
+      refuse(
+          "no data file is directly in this folder. Subfolders are not searched, so name the one "
+          "that you mean, such as its train/.");
+    }
+    if (file_exists(pattern_)) return {pattern_};
+    FileList files = match_shards();
+    if (files.empty()) files = sift_glob(expand_on_disk());
+    if (!files.empty()) return files;
+    check_is_no_spoilt_url(pattern_);
+    refuse(has_wildcard() ? "no file matches this." : "there is no such file or folder.");
+  }
+
+  /// As on a disk, a name is first taken as it stands, but a star saves those two round trips.
+  FileList match_in_bucket() {
+    FileList files;
+    if (pattern_.find('*') == std::string::npos) {
+      if (is_object()) return {pattern_};
+      files = match_folder();
+    }
+    if (files.empty()) files = match_shards();
+    if (files.empty()) files = sift_glob(expand_in_bucket());
+    if (!files.empty()) return files;
+    refuse(has_wildcard()
+               ? "no object matches this."
+               : "there is no such object (404), and no data file is directly under this prefix.");
+  }
+
+  FileList match_on_web() const {
+    const bool is_http = scheme_of(pattern_) == "http" || scheme_of(pattern_) == "https";
+    const std::string name = without_secrets(pattern_);
+    const bool is_folder = name.ends_with('/') && query_of(pattern_).empty();
+    if (is_http && (is_folder || name.find('*') < name.size())) {
+      refuse("a web server cannot list its files. Name each one, or use NAME@N.EXTENSION.");
+    }
+    return spell_out_shards(pattern_);
+  }
+
+  FileList match_folder() {
+    FileList files = data_files_in(pattern_);
+    check_is_one_dataset(pattern_, files);
+    check_no_shard_missing("*", files, exists_anywhere);
+    return files;
+  }
+
+  /// NAME@N, or NAME@N.EXTENSION. Returns nothing for any other pattern.
+  FileList match_shards() {
+    const std::size_t at = pattern_.rfind('@');
+    if (at == std::string::npos) return {};
+    std::string_view wanted_ending = std::string_view(pattern_).substr(at + 1);
+    const auto count = take_number(wanted_ending);
+    if (!count || wanted_ending.find_first_of("/*?[") != std::string_view::npos) return {};
+
+    const fs::path start = pattern_.substr(0, at) + '-';
+    FileList files;
+    std::set<std::string> endings;
+    for (const std::string& file : data_files_in(start.parent_path())) {
+      const std::optional<ShardName> name = ShardName::parse(file);
+      if (!name || name->start != start || name->count != *count) continue;
+      const std::string ending = name->tag + name->extension;
+      if (!wanted_ending.empty() && ending != wanted_ending) continue;
+      files.push_back(file);
+      endings.insert(ending);
+    }
+    if (endings.size() > 1) {
+      refuse(fmt::format("there are shards that end in {}. Add the one that you mean.",
+                         quoted_list(FileList(endings.begin(), endings.end()))));
+    }
+    check_no_shard_missing("*", files, exists_anywhere);
+    return files;
+  }
+
+  /// Side files, and Spark's unfinished ones, stay only if the glob asks for such.
+  FileList sift_glob(FileList files) const {
+    const auto is_unfinished = [](const std::string& path) {
+      return ("/" + path).find("/_temporary/") != std::string::npos;
+    };
+    std::erase_if(files, [&](const std::string& file) {
+      return (is_side_file(file, sidecars_) && !is_side_file(pattern_, sidecars_)) ||
+             (is_unfinished(file) && !is_unfinished(pattern_));
+    });
+    check_has_one_sharding(pattern_, files);
+    check_no_shard_missing(pattern_, files, exists_anywhere);
+    return files;
+  }
+
+  FileList data_files_in(const std::string& folder) {
+    FileList files = is_url(folder) ? list_objects(folder.ends_with('/') ? folder : folder + '/',
+                                                   remote::Depth::this_folder)
+                                    : list_on_disk(folder);
+    std::erase_if(files, [&](const std::string& file) {
+      return last_name_in(file).starts_with('.') || is_side_file(file, sidecars_);
+    });
+    return files;
+  }
+
+  static FileList list_on_disk(const fs::path& folder) {
+    std::error_code error;
+    FileList files;
+    for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+         entry != fs::directory_iterator(); entry.increment(error)) {
+      std::error_code unknown;  // A broken link stays in, and looking it up says what is wrong.
+      if (!entry->is_directory(unknown)) files.push_back(folder / entry->path().filename());
+    }
+    if (!error) return files;
+    throw StorageError(folder.native(), fmt::format("cannot list it: {}.", error.message()));
+  }
+
+  FileList expand_on_disk() const {
+    glob_t matches{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, globfree);
+    const auto is_serious = [](const char* /*path*/, int code) {
+      return static_cast<int>(code != ENOENT && code != ENOTDIR);
+    };
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): only tilde expansion is, and it is off.
+    if (glob(pattern_.c_str(), GLOB_MARK | GLOB_NOSORT, is_serious, &matches) == GLOB_ABORTED) {
+      refuse("a folder that this pattern reaches cannot be read.");
+    }
+    FileList files(matches.gl_pathv, matches.gl_pathv + matches.gl_pathc);
+    std::erase_if(files, [](const std::string& file) { return file.ends_with('/'); });
+    return files;
+  }
+
+  FileList expand_in_bucket() {
+    const std::size_t wildcard = pattern_.find_first_of("*?[\\");
+    const bool spans_folders = pattern_.find('/', wildcard) != std::string::npos;
+    FileList files =
+        list_objects(pattern_.substr(0, wildcard),
+                     spans_folders ? remote::Depth::all_below : remote::Depth::this_folder);
+    std::erase_if(files, [&](const std::string& file) {
+      return fnmatch(pattern_.c_str(), file.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0;
+    });
+    return files;
+  }
+
+  bool is_object() {
+    if (pattern_.ends_with('/') || std::ranges::count(pattern_, '/') == 2) return false;
+    const remote::Found found =
+        remote::look_up(pattern_, {.with_index = wants_indexes(), .may_be_prefix = true});
+    if (found.object) objects_[pattern_] = found;
+    return found.object != nullptr;
+  }
+
+  FileList list_objects(const std::string& prefix, remote::Depth depth) {
+    FileList paths;
+    for (remote::Found& found : remote::list(prefix, depth)) {
+      paths.push_back(found.object->path());
+      objects_[paths.back()] = std::move(found);
+    }
+    return paths;
+  }
+
+  std::string pattern_;
+  Sidecars sidecars_;
+  std::map<std::string, remote::Found> objects_;  // What a server has told, and need not again.
+};
 
 }  // namespace
 
 std::vector<SourceFile> find_files(std::span<const std::string> patterns, Sidecars sidecars) {
   if (patterns.empty()) throw StorageError({}, "the list of paths is empty.");
   std::vector<std::vector<SourceFile>> matches(patterns.size());
-  overlap_waits(patterns.size(), std::ranges::count_if(patterns, is_url), [&](std::size_t i) {
-    Search search{.sidecars = sidecars};
-    matches[i] = note_files(match_pattern(patterns[i], search), search);
-  });
+  overlap_waits(patterns.size(), std::ranges::count_if(patterns, is_url),
+                [&](std::size_t i) { matches[i] = PathSearch(patterns[i], sidecars).run(); });
   std::vector<SourceFile> all;
   for (std::vector<SourceFile>& files : matches) std::ranges::move(files, std::back_inserter(all));
+  report_empty_shards(all, sidecars != Sidecars::all);
   return all;
 }
 

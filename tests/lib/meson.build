@@ -6,6 +6,7 @@ test(
     'base/text_test.cpp',
     'core/tensor_test.cpp',
     'io/paths_test.cpp',
+    'io/source_file_test.cpp',
     'threads/coordinator_test.cpp',
     'threads/launcher_test.cpp',
     'threads/queue_test.cpp',

@@ -52,6 +52,13 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   file.close();
 }
 
+std::string write_settled_file(const std::string& path, std::string_view bytes) {
+  write_file(path, bytes);
+  std::filesystem::last_write_time(
+      path, std::filesystem::file_time_type::clock::now() - std::chrono::seconds(1));
+  return path;
+}
+
 std::filesystem::path outside(std::string_view relative) {
   return std::filesystem::path(outside_folder()) / relative;
 }

@@ -30,6 +30,10 @@ nlohmann::json read_json(const std::filesystem::path& path);
 /// Creates the folders on the way too.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// The same, dated a second back. A reader then need not wait for the clock that stamps files to
+/// tick, which adds up over thousands of them. Returns the path.
+std::string write_settled_file(const std::string& path, std::string_view bytes);
+
 /// A path under HEADRACE_TEST_DATA, the folder of outside answers and real files.
 std::filesystem::path outside(std::string_view relative);
 

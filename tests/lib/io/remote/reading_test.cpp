@@ -71,9 +71,9 @@ TEST_CASE("damage in an object is reported and passed as in a file") {
 
 TEST_CASE("patterns name in a bucket what they name on a disk") {
   const Server server;
-  for (const char* name :
-       {"d/a-00000-of-00002.r", "d/a-00001-of-00002.r", "d/a-00001-of-00002.r.idx", "d/.hidden",
-        "d/notes.md", "d/sub/b", "d2/c", "gap/x-00001-of-00003", "odd/[1] a+b%20=é#", "top"}) {
+  for (const char* name : {"d/a-00000-of-00002.r", "d/a-00001-of-00002.r",
+                           "d/a-00001-of-00002.r.idx", "d/.hidden", "d/notes.md", "d/_SUCCESS",
+                           "d/sub/b", "d2/c", "gap/x-00001-of-00003", "odd/[1] a+b%20=é#", "top"}) {
     write_file(server / name, "bytes");
   }
   const auto found = [](const std::string& root, const std::string& pattern) {
@@ -84,7 +84,7 @@ TEST_CASE("patterns name in a bucket what they name on a disk") {
     return files;
   };
   for (const char* pattern : {"", "d", "d/", "d/*", "d*/*", "*/*/b", "d/*.idx", "d/a@2", "d/a@2.r",
-                              "d/a-0000[1-5]*", "d2/?", "odd", "odd/[1] a+b%20=é#", "gap/*"}) {
+                              "d/a-0000[1-5]*", "d2/?", "odd", "odd/[1] a+b%20=é#", "gap/*1-of*"}) {
     CAPTURE(pattern);
     CHECK(found("s3://data/", pattern) == found(server.path() + "/", pattern));
   }
@@ -94,6 +94,7 @@ TEST_CASE("patterns name in a bucket what they name on a disk") {
 
   CHECK_CONTAINS(error_of([] { tfrecord("s3://data/gap"); }),
                  "s3://data/gap/x-00000-of-00003: this shard is missing");
+  CHECK_CONTAINS(error_of([] { tfrecord("s3://data/gap/x*"); }), "this shard is missing");
   CHECK_CONTAINS(error_of([] { tfrecord("s3://data/e*"); }), "no object matches this");
   CHECK_CONTAINS(error_of([] { tfrecord("s3:/data/d"); }), "one slash");
   CHECK_CONTAINS(error_of([] { tfrecord("gs://data/d"); }), "only s3://, http:// and https://");
