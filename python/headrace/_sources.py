@@ -33,15 +33,16 @@ def combination(op: str, datasets: Iterable[Dataset], **arguments: Any) -> Datas
 def tfrecord(paths: Path | Iterable[Path], *, num_parallel_reads: int = 1) -> Dataset:
     """The records of TFRecord files, plain, gzip or zlib, as the field "record".
 
-    paths: A file, a folder, a glob or NAME@N, or a list of them. One that matches nothing is an
-        error.
+    paths: A file, a folder, a glob or NAME@N, or a list of them. Folders and globs pass over
+        side files, such as _SUCCESS and indexes. It is an error if one matches nothing or lacks a
+        shard, if a folder holds several splits, or if a file changes after this call.
     num_parallel_reads: Files open at once, which take turns to give one row each.
     """
     return source("tfrecord", paths=to_paths(paths), num_parallel_reads=num_parallel_reads)
 
 
 def text_lines(paths: Path | Iterable[Path], *, num_parallel_reads: int = 1) -> Dataset:
-    """The lines of text files, plain or gzip, as the field "line", without their ends.
+    """The lines of text files, plain, gzip or zlib, as the field "line", without their ends.
 
     The arguments are those of tfrecord().
     """

@@ -4,9 +4,8 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
-
-#include "record/framing/frame.hpp"
 
 namespace headrace {
 namespace {
@@ -17,6 +16,8 @@ int window_bits(Compression compression) {
   return compression == Compression::gzip ? MAX_WBITS + 16 : MAX_WBITS;
 }
 
+}  // namespace
+
 bool starts_like_zlib(std::string_view start) {
   if (start.size() < 2) return false;
   const unsigned method = static_cast<unsigned char>(start[0]);
@@ -24,15 +25,21 @@ bool starts_like_zlib(std::string_view start) {
   return (method & 0x8fU) == Z_DEFLATED && (method << 8U | flags) % 31 == 0;
 }
 
-}  // namespace
-
-Compression compression_of_records(std::string_view start) {
-  if (parse_header(start)) return Compression::none;
-  return starts_like_zlib(start) ? Compression::zlib : compression_of_text(start);
-}
-
-Compression compression_of_text(std::string_view start) {
-  return start.starts_with("\x1f\x8b") ? Compression::gzip : Compression::none;
+Ending try_to_inflate(std::string_view start) {
+  z_stream stream{};
+  if (inflateInit(&stream) != Z_OK) throw std::bad_alloc();
+  stream.next_in = reinterpret_cast<const Bytef*>(start.data());
+  stream.avail_in = static_cast<uInt>(start.size());
+  std::array<Bytef, 4096> discarded{};
+  int status = Z_OK;
+  while (status == Z_OK) {
+    stream.next_out = discarded.data();
+    stream.avail_out = discarded.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+  }
+  inflateEnd(&stream);
+  if (status == Z_STREAM_END) return Ending::clean;
+  return status == Z_BUF_ERROR ? Ending::truncated : Ending::corrupt;
 }
 
 Inflater::Inflater(const File& file, Compression compression)
@@ -81,6 +88,8 @@ std::size_t Inflater::read_with_zlib(std::span<char> into) {
   }
   return into.size() - stream_->avail_out;
 }
+
+std::int64_t Inflater::bytes_consumed() const { return offset_ - stream_->avail_in; }
 
 bool Inflater::refill_input() {
   stream_->next_in = reinterpret_cast<const Bytef*>(input_.data());

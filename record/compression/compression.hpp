@@ -16,15 +16,14 @@ struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib's own name.
 
 namespace headrace {
 
-/// What a TFRecord file's first 12 bytes say. A valid record header comes before any magic number,
-/// since a record's length can look like one.
-Compression compression_of_records(std::string_view start);
-
-/// Text can start like zlib, so only gzip is recognised.
-Compression compression_of_text(std::string_view start);
-
 /// Why a stream gives no more bytes.
 enum class Ending { clean, truncated, corrupt };
+
+/// Whether the first two bytes are a zlib header.
+bool starts_like_zlib(std::string_view start);
+
+/// How a zlib stream of just these few bytes would end.
+Ending try_to_inflate(std::string_view start);
 
 /// Decompresses a file of one or more gzip members or zlib streams. Where the quick inflater
 /// gives up, zlib starts the file again, saves what can be saved, and says what is wrong.
@@ -39,6 +38,9 @@ class Inflater {
   std::size_t read(std::span<char> into);
 
   Ending ending() const { return ending_; }
+
+  /// How much of the file came before an ending that is not clean.
+  std::int64_t bytes_consumed() const;
 
  private:
   void hand_over_to_zlib();

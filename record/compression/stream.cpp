@@ -2,8 +2,7 @@
 
 #include <cstring>
 #include <headrace/error.hpp>
-
-#include "record/framing/frame.hpp"
+#include <utility>
 
 namespace headrace {
 namespace {
@@ -15,11 +14,9 @@ constexpr std::size_t largest_block = std::size_t{256} << 10U;
 
 }  // namespace
 
-ByteStream::ByteStream(std::unique_ptr<File> file, Compression (*recognise)(std::string_view))
-    : file_(std::move(file)),
-      compression_(recognise(read_part(*file_, 0, header_size))),
-      block_size_(smallest_block) {
-  if (compression_ != Compression::none) inflater_.emplace(*file_, compression_);
+ByteStream::ByteStream(std::unique_ptr<File> file, Compression compression)
+    : file_(std::move(file)), compression_(compression), block_size_(smallest_block) {
+  if (compression != Compression::none) inflater_ = std::make_unique<Inflater>(*file_, compression);
 }
 
 void ByteStream::skip_to(std::int64_t offset) {
@@ -32,12 +29,28 @@ void ByteStream::skip_to(std::int64_t offset) {
   }
   while (offset_ < offset) {
     const std::size_t available = peek(1).size();
-    if (available == 0) {
+    if (available > 0) {
+      advance(std::min<std::size_t>(available, offset - offset_));
+    } else if (ending() != Ending::clean) {
+      pass_ending();
+    } else {
       throw Error({}, "the file ends before this place.",
                   {.file = file_->path(), .offset = offset});
     }
-    advance(std::min<std::size_t>(available, offset - offset_));
   }
+}
+
+void ByteStream::pass_ending() {
+  advance(end_ - begin_);
+  ++offset_;
+  has_passed_ending_ = true;
+}
+
+double ByteStream::hidden_bytes() const {
+  if (!has_passed_ending_) return 0;
+  const auto consumed = static_cast<double>(std::max<std::int64_t>(inflater_->bytes_consumed(), 1));
+  const double ratio = std::max(static_cast<double>(offset_) / consumed, 1.0);
+  return ratio * (static_cast<double>(file_->size()) - consumed);
 }
 
 void ByteStream::fill(std::size_t size) {

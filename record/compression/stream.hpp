@@ -17,9 +17,8 @@ namespace headrace {
 /// for a change to the file before it shows any of it, so a change never passes for damage.
 class ByteStream {
  public:
-  /// The file should be open to read forwards. `recognise` tells the compression from the first
-  /// bytes.
-  ByteStream(std::unique_ptr<File> file, Compression (*recognise)(std::string_view start));
+  /// The file should be open to read forwards.
+  ByteStream(std::unique_ptr<File> file, Compression compression);
 
   /// All buffered bytes from the current offset: at least `size`, unless the stream ends first.
   /// They stay valid until the next peek. Memory follows the bytes found, not those asked for.
@@ -48,7 +47,16 @@ class ByteStream {
   }
 
   /// Meaningful once peek() has come up short.
-  Ending ending() const { return inflater_ ? inflater_->ending() : Ending::clean; }
+  Ending ending() const {
+    return inflater_ && !has_passed_ending_ ? inflater_->ending() : Ending::clean;
+  }
+
+  /// Moves past all that is left, and past an ending that is not clean, which then is. That ending
+  /// counts as a byte, so that an offset tells whether it has been reported.
+  void pass_ending();
+
+  /// About how many more bytes the stream would have had, if it had not been corrupt.
+  double hidden_bytes() const;
 
  private:
   void fill(std::size_t size);
@@ -56,7 +64,8 @@ class ByteStream {
 
   std::unique_ptr<File> file_;
   Compression compression_;
-  std::optional<Inflater> inflater_;
+  std::unique_ptr<Inflater> inflater_;
+  bool has_passed_ending_ = false;
   std::vector<char> buffer_;
   std::size_t block_size_;
   std::size_t begin_ = 0;

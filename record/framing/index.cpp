@@ -7,7 +7,6 @@
 #include "lib/io/file_sequence.hpp"
 #include "record/compression/stream.hpp"
 #include "record/framing/frame.hpp"
-#include "record/framing/reader.hpp"
 
 namespace headrace {
 namespace {
@@ -38,8 +37,7 @@ std::optional<IndexEntry> take_entry(std::string_view& text) {
 
 /// Nothing unless the lines are well formed, and each frame starts where the one before ends.
 std::optional<Offsets> parse_index(const SourceFile& index) {
-  ByteStream stream(open_to_read_forwards(index),
-                    [](std::string_view) { return Compression::none; });
+  ByteStream stream(open_to_read_forwards(index), Compression::none);
   Offsets offsets{0};
   for (std::string_view text; !(text = stream.peek(longest_index_line)).empty();) {
     const std::size_t available = text.size();
@@ -76,35 +74,15 @@ std::int64_t indexed_size(const File& index) {
 
 }  // namespace
 
-std::optional<Offsets> read_index(const SourceFile& file) {
+std::optional<Offsets> listed_offsets(const SourceFile& file) {
   const std::optional<SourceFile> index = file.index();
-  std::optional<Offsets> offsets = index ? parse_index(*index) : std::nullopt;
-  if (!offsets || offsets->back() != file.size()) return {};
-  if (!agrees_with_headers(*offsets, *file.open())) return {};
-  return offsets;
+  return index ? parse_index(*index) : std::nullopt;
 }
 
-Offsets build_index(const SourceFile& file) {
-  ByteStream stream(open_to_read_forwards(file), compression_of_records);
-  if (stream.compression() != Compression::none) {
-    throw Error(
-        "tfrecord",
-        "a compressed file can only be read from its start. For random access, write it out "
-        "plain, as `gunzip FILE` or `recordtool repair FILE -o PLAIN_FILE` does.",
-        {.file = file.name()});
-  }
-  Offsets offsets{0};
-  while (const std::uint64_t left = *stream.remaining()) {
-    const auto length = parse_header(stream.peek(header_size));
-    if (!length || *length > max_record_size || header_size + *length + footer_size > left) break;
-    offsets.push_back(offsets.back() +
-                      static_cast<std::int64_t>(header_size + *length + footer_size));
-    stream.skip_to(offsets.back());
-  }
-  // Either this is the end, or the reader knows what to call the damage.
-  if (RecordReader(file, std::ssize(offsets) - 1, offsets.back()).next()) {
-    throw Error("tfrecord", "the file changed while it was being indexed.", {.file = file.name()});
-  }
+std::optional<Offsets> read_index(const SourceFile& file) {
+  std::optional<Offsets> offsets = listed_offsets(file);
+  if (!offsets || offsets->back() != file.size()) return {};
+  if (!agrees_with_headers(*offsets, *file.open())) return {};
   return offsets;
 }
 

@@ -16,11 +16,11 @@ namespace headrace {
 /// Where each frame starts, and then where the last one ends.
 using Offsets = std::vector<std::int64_t>;
 
+/// What the file's index says, if it has one that is well formed. It may not fit the file.
+std::optional<Offsets> listed_offsets(const SourceFile& file);
+
 /// The file's index, if it has one that fits it, whatever their dates.
 std::optional<Offsets> read_index(const SourceFile& file);
-
-/// Walks the file's headers. Throws RecordFault at a damaged one, and Error for a compressed file.
-Offsets build_index(const SourceFile& file);
 
 /// Creates or replaces the file's index.
 void write_index(const std::string& path, const Offsets& offsets);

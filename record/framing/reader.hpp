@@ -8,7 +8,9 @@
 
 #include "lib/io/source_file.hpp"
 #include "record/compression/stream.hpp"
+#include "record/framing/cost.hpp"
 #include "record/framing/frame.hpp"
+#include "record/framing/index.hpp"
 
 namespace headrace {
 
@@ -30,21 +32,24 @@ std::string_view name_of(FaultKind kind);
 /// A damaged place in a TFRecord file.
 class RecordFault : public DataError {
  public:
-  RecordFault(FaultKind kind, const Origin& origin, std::string_view detail = {});
+  RecordFault(FaultKind kind, const Origin& origin, std::string_view detail = {},
+              const Cost& cost = {});
 
   FaultKind kind() const { return kind_; }
 
-  /// The reason without the advice, as in "the payload fails its checksum".
+  /// The reason without the cost and the advice, as in "the payload fails its checksum".
   std::string problem() const;
 
  private:
   FaultKind kind_;
+  std::size_t problem_size_;
 };
 
 /// Reads one TFRecord file in order, whatever its compression, verifying both checksums.
 class RecordReader {
  public:
-  /// Starts at a record whose number and offset an earlier reader gave.
+  /// Starts at a record whose number and offset an earlier reader gave. Throws StorageError for a
+  /// file of another kind.
   explicit RecordReader(const SourceFile& file, std::int64_t record = 0, std::int64_t offset = 0);
 
   /// The same with that file open to read forwards.
@@ -52,7 +57,8 @@ class RecordReader {
                std::int64_t offset);
 
   /// The next payload, valid until the next call, or nothing at the end. Throws RecordFault at
-  /// damage, which counts as one record. The call after that finds the next intact record.
+  /// damage, once it has found where to go on. Record numbers move on by the fault's loss, so
+  /// they stay true if that is exact.
   std::optional<std::string_view> next();
 
   /// If the next record has `large` bytes or more and lies in a plain file between sound headers,
@@ -71,7 +77,7 @@ class RecordReader {
   /// Of the record that next() last returned. The file's name lasts as long as the process.
   const Origin& origin() const { return last_; }
 
-  /// Where a new reader would continue after a good record.
+  /// Where a new reader would go on just as this one will, also after a fault.
   std::int64_t next_record() const { return next_record_; }
   std::int64_t next_offset() const { return stream_.offset(); }
 
@@ -80,12 +86,14 @@ class RecordReader {
  private:
   std::size_t skip_record();
   bool has_header_after(std::size_t frame_size);
-  std::optional<std::string_view> read_record();
-  std::optional<std::string_view> reach_end();
-  [[noreturn]] void fail(FaultKind kind, std::string_view detail = {});
+  void check_end();
+  [[noreturn]] void fail_payload(std::size_t frame_size);
   [[noreturn]] void fail_short(FaultKind kind);
-  void step_over_bad_record(std::size_t frame_size);
+  [[noreturn]] void fail_and_search(FaultKind kind, std::string_view detail = {});
+  [[noreturn]] void fail(FaultKind kind, std::string_view detail, const Cost& cost);
   void find_next_header();
+  Cost cost_since(std::string_view header, FaultKind kind);
+  std::int64_t records_lost_by_index();
 
   SourceFile file_;
   ByteStream stream_;
@@ -93,10 +101,12 @@ class RecordReader {
   std::string_view skipped_;
   Origin last_;
   std::int64_t next_record_;
-  bool searching_ = false;  // The stream is somewhere in damaged bytes.
-  bool finished_ = false;
+  std::optional<Offsets> listed_;  // By the index, once damage has called for it.
   std::int64_t bytes_rechecked_ = 0;
 };
+
+/// Walks the file's headers. Throws RecordFault at a damaged one, and Error for a compressed file.
+Offsets build_index(const SourceFile& file);
 
 /// Reads a record's payload into the string's own memory. Throws RecordFault.
 void read_skipped_record(const File& file, const Origin& origin, std::size_t size,

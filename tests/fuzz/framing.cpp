@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "record/framing/file_kind.hpp"
 #include "record/framing/reader.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"
@@ -138,39 +139,38 @@ class Audit {
   bool after_fault_ = false;
 };
 
-/// As tfrecord() reads: a large record is stepped over, and then read by itself.
-std::optional<std::string_view> next_payload(RecordReader& reader, std::size_t large,
-                                             std::string& memory) {
-  const std::size_t size = reader.skip_if_large(large);
-  if (size == 0) return reader.next();
-  read_skipped_record(*SourceFile(std::string(reader.origin().file)).open(), reader.origin(), size,
-                      memory);
-  return memory;
+/// Nothing if the file passes for one of another kind.
+std::optional<RecordReader> open_unless_foreign(const SourceFile& file) {
+  try {
+    return RecordReader(file);
+  } catch (const StorageError&) {
+    require(!parse_header(read_part(*file.open(), 0, header_size)), "a header shows records");
+    return {};
+  }
 }
 
 void check_framing(Choices recipe) {
-  const std::string path = scratch_path("records");
-  const std::string file = make_file(recipe);
-  testing::write_file(path, file);
+  const std::string bytes = make_file(recipe);
+  const SourceFile file(testing::write_settled_file(scratch_path("records"), bytes));
   const std::size_t reopen_after = recipe.below(32);
-  const std::size_t large = 256 - recipe.below(256);
 
-  std::string skipped;
-  Audit audit(file);
-  std::optional<RecordReader> reader(std::in_place, SourceFile(path));
-  for (std::int64_t number = 0;; ++number) {
+  Audit audit(bytes);
+  std::optional<RecordReader> reader = open_unless_foreign(file);
+  if (!reader) return;
+  std::int64_t number = 0;
+  for (std::size_t calls = 1;; ++calls) {
     try {
-      const std::optional<std::string_view> payload = next_payload(*reader, large, skipped);
+      const std::optional<std::string_view> payload = reader->next();
       if (!payload) break;
-      require(reader->origin().record == number, "records and faults are numbered in turn");
+      require(reader->origin().record == number++, "records are numbered in turn");
       audit.saw_record(reader->origin().offset, *payload);
-      if (std::cmp_equal(number + 1, reopen_after)) {
-        reader.emplace(SourceFile(path), reader->next_record(), reader->next_offset());
-      }
     } catch (const RecordFault& fault) {
-      require(fault.origin().record == number, "records and faults are numbered in turn");
+      require(fault.origin().record == number, "faults are numbered in turn");
+      require(fault.loss().records >= 1, "a fault costs a record or more");
+      number += fault.loss().records;
       audit.saw_fault(fault.origin().offset);
     }
+    if (calls == reopen_after) reader.emplace(file, reader->next_record(), reader->next_offset());
   }
   audit.saw_end();
 }

@@ -100,7 +100,7 @@ bool read_in_order(const RecordFile& file) {
 void check_index(Choices input) {
   const RecordFile& file = record_files()[input.below(record_files().size())];
   const std::string_view text = input.take();
-  testing::write_file(index_path(file.path), text);
+  testing::write_settled_file(index_path(file.path), text);
 
   const std::optional<Offsets> listed = offsets_in(text);
   const std::optional<Offsets> trusted = read_index(SourceFile(file.path));

@@ -9,6 +9,8 @@ test(
     'example/oracle.cpp',
     'example/parser_test.cpp',
     'example/varints_test.cpp',
+    'framing/cost_test.cpp',
+    'framing/file_kind_test.cpp',
     'framing/index_test.cpp',
     'framing/reader_test.cpp',
     'framing/writer_test.cpp',

@@ -7,6 +7,7 @@
 
 #include "lib/base/text.hpp"
 #include "lib/io/paths.hpp"
+#include "record/framing/reader.hpp"
 #include "recordtool/commands.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"

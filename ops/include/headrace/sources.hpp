@@ -18,12 +18,15 @@ namespace headrace {
 
 /// One pattern or a list of them, as strings or std::filesystem::paths. Each is
 /// - a file;
-/// - a folder: the files directly in it, without hidden ones and .idx, .json, .txt and .md;
-/// - a glob, such as "data/train-*", which leaves out .idx files unless it ends so; or
+/// - a folder: the files directly in it. Several splits or sets of shards there are an error;
+/// - a glob, such as "data/train-*"; or
 /// - NAME@N: NAME-00000-of-0000N and its siblings, with any extension.
-/// Each pattern's files come in name order. One that matches nothing, or a folder or NAME@N that
-/// lacks a shard, is an error. All these may be s3:// URLs, and a file or NAME@N.EXTENSION may be
-/// an http:// or https:// URL.
+/// Folders and globs pass over side files, unless the glob asks for such: hidden ones, names that
+/// start with "_", LICENSE, README, .idx, .index, .tfindex, .json, .txt and .md.
+///
+/// Each pattern's files come in name order. It is an error if a pattern matches nothing, or lacks a
+/// shard that it would match. All these may be s3:// URLs, and a file or NAME@N.EXTENSION may be an
+/// http:// or https:// URL. A dataset reads its files as they were when it was made, or fails.
 class Paths {
  public:
   template <class Pattern>
@@ -49,8 +52,8 @@ struct FileOptions {
 /// of every record are verified.
 HEADRACE_API Dataset tfrecord(const Paths& paths, const FileOptions& options = {});
 
-/// The lines of text files, plain or gzip, as the string field "line", without line ends or a
-/// byte-order mark. A folder's .txt, .json and .md files count here.
+/// The lines of text files, plain, gzip or zlib, as the string field "line", without line ends or a
+/// byte-order mark. README, .txt, .json and .md are no side files here.
 HEADRACE_API Dataset text_lines(const Paths& paths, const FileOptions& options = {});
 
 /// File names, as the string field "path".

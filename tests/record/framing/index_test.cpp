@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "record/framing/reader.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 

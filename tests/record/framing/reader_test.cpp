@@ -16,7 +16,7 @@ struct Salvage {
 
 Salvage salvage(const ScratchFolder& folder, std::string_view bytes) {
   std::filesystem::remove(folder / "damaged");
-  write_file(folder / "damaged", bytes);
+  write_settled_file(folder / "damaged", bytes);
   Salvage found;
   RecordReader reader(SourceFile(folder / "damaged"));
   while (true) {

@@ -10,7 +10,7 @@
 #include <set>
 
 #include "lib/image/codec.hpp"
-#include "record/framing/index.hpp"
+#include "record/framing/reader.hpp"
 #include "tests/lib/image/answers.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/tools/recordtool/workspace.hpp"

@@ -28,16 +28,16 @@ std::int64_t pass_records(const SourceFile& file, std::int64_t start,
     return passed;
   }
   reader.emplace(file);
-  for (std::int64_t passed = 0; passed < start; ++passed) {
+  while (reader->next_record() < start) {
     try {
-      if (!reader->next()) return passed;
+      if (!reader->next()) break;
     } catch (const RecordFault& fault) {
-      terminal::print_note(fmt::format("warning: {}: record {} is damaged, and counts as one",
-                                       printable(fault.origin().file),
-                                       with_commas(fault.origin().record)));
+      terminal::print_note(fmt::format(
+          "warning: {}: record {} is damaged, and counts as {}", printable(fault.origin().file),
+          with_commas(fault.origin().record), with_commas(fault.loss().records)));
     }
   }
-  return start;
+  return std::min(reader->next_record(), start);
 }
 
 // Takes from `files` the first ones whose indexes put them wholly before record `start`, and

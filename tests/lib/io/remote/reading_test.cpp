@@ -71,9 +71,10 @@ TEST_CASE("damage in an object is reported and passed as in a file") {
 
 TEST_CASE("patterns name in a bucket what they name on a disk") {
   const Server server;
-  for (const char* name : {"d/a-00000-of-00002.r", "d/a-00001-of-00002.r",
-                           "d/a-00001-of-00002.r.idx", "d/.hidden", "d/notes.md", "d/_SUCCESS",
-                           "d/sub/b", "d2/c", "gap/x-00001-of-00003", "odd/[1] a+b%20=é#", "top"}) {
+  for (const char* name :
+       {"d/a-00000-of-00002.r", "d/a-00001-of-00002.r", "d/a-00000-of-00002.r.idx",
+        "d/a-00001-of-00002.r.idx", "d/.hidden", "d/notes.md", "d/_SUCCESS", "d/sub/b", "d2/c",
+        "gap/x-00001-of-00003", "odd/[1] a+b%20=é#", "top"}) {
     write_file(server / name, "bytes");
   }
   const auto found = [](const std::string& root, const std::string& pattern) {
