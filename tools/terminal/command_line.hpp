@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <charconv>
 #include <functional>
 #include <iostream>
@@ -15,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "terminal/arguments.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::terminal {
@@ -64,13 +66,16 @@ class CommandLine {
 
   int dispatch(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      for (CLI::App* command : app_.get_subcommands({})) {
+        for (CLI::Option* option : command->get_options()) option->transform(unshielded);
+      }
+      app_.parse(shielded_arguments({argv + std::min(argc, 1), argv + argc}));
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
       std::string command = app_.get_name();
       for (const CLI::App* chosen : app_.get_subcommands()) command += " " + chosen->get_name();
-      throw UsageError(fmt::format("{}\nSee `{} --help`.", error.what(), command));
+      throw UsageError(fmt::format("{}\nSee `{} --help`.", without_shields(error.what()), command));
     }
     if (chosen_) return chosen_();
     std::cerr << app_.help();

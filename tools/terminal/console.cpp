@@ -43,6 +43,24 @@ void reserve_closed_streams() {
   }
 }
 
+class DiscardedStandardError {
+ public:
+  DiscardedStandardError() {
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    if (saved_ >= 0) dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+  }
+  DiscardedStandardError(const DiscardedStandardError&) = delete;
+  DiscardedStandardError& operator=(const DiscardedStandardError&) = delete;
+  ~DiscardedStandardError() {
+    dup2(saved_, STDERR_FILENO);
+    close(saved_);
+  }
+
+ private:
+  int saved_ = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+};
+
 }  // namespace
 
 void print_line(std::string_view line) {
@@ -62,6 +80,12 @@ void print_note(std::string_view message) {
     start += line.size() + 1;
   }
   write_standard_error(std::move(text), false);
+}
+
+void without_log(const std::function<void()>& action) {
+  const std::scoped_lock lock(standard_error_mutex);
+  const DiscardedStandardError discarded;
+  action();
 }
 
 int terminal_width() {

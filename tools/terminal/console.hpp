@@ -29,6 +29,10 @@ void flush_output();
 /// its next update. Control characters other than newlines are escaped. Any thread may call it.
 void print_note(std::string_view message);
 
+/// Calls `action`, and discards what it writes to standard error: for a library whose log cannot be
+/// turned off. Other threads' notes wait meanwhile.
+void without_log(const std::function<void()>& action);
+
 /// Columns of the terminal on standard error, or 0 if it is not one that can redraw a line.
 int terminal_width();
 

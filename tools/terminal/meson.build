@@ -3,6 +3,7 @@ cli11 = dependency('CLI11', include_type: 'system')
 terminal_dep = declare_dependency(
   link_with: static_library(
     'terminal',
+    'arguments.cpp',
     'console.cpp',
     'progress.cpp',
     cpp_args: '-DHEADRACE_TOOL_VERSION="@0@"'.format(meson.project_version()),

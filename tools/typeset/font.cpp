@@ -11,6 +11,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "terminal/console.hpp"
+
 #include FT_FREETYPE_H
 
 namespace headrace::typeset {
@@ -86,14 +88,17 @@ std::optional<FontFile> best_match(FcConfig* config, const char* style, const Fc
 
 std::set<FontFile> best_matches(std::initializer_list<const char*> styles,
                                 std::u32string_view characters) {
-  const auto config = owned(FcInitLoadConfigAndFonts(), FcConfigDestroy);
   const auto wanted = owned(FcCharSetCreate(), FcCharSetDestroy);
   for (const char32_t character : characters) FcCharSetAddChar(wanted.get(), character);
   std::set<FontFile> files;
-  for (const char* style : styles) {
-    const auto file = config ? best_match(config.get(), style, wanted.get()) : std::nullopt;
-    if (file) files.insert(*file);
-  }
+  // Fontconfig remarks on every old or missing configuration file, and on a cache it cannot write.
+  terminal::without_log([&] {
+    const auto config = owned(FcInitLoadConfigAndFonts(), FcConfigDestroy);
+    for (const char* style : styles) {
+      const auto file = config ? best_match(config.get(), style, wanted.get()) : std::nullopt;
+      if (file) files.insert(*file);
+    }
+  });
   return files;
 }
 

@@ -6,6 +6,7 @@ typeset_dep = declare_dependency(
       dependency('fontconfig', include_type: 'system'),
       dependency('freetype2', include_type: 'system'),
       fmt,
+      terminal_dep,
     ],
     include_directories: tool_headers,
     override_options: [lightly_optimized],
