@@ -23,6 +23,9 @@ struct Decoding {
   int channels = 0;  ///< From 1 to 4, or 0 for those of the file.
   bool apply_orientation = true;
   std::int64_t pixel_limit = max_pixels;
+
+  /// Give uint16 for a PNG file of 16 bits, unless its channels are to change.
+  bool keep_16_bits = false;
 };
 
 /// Decodes PNG or JPEG into uint8 [height, width, channels], in the memory that `out` has. Throws
@@ -33,8 +36,5 @@ void decode(std::string_view bytes, const Decoding& decoding, Tensor& out);
 /// faster than cropping afterwards, but in a JPEG file it may not notice damage below the box.
 void decode_box(std::string_view bytes, const Decoding& decoding,
                 const std::function<Box(const Size&)>& choose, Tensor& out);
-
-/// Takes uint8 with 1 to 4 channels.
-std::string encode_png(const Tensor& image);
 
 }  // namespace headrace::image

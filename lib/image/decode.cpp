@@ -51,12 +51,14 @@ Turn upright_turn(std::span<const std::uint8_t> exif) {
 struct Plan {
   Plan(const Header& header, const Decoding& decoding)
       : channels(decoding.channels == 0 ? header.channels : decoding.channels),
-        needed(decoding.apply_orientation ? upright_turn(header.exif) : Turn()) {
+        needed(decoding.apply_orientation ? upright_turn(header.exif) : Turn()),
+        keep_16_bits(decoding.keep_16_bits && channels == header.channels) {
     check_pixel_count(header.size, decoding.pixel_limit);
   }
 
   int channels;
   Turn needed;
+  bool keep_16_bits;
 };
 
 /// Memory for one image, which each thread keeps for the next unless it is very large.
@@ -69,9 +71,16 @@ std::uint8_t* scratch_pixels(std::size_t size) {
 }
 
 template <class Decoder>
-void read_with_channels(Decoder& decoder, int channels, Tensor& out) {
+void read_with_channels(Decoder& decoder, const Plan& plan, Tensor& out) {
   const Header& header = decoder.header();
   const auto [height, width] = header.size;
+  const int channels = plan.channels;
+  if constexpr (std::same_as<Decoder, PngDecoder>) {
+    if (plan.keep_16_bits && decoder.has_16_bits()) {
+      decoder.read_16_bits(out.reset<std::uint16_t>({height, width, channels}).data());
+      return;
+    }
+  }
   std::uint8_t* pixels = out.reset<std::uint8_t>({height, width, channels}).data();
   if (channels == header.channels) {
     decoder.read(pixels);
@@ -85,11 +94,11 @@ void read_with_channels(Decoder& decoder, int channels, Tensor& out) {
 template <class Decoder>
 void read_upright(Decoder& decoder, const Plan& plan, Tensor& out) {
   if (plan.needed == Turn()) {
-    read_with_channels(decoder, plan.channels, out);
+    read_with_channels(decoder, plan, out);
     return;
   }
   thread_local Tensor askew;
-  read_with_channels(decoder, plan.channels, askew);
+  read_with_channels(decoder, plan, askew);
   turn(askew, plan.needed, out);
 }
 

@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <bit>
 #include <csetjmp>
 #include <cstring>
 #include <headrace/error.hpp>
 #include <new>
 
 #include "lib/base/text.hpp"
-#include "lib/image/codec.hpp"
 #include "lib/image/quick_png.hpp"
 
 namespace headrace::image {
@@ -74,17 +74,22 @@ void PngDecoder::read(std::uint8_t* pixels) {
   // libpng stops after the length and the type of the first chunk of pixels.
   const std::string_view chunks(unread_.data() - 8, unread_.size() + 8);
   if (is_plain_ && read_plain_png(chunks, header_, pixels)) return;
-  guarded([&] { read_rows(pixels); });
+  png_set_scale_16(handles_.png);
+  guarded([&] { read_rows(pixels, 1); });
 }
 
-void PngDecoder::read_rows(std::uint8_t* pixels) const {
+void PngDecoder::read_16_bits(std::uint16_t* pixels) {
+  if (std::endian::native == std::endian::little) png_set_swap(handles_.png);
+  guarded([&] { read_rows(reinterpret_cast<std::uint8_t*>(pixels), 2); });
+}
+
+void PngDecoder::read_rows(std::uint8_t* pixels, std::size_t value_bytes) const {
   png_structp png = handles_.png;
   png_set_expand(png);
-  png_set_scale_16(png);
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, handles_.info);
 
-  const auto row_bytes = static_cast<std::size_t>(header_.size.width * header_.channels);
+  const std::size_t row_bytes = header_.size.width * header_.channels * value_bytes;
   if (png_get_rowbytes(png, handles_.info) != row_bytes) png_error(png, "its rows are malformed");
   for (int pass = 0; pass < passes; ++pass) {
     for (std::int64_t y = 0; y < header_.size.height; ++y) {
@@ -92,25 +97,6 @@ void PngDecoder::read_rows(std::uint8_t* pixels) const {
     }
   }
   png_read_end(png, nullptr);  // A file cut after its last row is still a cut file.
-}
-
-std::string encode_png(const Tensor& image) {
-  constexpr std::array<png_uint_32, 4> formats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                               PNG_FORMAT_RGBA};
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.height = static_cast<png_uint_32>(image.shape()[0]);
-  png.width = static_cast<png_uint_32>(image.shape()[1]);
-  png.format = formats.at(image.shape()[2] - 1);
-
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  const std::uint8_t* pixels = image.values<std::uint8_t>().data();
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels, 0, nullptr) == 0) {
-    throw Error(fmt::format("cannot encode a PNG image: {}.", png.message));
-  }
-  bytes.resize(size);
-  return bytes;
 }
 
 }  // namespace headrace::image

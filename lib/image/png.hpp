@@ -20,6 +20,10 @@ class PngDecoder {
   const Header& header() const { return header_; }
   void read(std::uint8_t* pixels);
 
+  /// If the file has 16 bits a channel, the second reads them all, in place of read().
+  bool has_16_bits() const { return png_get_bit_depth(handles_.png, handles_.info) == 16; }
+  void read_16_bits(std::uint16_t* pixels);
+
  private:
   // A member of its own, so that it is freed when the constructor throws.
   struct Handles {
@@ -37,7 +41,7 @@ class PngDecoder {
   template <class Calls>
   void guarded(Calls calls);
   void read_header();
-  void read_rows(std::uint8_t* pixels) const;
+  void read_rows(std::uint8_t* pixels, std::size_t value_bytes) const;
 
   std::string_view unread_;
   std::array<char, 200> failure_{};

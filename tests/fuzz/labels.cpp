@@ -8,10 +8,12 @@
 #include <headrace/error.hpp>
 #include <optional>
 
+#include "lib/base/text.hpp"
 #include "recordtool/labels/label_file.hpp"
-#include "recordtool/unicode.hpp"
+#include "recordtool/text_file.hpp"
 #include "terminal/console.hpp"
 #include "tests/fuzz/target.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::fuzz {
 namespace {
@@ -63,7 +65,7 @@ LabelFormat choose_format(Choices& input) {
 void check_is_sound(const LabelFile& file) {
   require(file.labels.size() == images().paths().size(), "each image has a place for its label");
   for (const std::string& label : file.labels) {
-    require(recordtool::to_nfc(label) == label, "a label is UTF-8 in NFC");
+    require(is_utf8(label) && composed(label) == label, "a label is UTF-8 in NFC");
     require(label.find_first_of({"\r\0", 2}) == label.npos, "a label has no return and no zero");
   }
   for (const LabelFile::Dispute& dispute : file.disputes) {
@@ -79,7 +81,7 @@ void check_any_file(Choices& input) {
   if (!file) return;
   check_is_sound(*file);
 
-  if (encoding != 0 || !recordtool::to_nfc(bytes) || bytes.find('\r') != bytes.npos) return;
+  if (encoding != 0 || !is_utf8(bytes) || bytes.find('\r') != bytes.npos) return;
   const std::optional<LabelFile> from_windows =
       parse_or_refuse(std::string(byte_order_mark) + replaced(bytes, '\n', "\r\n"), format);
   require(from_windows && from_windows->labels == file->labels &&
@@ -98,10 +100,10 @@ void check_saved_sheet(Choices& input) {
   std::vector<std::string> labels;
   for (const std::string& path : images().paths()) {
     const std::string_view typed = input.take(input.below(32));
-    const std::optional<std::string> label = recordtool::to_nfc(typed);
-    if (!label || label->find_first_of({"\r\0", 2}) != label->npos) return;
-    if (label->find(byte_order_mark) != label->npos) return;
-    labels.emplace_back(recordtool::trimmed(*label));
+    const std::string label = composed(typed);
+    if (!is_utf8(label) || label.find_first_of({"\r\0", 2}) != label.npos) return;
+    if (label.find(byte_order_mark) != label.npos) return;
+    labels.emplace_back(recordtool::trimmed(label));
     sheet += fmt::format("{}{}{}\n", path, separator, cell_of(typed, separator));
   }
   const std::optional<LabelFile> told = parse_or_refuse(sheet, {separator, true, "1", "2"});

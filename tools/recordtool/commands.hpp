@@ -19,8 +19,10 @@ struct ConvertOptions {
   std::optional<Layout> layout{};  ///< Without one or a label file, the files' names decide.
   std::string labels{};            ///< A label file's path, or empty.
   LabelFormat label_format{};
-  bool labels_are_classes = false;
-  std::int64_t shards = 0;  ///< 0 to go by the size of the images.
+  std::optional<bool> labels_are_classes{};
+  std::string classes{};                     ///< A class list's path, or empty.
+  std::optional<bool> folders_are_splits{};  ///< Without it, their names decide.
+  std::int64_t shards = 0;                   ///< 0 to go by the size of the images.
   Compression compression = Compression::none;
   std::int64_t height = 0;  ///< 0 to keep each file's bytes.
   double valid_fraction = 0;
@@ -29,6 +31,8 @@ struct ConvertOptions {
   bool skip_bad = false;
   bool force = false;
   bool json = false;
+
+  bool has_class_labels() const { return labels_are_classes.value_or(!classes.empty()); }
 };
 int convert(const ConvertOptions& options);
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "recordtool/unicode.hpp"
-
 namespace headrace::recordtool {
 namespace {
 
@@ -48,7 +46,10 @@ bool is_ground_truth_name(std::string_view name) {
 
 bool is_table_name(std::string_view name) { return without_ending(name, {".csv", ".tsv"}) != name; }
 
-std::string composed(std::string_view name) { return to_nfc(name).value_or(std::string(name)); }
+std::string_view first_folder(std::string_view path) {
+  const std::size_t slash = path.find('/');
+  return path.substr(0, slash == std::string_view::npos ? 0 : slash);
+}
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);

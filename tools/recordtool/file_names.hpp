@@ -21,9 +21,8 @@ bool is_text_name(std::string_view name);
 bool is_ground_truth_name(std::string_view name);  ///< Ends in ".gt.txt".
 bool is_table_name(std::string_view name);         ///< Ends in ".csv" or ".tsv".
 
-/// In NFC if it is UTF-8. macOS stores accents decomposed, and an image and its label may have come
-/// by different ways.
-std::string composed(std::string_view name);
+/// As "a" for "a/b/c.png", and nothing for "c.png".
+std::string_view first_folder(std::string_view path);
 
 /// With A to Z made small.
 std::string lower_case(std::string_view text);

@@ -33,17 +33,22 @@ void add_compression(CLI::App& flags, Compression& compression) {
       {{"none", Compression::none}, {"gzip", Compression::gzip}, {"zlib", Compression::zlib}});
 }
 
+std::string refuse_empty(const std::string& path) {
+  return path.empty() ? "the path is empty" : "";
+}
+
 void add_labels(CLI::App& flags, ConvertOptions& options) {
-  CLI::Option* file =
-      flags
-          .add_option("--labels", options.labels,
-                      "CSV, TSV, lines of `name label`, or IAM's lines.txt")
-          ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
-          ->option_text("FILE");
+  CLI::Option* file = flags
+                          .add_option("--labels", options.labels,
+                                      "CSV, TSV, lines of `name label`, or IAM's lines.txt. "
+                                      "{split} stands for each split's name")
+                          ->check(refuse_empty)
+                          ->option_text("FILE");
   LabelFormat& format = options.label_format;
   for (CLI::Option* detail : {
            add_choice<bool>(flags, "--label-type", options.labels_are_classes,
-                            "What a label is (default: text)", {{"text", false}, {"class", true}}),
+                            "What a label is (default: text, unless --classes is given)",
+                            {{"text", false}, {"class", true}}),
            flags
                .add_option("--name-column", format.name_column,
                            "A heading, or a number from 1 (default: the one that names images)")
@@ -67,6 +72,11 @@ void add_labels(CLI::App& flags, ConvertOptions& options) {
       "Images beside text files, in class folders, or alone (default: as found)",
       {{"pairs", Layout::pairs}, {"classes", Layout::classes}, {"images", Layout::images}})
       ->excludes(file);
+  flags
+      .add_option("--classes", options.classes,
+                  "Number the classes by this list, such as an earlier classes.txt")
+      ->check(refuse_empty)
+      ->option_text("FILE");
 }
 
 void define_convert(CommandLine& line) {
@@ -81,6 +91,9 @@ void define_convert(CommandLine& line) {
   flags.add_option("-o,--output", options.output, "A new or empty folder for the shards")
       ->required()
       ->type_name("OUT_DIR");
+  add_choice<bool>(flags, "--splits", options.folders_are_splits,
+                   "Whether INPUT_DIR's folders are splits (default: if named like train and val)",
+                   {{"folders", true}, {"none", false}});
   add_labels(flags, options);
   flags.add_option("--shards", options.shards, "Files to write (default: one for each 128 MB)")
       ->transform(number_in<std::int64_t>(1, 99'999));

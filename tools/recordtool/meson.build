@@ -6,26 +6,31 @@ label_file_sources = files(
   'labels/rows.cpp',
   'labels/survey.cpp',
   'labels/table.cpp',
-  'unicode.cpp',
+  'split_names.cpp',
+  'text_file.cpp',
 )
 libcsv = cpp.find_library('csv', has_headers: 'csv.h')
 label_file_dep = declare_dependency(
   link_with: static_library(
     'label-file',
     label_file_sources,
-    dependencies: [fmt, libcsv, terminal_dep, utf8proc],
+    dependencies: [fmt, libcsv, terminal_dep, unicode_dep],
     include_directories: [public_headers, tool_headers],
     override_options: [lightly_optimized],
   ),
+  dependencies: unicode_dep,
   include_directories: tool_headers,
 )
 
 recordtool = executable(
   'recordtool',
   'cat.cpp',
+  'convert/class_folders.cpp',
+  'convert/class_list.cpp',
   'convert/classes.cpp',
   'convert/convert.cpp',
   'convert/input_files.cpp',
+  'convert/label_files.cpp',
   'convert/layouts.cpp',
   'convert/make_record.cpp',
   'convert/output_folder.cpp',
@@ -33,6 +38,8 @@ recordtool = executable(
   'convert/plan.cpp',
   'convert/report.cpp',
   'convert/shard_writer.cpp',
+  'convert/splits.cpp',
+  'convert/stored_image.cpp',
   'count.cpp',
   'index.cpp',
   'inspect/batch_view.cpp',
@@ -53,7 +60,15 @@ recordtool = executable(
   'stats/print_stats.cpp',
   'stats/stats.cpp',
   'verify.cpp',
-  dependencies: [headrace_internal_dep, json, label_file_dep, terminal_dep, tiff_dep, typeset_dep],
+  dependencies: [
+    headrace_internal_dep,
+    json,
+    label_file_dep,
+    png_writer_dep,
+    terminal_dep,
+    tiff_dep,
+    typeset_dep,
+  ],
   # The time goes in the library, and CLI11 and the JSON library take long to optimise.
   override_options: [lightly_optimized, 'unity_size=40'],
   install: true,

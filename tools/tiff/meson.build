@@ -7,7 +7,7 @@ tiff_dep = declare_dependency(
     'file.cpp',
     'pixels.cpp',
     'tiff.cpp',
-    dependencies: [dependency('libpng', include_type: 'system'), fmt, libtiff, text_dep],
+    dependencies: [fmt, libtiff, png_writer_dep, text_dep],
     include_directories: [public_headers, tool_headers],
   ),
   include_directories: tool_headers,

@@ -15,10 +15,6 @@ namespace {
 
 constexpr std::int64_t most_samples = 8;  // In a pixel.
 
-std::uint8_t to_byte(std::uint32_t value, std::uint32_t highest) {
-  return static_cast<std::uint8_t>((value * 255 + highest / 2) / highest);
-}
-
 // Reads grey, palette and RGB images. libtiff's RGBA interface can too, but it multiplies colours
 // by their alpha, and drops the alpha of 16-bit grey.
 class SampleReader {
@@ -37,6 +33,7 @@ class SampleReader {
     TIFFGetFieldDefaulted(file.handle(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
     if (extras > 0 && samples_ > colours_) alpha_ = kinds[0];
     if (photometric_ == PHOTOMETRIC_PALETTE) read_palette();
+    if (bits_ > 8 && palette_.empty()) pixels_.bits = 16;
   }
 
   void read() {
@@ -81,20 +78,24 @@ class SampleReader {
     return value;
   }
 
-  void store(std::uint32_t value, std::int64_t sample, std::uint8_t* pixel) const {
+  std::uint16_t to_full_range(std::uint32_t value, std::uint32_t highest) const {
+    return static_cast<std::uint16_t>((value * ((1U << pixels_.bits) - 1) + highest / 2) / highest);
+  }
+
+  void store(std::uint32_t value, std::int64_t sample, std::uint16_t* pixel) const {
     const std::uint32_t highest = (1U << bits_) - 1;
     if (sample == colours_) {
-      pixel[pixels_.channels - 1] = to_byte(value, highest);
+      pixel[pixels_.channels - 1] = to_full_range(value, highest);
     } else if (!palette_.empty()) {
       std::ranges::copy(palette_[value], pixel);
     } else {
       const bool inverted = photometric_ == PHOTOMETRIC_MINISWHITE;
-      pixel[sample] = to_byte(inverted ? highest - value : value, highest);
+      pixel[sample] = to_full_range(inverted ? highest - value : value, highest);
     }
   }
 
   void store_row(const std::uint8_t* row, std::int64_t first, std::int64_t count,
-                 std::span<std::uint8_t> into) const {
+                 std::span<std::uint16_t> into) const {
     const std::int64_t step = in_planes_ ? 1 : samples_;
     for (std::int64_t x = 0; x * pixels_.channels < std::ssize(into); ++x) {
       for (std::int64_t i = 0; i < count; ++i) {
@@ -103,7 +104,7 @@ class SampleReader {
     }
   }
 
-  std::span<std::uint8_t> pixels_at(std::int64_t y, std::int64_t x, std::int64_t count) const {
+  std::span<std::uint16_t> pixels_at(std::int64_t y, std::int64_t x, std::int64_t count) const {
     return std::span(pixels_.values)
         .subspan((y * pixels_.width + x) * pixels_.channels, count * pixels_.channels);
   }
@@ -140,11 +141,11 @@ class SampleReader {
 
   void divide_by_alpha() const {
     for (std::int64_t i = 0; i < pixels_.height * pixels_.width; ++i) {
-      const std::span<std::uint8_t> pixel = pixels_at(0, i, 1);
-      const std::uint8_t alpha = pixel.back();
+      const std::span<std::uint16_t> pixel = pixels_at(0, i, 1);
+      const std::uint16_t alpha = pixel.back();
       if (alpha == 0) continue;
-      for (std::uint8_t& value : pixel.first(pixel.size() - 1)) {
-        value = to_byte(std::min(value, alpha), alpha);
+      for (std::uint16_t& value : pixel.first(pixel.size() - 1)) {
+        value = to_full_range(std::min(value, alpha), alpha);
       }
     }
   }

@@ -12,7 +12,8 @@ struct Pixels {
   std::int64_t height = 0;
   std::int64_t width = 0;
   std::int64_t channels = 0;
-  std::vector<std::uint8_t> values{};
+  int bits = 8;  ///< Or 16.
+  std::vector<std::uint16_t> values{};
 };
 
 /// In the order that the file stores them, whatever its orientation. Throws Error.

@@ -1,13 +1,9 @@
 #include "tiff/tiff.hpp"
 
-#include <fmt/format.h>
-#include <png.h>
-
 #include <algorithm>
-#include <array>
-#include <headrace/error.hpp>
 #include <utility>
 
+#include "png/writer.hpp"
 #include "tiff/file.hpp"
 #include "tiff/pixels.hpp"
 
@@ -27,7 +23,8 @@ Pixels upright(Pixels stored, int orientation) {
       {ORIENTATION_BOTRIGHT, ORIENTATION_BOTLEFT, ORIENTATION_RIGHTBOT, ORIENTATION_LEFTBOT});
   Pixels turned{.height = transposed ? stored.width : stored.height,
                 .width = transposed ? stored.height : stored.width,
-                .channels = stored.channels};
+                .channels = stored.channels,
+                .bits = stored.bits};
   turned.values.resize(stored.values.size());
   for (std::int64_t y = 0; y < turned.height; ++y) {
     for (std::int64_t x = 0; x < turned.width; ++x) {
@@ -41,22 +38,11 @@ Pixels upright(Pixels stored, int orientation) {
   return turned;
 }
 
+template <class Sample>
 std::string as_png(const Pixels& pixels) {
-  constexpr std::array<png_uint_32, 4> formats{PNG_FORMAT_GRAY, PNG_FORMAT_GA, PNG_FORMAT_RGB,
-                                               PNG_FORMAT_RGBA};
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.height = static_cast<png_uint_32>(pixels.height);
-  png.width = static_cast<png_uint_32>(pixels.width);
-  png.format = formats.at(pixels.channels - 1);
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.values.data(), 0, nullptr) ==
-      0) {
-    throw Error(fmt::format("cannot store the TIFF image as PNG: {}.", png.message));
-  }
-  bytes.resize(size);
-  return bytes;
+  Tensor image(dtype_of<Sample>, {pixels.height, pixels.width, pixels.channels});
+  std::ranges::copy(pixels.values, image.values<Sample>().begin());
+  return encode_png(image);
 }
 
 }  // namespace
@@ -70,7 +56,8 @@ bool is_tiff(std::string_view bytes) {
 std::string to_png(std::string_view bytes, std::int64_t pixel_limit) {
   const TiffFile file(bytes);
   const int orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
-  return as_png(upright(read_pixels(file, pixel_limit), orientation));
+  const Pixels pixels = upright(read_pixels(file, pixel_limit), orientation);
+  return pixels.bits == 16 ? as_png<std::uint16_t>(pixels) : as_png<std::uint8_t>(pixels);
 }
 
 }  // namespace headrace::tiff

@@ -133,13 +133,6 @@ TEST_CASE("an image past the pixel limit is refused from its header") {
   CHECK(decoded(png, {.pixel_limit = 21}).size() == 21);
 }
 
-TEST_CASE("an encoded PNG image decodes to the same pixels") {
-  for (int channels = 1; channels <= 4; ++channels) {
-    const Tensor image = noise_image({9, 41, channels});
-    CHECK(decoded(image::encode_png(image)) == image);
-  }
-}
-
 // The checksums are of Pillow's pixels. TensorFlow's stand in where Pillow falls short: for 16 bits
 // (divided by 257), and for the transparent grey of tbbn0g04.png.
 

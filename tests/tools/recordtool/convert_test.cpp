@@ -10,6 +10,8 @@
 #include <set>
 
 #include "lib/image/codec.hpp"
+#include "png/writer.hpp"
+#include "record/framing/index.hpp"
 #include "record/framing/reader.hpp"
 #include "tests/lib/image/answers.hpp"
 #include "tests/support/harness.hpp"
@@ -192,7 +194,7 @@ TEST_CASE_FIXTURE(Workspace, "compressed shards hold the same records, and have 
 }
 
 TEST_CASE_FIXTURE(Workspace, "--height scales, keeps the aspect ratio and puts alpha on white") {
-  write_file(*this / "in/a.png", image::encode_png(Tensor(DType::uint8, {10, 25, 4})));
+  write_file(*this / "in/a.png", encode_png(Tensor(DType::uint8, {10, 25, 4})));
   write_file(*this / "in/a.txt", "text");
   output("convert in -o out --height 4");
   const Element record = first_image_record(*this / "out");
@@ -201,6 +203,32 @@ TEST_CASE_FIXTURE(Workspace, "--height scales, keeps the aspect ratio and puts a
   Tensor pixels;
   image::decode(record["image/encoded"].item<std::string>(), {}, pixels);
   CHECK(pixels == Tensor(std::vector<std::uint8_t>(120, 255), {4, 10, 3}));
+}
+
+TEST_CASE_FIXTURE(Workspace, "--height keeps 16 bits") {
+  const std::vector<std::uint16_t> grey_and_alpha{1000, 65'535, 1002, 65'535, 9, 0, 9, 0,
+                                                  1004, 65'535, 1006, 65'535, 9, 0, 9, 0};
+  write_file(*this / "in/a.png", encode_png(Tensor(grey_and_alpha, {2, 4, 2})));
+  write_file(*this / "in/b.png",
+             encode_png(Tensor(std::vector<std::uint16_t>{1000, 1004}, {2, 1, 1})));
+  output("convert in -o out --height 1");
+  std::set<std::vector<std::uint16_t>> images;
+  for (const std::string& file : feature("out", "image/encoded")) {
+    Tensor pixels;
+    image::decode(file, {.keep_16_bits = true}, pixels);
+    images.emplace(pixels.values<std::uint16_t>().begin(), pixels.values<std::uint16_t>().end());
+  }
+  // Halving weighs the columns 3, 3 and 1, from the outside in.
+  CHECK(images == std::set<std::vector<std::uint16_t>>{{1002}, {10'222, 56'316}});
+}
+
+TEST_CASE("an encoded PNG image decodes to the same pixels") {
+  for (int channels = 1; channels <= 4; ++channels) {
+    const Tensor image = noise_image({9, 41, channels});
+    Tensor pixels;
+    image::decode(encode_png(image), {}, pixels);
+    CHECK(pixels == image);
+  }
 }
 
 TEST_CASE_FIXTURE(Workspace, "no seed, added image or release moves a line across the split") {

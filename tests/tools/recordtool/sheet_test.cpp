@@ -4,6 +4,7 @@
 #include <headrace/headrace.hpp>
 
 #include "lib/image/codec.hpp"
+#include "png/writer.hpp"
 #include "tests/support/harness.hpp"
 #include "tests/tools/recordtool/workspace.hpp"
 
@@ -24,7 +25,7 @@ class SheetWorkspace : public Workspace {
 };
 
 std::string black_png(int height, int width) {
-  return image::encode_png(Tensor(DType::uint8, {height, width, 1}));
+  return encode_png(Tensor(DType::uint8, {height, width, 1}));
 }
 
 template <class Test>

@@ -15,6 +15,12 @@ namespace headrace::testing {
 namespace {
 
 using Bytes = std::vector<std::uint8_t>;
+using Words = std::vector<std::uint16_t>;
+
+Bytes bytes_of_words(const Words& words) {
+  const auto* first = reinterpret_cast<const std::uint8_t*>(words.data());
+  return {first, first + 2 * words.size()};
+}
 
 struct TiffPage {
   int height = 1;
@@ -54,7 +60,7 @@ Tensor tiff_pixels(const TiffPage& page, const char* mode = "w") {
   const std::string bytes = tiff_file({page}, mode);
   REQUIRE(tiff::is_tiff(bytes));
   Tensor pixels;
-  image::decode(tiff::to_png(bytes), {}, pixels);
+  image::decode(tiff::to_png(bytes), {.keep_16_bits = true}, pixels);
   return pixels;
 }
 
@@ -73,7 +79,7 @@ std::function<void(TIFF*)> with_alpha(std::uint16_t kind) {
 
 }  // namespace
 
-TEST_CASE("TIFF samples of any depth are scaled to 8 bits") {
+TEST_CASE("TIFF samples of up to 8 bits are scaled to 8") {
   CHECK(tiff_pixels({.height = 2,
                      .width = 3,
                      .bits = 1,
@@ -82,10 +88,26 @@ TEST_CASE("TIFF samples of any depth are scaled to 8 bits") {
                      .blocks = {{0b1000'0000, 0b0110'0000}}}) ==
         Tensor(Bytes{0, 255, 255, 255, 0, 0}, {2, 3, 1}));
   CHECK(tiff_pixels({.bits = 4, .blocks = {{0x1f}}}, "w8") == Tensor(Bytes{17, 255}, {1, 2, 1}));
+}
+
+TEST_CASE("TIFF samples of over 8 bits get 16, and so lose none") {
   for (const char* mode : {"wl", "wb"}) {
-    CHECK(tiff_pixels({.bits = 16, .blocks = {{0xff, 0x00, 0x80, 0x80}}}, mode) ==
-          Tensor(Bytes{1, 128}, {1, 2, 1}));
+    CHECK(tiff_pixels({.bits = 16, .blocks = {bytes_of_words({258, 40'001})}}, mode) ==
+          Tensor(Words{258, 40'001}, {1, 2, 1}));
   }
+  Tensor bytes;
+  image::decode(tiff::to_png(tiff_file({{.bits = 16, .blocks = {bytes_of_words({255, 32'896})}}})),
+                {}, bytes);
+  CHECK(bytes == Tensor(Bytes{1, 128}, {1, 2, 1}));
+  CHECK(tiff_pixels({.bits = 12, .blocks = {{0x00, 0x1f, 0xff}}}) ==
+        Tensor(Words{16, 65'535}, {1, 2, 1}));
+  const Words colours{1, 2, 3, 4, 50'001, 50'002, 50'003, 0};
+  CHECK(tiff_pixels({.samples = 4,
+                     .bits = 16,
+                     .photometric = PHOTOMETRIC_RGB,
+                     .tags = {{TIFFTAG_ORIENTATION, ORIENTATION_LEFTTOP}},
+                     .add_tags = with_alpha(EXTRASAMPLE_UNASSALPHA),
+                     .blocks = {bytes_of_words(colours)}}) == Tensor(colours, {2, 1, 4}));
 }
 
 TEST_CASE("TIFF colours become RGB, and alpha stays") {

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <headrace/headrace.hpp>
 
-#include "lib/image/codec.hpp"
+#include "png/writer.hpp"
 #include "tests/lib/image/answers.hpp"
 
 namespace headrace::testing {
@@ -42,6 +42,10 @@ void Workspace::write_lines(const std::string& folder, int count) const {
   }
 }
 
+void Workspace::write_images(const std::vector<std::string>& names) const {
+  for (const std::string& name : names) write_file(*this / ("in/" + name), line_png());
+}
+
 void Workspace::write_numbered(const std::string& file, int count) const {
   RecordWriter writer(*this / file);
   for (int i = 0; i < count; ++i) writer.write(Example().set("id", i));
@@ -67,8 +71,20 @@ std::vector<std::string> Workspace::feature(const std::string& records,
   return values;
 }
 
+ClassByImage Workspace::classes_in(const std::string& records) const {
+  ClassByImage classes;
+  for (const Element& row : tfrecord(*this / records)
+                                .parse_example({{"image/filename", fixed<std::string>()},
+                                                {"image/class/label", fixed<std::int64_t>()},
+                                                {"image/class/text", fixed<std::string>()}})) {
+    classes[row[0].item<std::string>()] =
+        fmt::format("{} {}", row[1].item<std::int64_t>(), row[2].item<std::string>());
+  }
+  return classes;
+}
+
 std::string line_png(std::uint64_t seed, int height, int width) {
-  return image::encode_png(noise_image({height, width, 1}, seed));
+  return encode_png(noise_image({height, width, 1}, seed));
 }
 
 }  // namespace headrace::testing

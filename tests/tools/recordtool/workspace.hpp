@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ struct Outcome {
   std::string out{};
   std::string err{};
 };
+
+/// Each class as in "0 cat", by the image's path.
+using ClassByImage = std::map<std::string, std::string>;
 
 /// A scratch folder in which to run recordtool as a user would.
 class Workspace : public ScratchFolder {
@@ -28,6 +32,9 @@ class Workspace : public ScratchFolder {
   /// Writes FOLDER/0.png with FOLDER/0.gt.txt, which says "line 0", and so on.
   void write_lines(const std::string& folder, int count) const;
 
+  /// Writes an image at each of these paths within the folder "in".
+  void write_images(const std::vector<std::string>& names) const;
+
   /// Writes a TFRecord file of Examples, whose feature "id" counts from 0. Each takes 31 bytes.
   void write_numbered(const std::string& file, int count) const;
 
@@ -36,6 +43,8 @@ class Workspace : public ScratchFolder {
 
   /// A string feature of each record, in order.
   std::vector<std::string> feature(const std::string& records, const std::string& name) const;
+
+  ClassByImage classes_in(const std::string& records) const;
 };
 
 /// A grey image of seeded noise.

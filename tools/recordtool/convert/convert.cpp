@@ -11,14 +11,14 @@
 #include "lib/base/url.hpp"
 #include "lib/io/file.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/convert/classes.hpp"
+#include "recordtool/convert/class_list.hpp"
 #include "recordtool/convert/layouts.hpp"
 #include "recordtool/convert/make_record.hpp"
 #include "recordtool/convert/output_folder.hpp"
 #include "recordtool/convert/plan.hpp"
 #include "recordtool/convert/report.hpp"
 #include "recordtool/convert/shard_writer.hpp"
-#include "recordtool/unicode.hpp"
+#include "recordtool/text_file.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress.hpp"
 
@@ -66,14 +66,16 @@ class Conversion {
     report_.found(listing);
     if (!options_.skip_bad) bad_ = std::ssize(listing.bad_files);
     if (listing.samples.empty()) refuse_all_bad();
-    if (!listing.classes.empty()) output.stage_sidecar(class_list_name, class_list(listing));
+    if (!listing.classes.empty()) output.stage_class_list(class_list_text(listing.classes));
 
     // The shards are balanced, so their records must be counted before the first is written.
     if (options_.skip_bad) drop_bad(listing.samples);
     total_ = std::ssize(listing.samples);
-    for (const Part& part : plan_parts(std::move(listing.samples), options_)) {
-      write_part(part, output.stage(part.name));
-    }
+    const std::vector<Part> parts =
+        plan_parts(std::move(listing.samples), listing.splits, options_);
+    for (const Part& part : parts) output.stage(part.name);
+    output.check_class_list();
+    for (const Part& part : parts) write_part(part, output.staged(part.name));
     if (bad_ > 0) {
       throw Error(
           fmt::format("nothing was written, because of {}. Mend or remove what is listed "
@@ -169,8 +171,13 @@ int convert(const ConvertOptions& options) {
   if (options.valid_fraction >= 1) {
     throw terminal::UsageError("--valid-fraction must be below 1, to leave something to train on");
   }
+  const bool rules_out_classes =
+      options.labels_are_classes == false || (options.layout && options.layout != Layout::classes);
+  if (rules_out_classes && !options.classes.empty()) {
+    throw terminal::UsageError("--classes needs class folders, or labels that are classes");
+  }
   check_can_write_to(options.output);
-  for (const std::string& path : {options.input, options.labels}) {
+  for (const std::string& path : {options.input, options.labels, options.classes}) {
     if (!is_url(path)) continue;
     throw Error({}, "images and labels must be on a disk. Download them first.", {.file = path});
   }

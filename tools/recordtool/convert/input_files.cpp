@@ -43,7 +43,7 @@ class FolderWalker {
     }
     for (const std::string& name : folders) {
       if (!may_enter(folder / name)) continue;
-      if (prefix.empty()) found_.folders.push_back(name);
+      found_.folders.push_back(prefix + name);
       search(folder / name, prefix + name + '/');
     }
   }
@@ -77,6 +77,10 @@ InputFiles find_input_files(const std::string& folder, const std::string& output
                             error.code().message()));
   }
   return walker.take();
+}
+
+std::string own_name(const std::string& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path().filename();
 }
 
 }  // namespace headrace::recordtool

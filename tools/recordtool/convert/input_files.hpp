@@ -11,11 +11,14 @@ struct InputFiles {
   std::vector<std::string> images{};
   std::vector<std::string> texts{};
   std::vector<std::string> tables{};
-  std::vector<std::string> folders{};  ///< Those directly in it.
+  std::vector<std::string> folders{};
   std::vector<std::string> warnings{};
 };
 
 /// It opens no file, and passes over the folder `output`. Throws Error if one cannot be listed.
 InputFiles find_input_files(const std::string& folder, const std::string& output);
+
+/// A folder's last name, as the user would write it in a path, so links are not followed.
+std::string own_name(const std::string& folder);
 
 }  // namespace headrace::recordtool

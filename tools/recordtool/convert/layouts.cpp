@@ -9,64 +9,18 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
+#include "recordtool/convert/class_folders.hpp"
+#include "recordtool/convert/class_list.hpp"
 #include "recordtool/convert/classes.hpp"
 #include "recordtool/convert/input_files.hpp"
-#include "recordtool/convert/make_record.hpp"
+#include "recordtool/convert/label_files.hpp"
 #include "recordtool/convert/paired_files.hpp"
+#include "recordtool/convert/splits.hpp"
 #include "recordtool/file_names.hpp"
-#include "recordtool/labels/label_file.hpp"
+#include "recordtool/split_names.hpp"
 
 namespace headrace::recordtool {
 namespace {
-
-// As the user would write it in a path, so links are not followed.
-std::string own_name(const std::string& folder) {
-  return (std::filesystem::absolute(folder) / "").lexically_normal().parent_path().filename();
-}
-
-LabelFile read_label_file(const ImageNames& images, const ConvertOptions& options) {
-  try {
-    return parse_label_file(read_whole(options.labels, max_label_file_bytes), images,
-                            options.label_format, options.encoding);
-  } catch (const Error& error) {
-    throw Error("", error.reason(), {.file = options.labels});
-  }
-}
-
-Listing list_labelled(InputFiles& files, const ConvertOptions& options) {
-  const ImageNames images(std::move(files.images), own_name(options.input));
-  LabelFile file = read_label_file(images, options);
-  const std::string shown = printable(options.labels);
-  Listing listing{.layout = Layout::labels};
-  listing.description =
-      fmt::format("images with {} from {} ({})", options.labels_are_classes ? "classes" : "text",
-                  shown, file.kind);
-  std::set<std::size_t> disputed;
-  for (auto& [image, reason] : file.disputes) {
-    disputed.insert(image);
-    listing.bad_files.push_back({images.paths()[image], std::move(reason)});
-  }
-  for (std::size_t image = 0; image < file.labels.size(); ++image) {
-    const std::string& path = images.paths()[image];
-    if (!file.labels[image].empty()) {
-      listing.samples.push_back({.image = path, .label = std::move(file.labels[image])});
-    } else if (!disputed.contains(image)) {
-      listing.images_without_label.push_back(path);
-    }
-  }
-  for (auto& [line, name] : file.strays) {
-    listing.lines_without_image.push_back(line);
-    listing.labels_without_image.push_back(std::move(name));
-  }
-  for (const std::string& warning : file.warnings) {
-    listing.warnings.push_back(fmt::format("{}: {}", shown, warning));
-  }
-  if (listing.samples.empty() && listing.bad_files.empty()) {
-    throw Error(fmt::format("{}: it is {}, but every image's label is empty.", shown, file.kind));
-  }
-  if (options.labels_are_classes) number_classes(listing);
-  return listing;
-}
 
 Listing list_unlabelled(const InputFiles& files) {
   Listing listing{.layout = Layout::images, .description = "images with no labels"};
@@ -82,55 +36,79 @@ Listing list_unlabelled(const InputFiles& files) {
       printable(input), quoted_list(files.images), quoted_list(files.texts)));
 }
 
-bool is_split_name(const std::string& folder) {
-  static const std::set<std::string> names{"train", "training",   "test", "testing", "val",
-                                           "valid", "validation", "dev",  "eval"};
-  return names.contains(lower_case(folder));
-}
-
-// For files among which no image has a transcription.
-Layout guess_layout(const InputFiles& files, const std::string& input) {
+Listing guess_layout(const InputFiles& files, std::span<const std::string> splits,
+                     const std::string& input) {
+  Listing pairs = pair_files(files);
+  if (!pairs.samples.empty()) return pairs;
   // More than a README and a licence: these are transcriptions whose names do not fit.
-  const bool many_texts = files.texts.size() > std::max<std::size_t>(files.images.size() / 2, 2);
+  const bool many_texts =
+      files.texts.size() > std::max<std::size_t>(files.images.size() / 2, 2 + splits.size());
   if (many_texts || std::ranges::any_of(files.texts, is_ground_truth_name)) {
     refuse_unpaired(files, input);
   }
-  std::set<std::string> folders;
-  std::size_t loose = 0;
-  for (const std::string& image : files.images) {
-    const std::size_t slash = image.find('/');
-    if (slash == std::string::npos) {
-      ++loose;
-    } else {
-      folders.insert(image.substr(0, slash));
-    }
-  }
-  if (folders.size() < 2 || 2 * loose > files.images.size()) return Layout::images;
-  if (std::ranges::count_if(folders, is_split_name) < 2) return Layout::classes;
-  throw Error(fmt::format(
-      "{}: its folders {} look like a split, not classes. Convert each by itself, or give "
-      "--layout.",
-      printable(input), quoted_list(std::vector<std::string>(folders.begin(), folders.end()))));
-}
-
-Listing list_by_names(const InputFiles& files, const ConvertOptions& options) {
-  if (!options.layout || options.layout == Layout::pairs) {
-    Listing pairs = pair_files(files);
-    if (!pairs.samples.empty()) return pairs;
-    if (options.layout) refuse_unpaired(files, options.input);
-  }
-  const Layout layout = options.layout ? *options.layout : guess_layout(files, options.input);
-  Listing listing = layout == Layout::classes ? list_class_folders(files) : list_unlabelled(files);
-  if (listing.samples.empty()) {
-    throw Error(fmt::format("{}: no image is in a class's folder.", printable(options.input)));
-  }
+  Listing listing = list_class_folders(files, splits);
+  if (!looks_like_classes(listing)) listing = list_unlabelled(files);
   std::vector<std::string> unread = files.tables;
   unread.insert(unread.end(), files.texts.begin(), files.texts.end());
-  if (!options.layout && !unread.empty()) {
+  if (!unread.empty()) {
     listing.warnings.push_back(fmt::format(
         "not read: {}. If the labels are there, give the file with --labels", quoted_list(unread)));
   }
   return listing;
+}
+
+Listing list_in_layout(InputFiles& files, std::span<const std::string> splits,
+                       const ConvertOptions& options) {
+  if (!options.labels.empty()) return list_labelled(files, splits, options);
+  if (options.layout == Layout::images) return list_unlabelled(files);
+  if (options.layout == Layout::pairs) {
+    Listing pairs = pair_files(files);
+    if (pairs.samples.empty()) refuse_unpaired(files, options.input);
+    return pairs;
+  }
+  if (!options.layout && options.classes.empty()) return guess_layout(files, splits, options.input);
+  Listing classes = list_class_folders(files, splits);
+  if (!classes.samples.empty()) return classes;
+  throw Error(fmt::format("{}: no image is in a class's folder.", printable(options.input)));
+}
+
+std::vector<std::string> take_images_outside(std::span<const std::string> splits,
+                                             InputFiles& files) {
+  const auto is_outside = [&](const std::string& image) {
+    return !splits.empty() && std::ranges::count(splits, first_folder(image)) == 0;
+  };
+  std::vector<std::string> outside;
+  std::ranges::copy_if(files.images, std::back_inserter(outside), is_outside);
+  std::erase_if(files.images, is_outside);
+  return outside;
+}
+
+// The labels of a test split are often withheld.
+void keep_unlabelled_splits(Listing& listing) {
+  std::set<std::string, std::less<>> bare(listing.splits.begin(), listing.splits.end());
+  for (const Sample& sample : listing.samples) bare.erase(std::string(first_folder(sample.image)));
+  for (const Remark& bad : listing.bad_files) bare.erase(std::string(first_folder(bad.file)));
+  for (const std::string& split : bare) {
+    listing.warnings.push_back(fmt::format(
+        "no image in the split {} has a label, so its records have none", in_quotes(split)));
+  }
+  const auto is_kept = [&](const std::string& image) { return bare.contains(first_folder(image)); };
+  for (const std::string& image : listing.images_without_label) {
+    if (is_kept(image)) listing.samples.push_back({.image = image});
+  }
+  std::erase_if(listing.images_without_label, is_kept);
+}
+
+void add_classes(Listing& listing, const ConvertOptions& options) {
+  number_classes(listing, options);
+  const std::string folder = own_name(options.input);
+  const bool by_value = !listing.classes.empty() && whole_number_in(listing.classes[0]) == 0;
+  if (options.classes.empty() && !by_value && is_split_name(folder) && !is_training_name(folder)) {
+    listing.warnings.push_back(fmt::format(
+        "the classes of {} are numbered by themselves. To agree with training, convert the folder "
+        "that has both, or give training's list with --classes",
+        in_quotes(folder)));
+  }
 }
 
 }  // namespace
@@ -141,8 +119,14 @@ Listing find_samples(const ConvertOptions& options) {
     throw Error(fmt::format("{}: no file in or below it is named like an image, such as x.png.",
                             printable(options.input)));
   }
-  Listing listing =
-      options.labels.empty() ? list_by_names(files, options) : list_labelled(files, options);
+  const std::vector<std::string> splits = find_splits(files, options);
+  std::vector<std::string> outside = take_images_outside(splits, files);
+  Listing listing = list_in_layout(files, splits, options);
+  listing.splits = splits;
+  keep_unlabelled_splits(listing);
+  std::ranges::move(outside, std::back_inserter(listing.images_without_label));
+  if (listing.layout == Layout::classes || options.has_class_labels())
+    add_classes(listing, options);
   listing.warnings.insert(listing.warnings.end(), files.warnings.begin(), files.warnings.end());
   for (Sample& sample : listing.samples) {
     std::error_code unreadable;  // It fails by name when it is read.

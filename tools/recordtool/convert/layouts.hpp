@@ -6,8 +6,8 @@
 namespace headrace::recordtool {
 
 /// Finds the images and their labels, in the layout that the options give or else the files show.
-/// It opens no file but a label file. Throws Error if there is no sample, or the layout is in
-/// doubt.
+/// It opens no file but label files and a class list. Throws Error if there is no sample, or the
+/// layout or the splits are in doubt.
 Listing find_samples(const ConvertOptions& options);
 
 }  // namespace headrace::recordtool

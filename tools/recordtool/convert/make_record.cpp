@@ -9,20 +9,16 @@
 
 #include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
-#include "lib/image/resize.hpp"
 #include "lib/io/source_file.hpp"
-#include "recordtool/file_names.hpp"
-#include "recordtool/unicode.hpp"
-#include "tiff/tiff.hpp"
+#include "recordtool/convert/stored_image.hpp"
+#include "recordtool/text_file.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {
 
 constexpr std::int64_t max_image_bytes = 500'000'000;
 constexpr std::int64_t max_transcription_bytes = 1'000'000;
-
-// TensorFlow decodes to less than 2^29 bytes, which this many pixels of RGBA stay below.
-constexpr std::int64_t max_image_pixels = 130'000'000;
 
 std::string doubt_about(const std::string& text) {
   if (text.empty()) return "the transcription is empty";
@@ -31,29 +27,11 @@ std::string doubt_about(const std::string& text) {
 }
 
 void set_image(std::string bytes, std::int64_t height, Example& example) {
-  thread_local Tensor pixels;
-  if (tiff::is_tiff(bytes)) bytes = tiff::to_png(bytes, max_image_pixels);
-  if (!bytes.empty() && !image::format_of(bytes)) {
-    throw Error(fmt::format("the image is not PNG, JPEG or TIFF: it starts with {}.",
-                            in_quotes(bytes, 12)));
-  }
-  image::decode(bytes, {.pixel_limit = max_image_pixels}, pixels);
-  image::Size size = image::size_of_image(pixels.shape());
-  if (height > 0 && height != size.height) {
-    // Scaling would let the colour of transparent pixels bleed in, so alpha goes first.
-    const auto channels = static_cast<int>(pixels.shape()[2]);
-    if (channels % 2 == 0) image::decode(bytes, {.channels = channels - 1}, pixels);
-    const image::Box whole{.size = size};
-    size = {height, image::scale_side(size.width, size.height, height)};
-    image::check_pixel_count(size, max_image_pixels);
-    thread_local Tensor scaled;
-    image::resize(pixels, whole, size, true, scaled);
-    bytes = image::encode_png(scaled);
-  }
-  example.set("image/format", image::name_of(*image::format_of(bytes)));
-  example.set("image/height", size.height);
-  example.set("image/width", size.width);
-  example.set("image/encoded", std::move(bytes));
+  StoredImage stored = image_to_store(std::move(bytes), height);
+  example.set("image/format", image::name_of(*image::format_of(stored.bytes)));
+  example.set("image/height", stored.size.height);
+  example.set("image/width", stored.size.width);
+  example.set("image/encoded", std::move(stored.bytes));
 }
 
 }  // namespace

@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fstream>
 #include <headrace/error.hpp>
 #include <ranges>
+#include <sstream>
 #include <system_error>
 
 #include "lib/base/text.hpp"
@@ -100,17 +102,34 @@ void OutputFolder::check_empty() const {
       printable(path_.string()), in_quotes(entries.front().filename().string())));
 }
 
-fs::path OutputFolder::stage(const std::string& part) {
-  with_plain_errors([&] { return fs::create_directories(staging_ / part); });
+void OutputFolder::stage(const std::string& part) {
+  with_plain_errors([&] { return fs::create_directories(staged(part)); });
   parts_.push_back(part);
-  return staging_ / part;
 }
 
-void OutputFolder::stage_sidecar(const std::string& name, std::string_view text) {
-  NewFile file(staging_ / name, false);
+void OutputFolder::stage_class_list(std::string text) {
+  NewFile file(staging_ / class_list_name, false);
   file.write(text);
   file.commit();
-  sidecars_.push_back(name);
+  class_list_ = std::move(text);
+}
+
+bool OutputFolder::is_staged(const std::string& name) const {
+  return std::ranges::count(parts_, name) > 0 || (name == class_list_name && !class_list_.empty());
+}
+
+void OutputFolder::check_class_list() const {
+  std::ostringstream old_list;
+  old_list << std::ifstream(path_ / class_list_name).rdbuf();
+  if (class_list_.empty() || class_list_.starts_with(old_list.view())) return;
+  for (const fs::path& entry : visible_entries(path_)) {
+    if (is_staged(entry.filename()) || !fs::is_directory(entry)) continue;
+    if (std::ranges::none_of(visible_entries(entry), is_shard_or_index)) continue;
+    throw Error(fmt::format(
+        "{}: its shards would stay, but their class numbers would change meaning. Remove it, or "
+        "keep the numbers with --classes {}.",
+        printable(entry.string()), printable((path_ / class_list_name).string())));
+  }
 }
 
 // Readers refuse a folder that lacks a shard. All the old ones go before a new one comes, and the
@@ -120,17 +139,19 @@ std::vector<std::string> OutputFolder::publish() {
   std::vector<std::string> strangers;
   with_plain_errors([&] {
     for (const std::string& part : parts_) fs::create_directories(path_ / part);
-    for (const std::string& part : parts_) {
+    std::vector<std::string> folders = parts_;
+    if (!is_staged("")) folders.emplace_back();
+    for (const std::string& part : folders) {
       for (const fs::path& entry : visible_entries(path_ / part)) {
         const std::string name = entry.lexically_relative(path_).string();
         if (is_shard_or_index(entry)) {
           fs::remove(entry);
-        } else if (std::ranges::find(sidecars_, name) == sidecars_.end()) {
+        } else if (!is_staged(name)) {
           strangers.push_back(name);
         }
       }
     }
-    for (const std::string& name : sidecars_) fs::rename(staging_ / name, path_ / name);
+    if (!class_list_.empty()) fs::rename(staging_ / class_list_name, path_ / class_list_name);
     for (const std::string& part : std::views::reverse(parts_)) {
       const std::vector<fs::path> files = visible_entries(staging_ / part);
       for (const fs::path& file : std::views::reverse(files)) {

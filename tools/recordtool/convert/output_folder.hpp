@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace headrace::recordtool {
@@ -28,25 +27,29 @@ class OutputFolder {
   /// Removes what was not published.
   ~OutputFolder();
 
-  /// The folder to write a part's shards in. A part is a subfolder's name, or empty.
-  std::filesystem::path stage(const std::string& part);
+  /// Adds a part: a subfolder's name, or empty. Its shards are to be written in staged(part).
+  void stage(const std::string& part);
+  std::filesystem::path staged(const std::string& part) const { return staging_ / part; }
 
-  /// Adds a file to go directly in the folder.
-  void stage_sidecar(const std::string& name, std::string_view text);
+  void stage_class_list(std::string text);
 
-  /// Replaces the sidecars and each staged part's shards, and returns the other files that it found
-  /// there.
+  /// Throws Error if the new class list would misname the classes of shards that stay.
+  void check_class_list() const;
+
+  /// Replaces the class list, and the shards in the folder and in each staged part. Returns what
+  /// else it found in those.
   std::vector<std::string> publish();
 
  private:
   void lock();
   void check_empty() const;
+  bool is_staged(const std::string& name) const;
   void release() noexcept;
 
   std::filesystem::path path_;
   std::filesystem::path staging_;
   std::vector<std::string> parts_;
-  std::vector<std::string> sidecars_;
+  std::string class_list_;  // Empty if there is none.
   bool created_ = false;
   bool locked_ = false;
   int descriptor_ = -1;

@@ -10,6 +10,7 @@
 
 #include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {

@@ -9,6 +9,8 @@
 
 #include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
+#include "recordtool/split_names.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -52,28 +54,63 @@ std::int64_t shards_for(const std::vector<Sample>& samples, std::int64_t asked) 
   return std::min<std::int64_t>({wanted, std::ssize(samples), most_shards});
 }
 
+std::vector<Part> parts_by_folder(std::vector<Sample> samples,
+                                  const std::vector<std::string>& splits) {
+  std::vector<Part> parts;
+  if (splits.empty()) {
+    parts.push_back({.samples = std::move(samples)});
+    return parts;
+  }
+  parts.reserve(splits.size());
+  for (const std::string& split : splits) parts.push_back({.name = split});
+  for (Sample& sample : samples) {
+    const auto part = std::ranges::find(parts, first_folder(sample.image), &Part::name);
+    part->samples.push_back(std::move(sample));
+  }
+  for (const Part& part : parts) {
+    if (!part.samples.empty()) continue;
+    throw Error(fmt::format("nothing was written, because every image in {}/ has a bad file.",
+                            printable(part.name)));
+  }
+  return parts;
+}
+
+Part& part_to_divide(std::vector<Part>& parts, const std::vector<std::string>& splits) {
+  if (splits.empty()) {
+    parts[0].name = "train";
+    return parts[0];
+  }
+  if (std::ranges::count_if(splits, is_training_name) == 1 &&
+      std::ranges::count(splits, Split::validation, split_mentioned_in) == 0) {
+    return *std::ranges::find_if(parts, is_training_name, &Part::name);
+  }
+  throw Error(fmt::format(
+      "--valid-fraction needs one split for training and none for validation, and the splits are "
+      "{}. Leave it out, or give --splits none to mix them and divide anew.",
+      quoted_list(splits)));
+}
+
+Part take_validation(Part& train, double fraction) {
+  const std::int64_t total = std::ssize(train.samples);
+  Part valid{.name = "valid"};
+  for (Sample& sample : std::exchange(train.samples, {})) {
+    (is_for_validation(sample, fraction) ? valid : train).samples.push_back(std::move(sample));
+  }
+  if (!train.samples.empty() && !valid.samples.empty()) return valid;
+  throw Error(fmt::format(
+      "--valid-fraction {} leaves {}/ with none of the {}. Change it, or add images.", fraction,
+      printable((train.samples.empty() ? train : valid).name), counted(total, "image")));
+}
+
 }  // namespace
 
-std::vector<Part> plan_parts(std::vector<Sample> samples, const ConvertOptions& options) {
-  const std::int64_t total = std::ssize(samples);
-  std::vector<Part> parts(1);
+std::vector<Part> plan_parts(std::vector<Sample> samples, const std::vector<std::string>& splits,
+                             const ConvertOptions& options) {
+  std::vector<Part> parts = parts_by_folder(std::move(samples), splits);
   if (options.valid_fraction > 0) {
-    parts = {{.name = "train"}, {.name = "valid"}};
-    for (Sample& sample : samples) {
-      Part& part = parts[is_for_validation(sample, options.valid_fraction) ? 1 : 0];
-      part.samples.push_back(std::move(sample));
-    }
-    samples = std::vector<Sample>();
-  } else {
-    parts[0].samples = std::move(samples);
+    parts.push_back(take_validation(part_to_divide(parts, splits), options.valid_fraction));
   }
   for (Part& part : parts) {
-    if (part.samples.empty()) {
-      throw Error(
-          fmt::format("--valid-fraction {} leaves {}/ with none of the {}. Change it, or "
-                      "add images.",
-                      options.valid_fraction, part.name, counted(total, "image")));
-    }
     shuffle_by_name(part.samples, options.seed);
     part.shards = shards_for(part.samples, options.shards);
   }

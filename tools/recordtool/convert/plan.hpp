@@ -13,7 +13,7 @@ namespace headrace::recordtool {
 
 /// The contents of one folder of shards.
 struct Part {
-  std::string name{};             ///< "train" or "valid", or empty without a split.
+  std::string name{};             ///< Of its split, or empty if there are none.
   std::vector<Sample> samples{};  ///< In the order that they are written.
   std::int64_t shards = 1;        ///< No more than the samples.
 
@@ -24,6 +24,7 @@ struct Part {
 };
 
 /// Splits and shuffles. Throws Error if a part would be empty.
-std::vector<Part> plan_parts(std::vector<Sample> samples, const ConvertOptions& options);
+std::vector<Part> plan_parts(std::vector<Sample> samples, const std::vector<std::string>& splits,
+                             const ConvertOptions& options);
 
 }  // namespace headrace::recordtool

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -20,6 +21,7 @@ std::string ConvertReport::describe(const Remark& remark) const {
 void ConvertReport::found(const Listing& listing) {
   layout_ = listing.layout;
   description_ = listing.description;
+  splits_ = listing.splits;
   classes_ = listing.classes;
   images_without_label_ = listing.images_without_label;
   labels_without_image_ = listing.labels_without_image;
@@ -27,14 +29,15 @@ void ConvertReport::found(const Listing& listing) {
   if (layout_ == Layout::classes) no_label = "it is in no class's folder";
   if (layout_ == Layout::labels) no_label = printable(options_.labels) + " gives it no label";
   for (const std::string& file : images_without_label_) {
-    terminal::print_note("left out: " + describe({file, no_label}));
+    const bool outside = !splits_.empty() && std::ranges::count(splits_, first_folder(file)) == 0;
+    terminal::print_note("left out: " +
+                         describe({file, outside ? "it is in no split's folder" : no_label}));
   }
   for (std::size_t i = 0; i < labels_without_image_.size(); ++i) {
     const std::string& name = labels_without_image_[i];
     if (layout_ == Layout::labels) {
-      terminal::print_note(
-          fmt::format("left out: {}: line {}: no image has the name {}", printable(options_.labels),
-                      with_commas(listing.lines_without_image[i]), in_quotes(name)));
+      terminal::print_note(fmt::format("left out: {}: no image has the name {}",
+                                       listing.lines_without_image[i], in_quotes(name)));
     } else {
       terminal::print_note("left out: " + describe({name, "no image has its name"}));
     }
@@ -71,7 +74,12 @@ void ConvertReport::print_summary() const {
 }
 
 void ConvertReport::print_words() const {
-  terminal::print_line(fmt::format("Found in {}: {}", printable(options_.input), description_));
+  const std::string splits =
+      splits_.empty() ? ""
+                      : fmt::format(", in the split{} {}", splits_.size() == 1 ? "" : "s",
+                                    quoted_list(splits_));
+  terminal::print_line(
+      fmt::format("Found in {}: {}{}", printable(options_.input), description_, splits));
   for (const Written& part : written_) {
     terminal::print_line(fmt::format("Wrote {} to {} ({}, {})", counted(part.records, "record"),
                                      printable(part.folder), counted(part.shards, "shard"),
@@ -108,6 +116,7 @@ void ConvertReport::print_object() const {
   constexpr std::array layouts{"pairs", "classes", "images", "labels"};
   print_json({{"layout", layouts[static_cast<std::size_t>(layout_)]},
               {"records", records},
+              {"splits", splits_},
               {"classes", classes_},
               {"outputs", outputs},
               {"skipped", skipped},

@@ -38,6 +38,7 @@ class ConvertReport {
   const ConvertOptions& options_;
   Layout layout_ = Layout::pairs;
   std::string description_;
+  std::vector<std::string> splits_;
   std::vector<std::string> classes_;
   std::vector<std::string> images_without_label_;
   std::vector<std::string> labels_without_image_;

@@ -4,7 +4,10 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "recordtool/file_names.hpp"
 
 namespace headrace::recordtool {
 
@@ -27,15 +30,21 @@ enum class Layout { pairs, classes, images, labels };
 
 struct Listing {
   Layout layout = Layout::pairs;
-  std::string description{};  ///< Of the layout, for the summary.
+  std::string description{};          ///< Of the layout, for the summary.
+  std::vector<std::string> splits{};  ///< Folders directly in the input, or none.
   std::vector<Sample> samples{};
   std::vector<std::string> classes{};  ///< Their names, by number.
 
   std::vector<std::string> images_without_label{};
   std::vector<std::string> labels_without_image{};
-  std::vector<std::int64_t> lines_without_image{};  ///< Where a label file has each of those.
+  std::vector<std::string> lines_without_image{};  ///< Where a label file has each of those.
   std::vector<Remark> bad_files{};
   std::vector<std::string> warnings{};
+
+  /// Empty if there are no splits.
+  std::string_view split_of(std::string_view path) const {
+    return splits.empty() ? "" : first_folder(path);
+  }
 };
 
 }  // namespace headrace::recordtool

@@ -9,9 +9,10 @@
 #include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "lib/image/resize.hpp"
+#include "png/writer.hpp"
 #include "recordtool/inspect/canvas.hpp"
-#include "recordtool/unicode.hpp"
 #include "typeset/font.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -58,11 +59,11 @@ class Typesetter {
  private:
   static std::u32string visible(std::string_view text) {
     constexpr std::size_t more_than_fits = 2000;
-    return code_points(printable(text.substr(0, more_than_fits)));
+    return from_utf8(printable(text.substr(0, more_than_fits))).value();
   }
 
   static std::u32string escaped(char32_t letter) {
-    return code_points(fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(letter)));
+    return from_utf8(fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(letter))).value();
   }
 
   static std::u32string characters_in(std::span<const SheetEntry> entries) {
@@ -136,7 +137,7 @@ class SheetPainter {
       paint_image(entries_[i], layout_.slot_of(i));
       paint_captions(entries_[i], layout_.slot_of(i));
     }
-    return image::encode_png(canvas_.pixels());
+    return encode_png(canvas_.pixels());
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "recordtool/file_names.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -28,10 +29,16 @@ std::string normal_path(std::string_view name) {
 
 std::string reversed(std::string_view text) { return {text.rbegin(), text.rend()}; }
 
+std::optional<Split> split_named(std::string_view folder) {
+  return is_split_name(folder) ? split_mentioned_in(folder) : std::nullopt;
+}
+
 }  // namespace
 
 ImageNames::ImageNames(std::vector<std::string> paths, std::string_view folder)
-    : paths_(std::move(paths)), folder_backwards_(reversed(normal_path(folder))) {
+    : paths_(std::move(paths)),
+      folder_backwards_(reversed(normal_path(folder))),
+      split_(split_named(folder)) {
   keys_.reserve(2 * paths_.size());
   for (std::size_t image = 0; image < paths_.size(); ++image) {
     const std::string path = normal_path(paths_[image]);
@@ -76,6 +83,8 @@ std::optional<ImageNames::Match> ImageNames::find(std::string_view name) const {
     const std::string_view above = backwards.substr(slash + 1);
     if (match && !above.starts_with(folder_backwards_)) {
       match->other_folder = reversed(above).substr(1);
+      const std::optional<Split> split = split_named(reversed(first_folder(above)));
+      if (split_ && split && split != split_) return std::nullopt;
     }
   }
   if (!match) return std::nullopt;

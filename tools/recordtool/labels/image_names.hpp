@@ -6,11 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "recordtool/split_names.hpp"
+
 namespace headrace::recordtool {
 
 /// The images in a folder, by the names that a label file may give them: with either kind of
 /// slash, with accents composed or not, without the extension, and with fewer or more of the
-/// leading folders.
+/// leading folders. In a folder named train, test/1.png is never a name for 1.png.
 class ImageNames {
  public:
   /// `paths` are within the folder, and `folder` is its own name.
@@ -45,6 +47,7 @@ class ImageNames {
 
   std::vector<std::string> paths_;
   std::string folder_backwards_;
+  std::optional<Split> split_;  // That the folder is named for.
   std::vector<Key> keys_;
   std::size_t most_spaces_ = 0;
 };

@@ -13,7 +13,8 @@
 #include "recordtool/file_names.hpp"
 #include "recordtool/labels/survey.hpp"
 #include "recordtool/labels/table.hpp"
-#include "recordtool/unicode.hpp"
+#include "recordtool/text_file.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {

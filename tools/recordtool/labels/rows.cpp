@@ -10,7 +10,7 @@
 
 #include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
-#include "recordtool/unicode.hpp"
+#include "recordtool/text_file.hpp"
 
 namespace headrace::recordtool {
 namespace {

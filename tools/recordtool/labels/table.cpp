@@ -12,7 +12,8 @@
 #include "lib/base/text.hpp"
 #include "recordtool/file_names.hpp"
 #include "recordtool/labels/survey.hpp"
-#include "recordtool/unicode.hpp"
+#include "recordtool/text_file.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {

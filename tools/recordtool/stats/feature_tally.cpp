@@ -8,7 +8,7 @@
 #include "lib/image/codec.hpp"
 #include "recordtool/file_names.hpp"
 #include "recordtool/message.hpp"
-#include "recordtool/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -69,7 +69,7 @@ void FeatureTally::add_string(const std::string& value, const Origin& origin) {
   ++contents_["text"];
   if (value.size() > longest_class_name) give_up_classes();
   add_class(text_classes_, value);
-  const std::u32string text = code_points(value);
+  const std::u32string text = from_utf8(value).value();
   text_lengths_.add(std::ssize(text));
   for (const char32_t letter : text) {
     ++characters_.try_emplace(letter, Character{.first = origin}).first->second.count;
@@ -121,7 +121,7 @@ Json FeatureTally::describe_characters() const {
   Json rare = Json::array();
   for (const auto& [count, letter] : by_count) {
     const Origin& first = characters_.at(letter).first;
-    rare.push_back({{"character", utf8_of(letter)},
+    rare.push_back({{"character", to_utf8({&letter, 1})},
                     {"code_point", fmt::format("U+{:04X}", static_cast<std::uint32_t>(letter))},
                     {"count", count},
                     {"file", first.file},

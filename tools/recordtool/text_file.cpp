@@ -1,14 +1,12 @@
-#include "recordtool/unicode.hpp"
+#include "recordtool/text_file.hpp"
 
 #include <fmt/format.h>
 #include <iconv.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
-#include <cstdlib>
 #include <headrace/error.hpp>
 #include <memory>
 #include <type_traits>
@@ -62,17 +60,6 @@ std::string with_plain_lines(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string> to_nfc(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
-  utf8proc_uint8_t* composed = nullptr;
-  const auto length =
-      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
-                   &composed, static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
-  const std::unique_ptr<void, void (*)(void*)> owner(composed, std::free);
-  if (length < 0) return std::nullopt;
-  return std::string(composed, composed + length);
-}
-
 std::string decode_text(std::string_view bytes, const std::string& encoding) {
   std::string text;
   const bool valid = append_as_utf8(bytes, encoding, text);
@@ -85,25 +72,6 @@ std::string decode_text(std::string_view bytes, const std::string& encoding) {
       "UTF-16.",
       printable(encoding), zero == text.end() ? "" : ": there is a zero byte",
       with_commas(std::count(text.begin(), zero, '\n') + 1)));
-}
-
-std::u32string code_points(std::string_view text) {
-  std::u32string points;
-  while (!text.empty()) {
-    utf8proc_int32_t point = 0;
-    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                         std::ssize(text), &point);
-    if (length <= 0) break;
-    points += static_cast<char32_t>(point);
-    text.remove_prefix(length);
-  }
-  return points;
-}
-
-std::string utf8_of(char32_t code_point) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  const auto length = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
-  return {bytes.begin(), bytes.begin() + length};
 }
 
 std::string_view trimmed(std::string_view text) {

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <headrace/tensor.hpp>
+#include <string>
+
+namespace headrace {
+
+enum class PngAim { small, quick };
+
+/// A PNG file of the very values of `image`: uint8 or uint16, of shape [height, width, channels],
+/// with 1 to 4 channels. Throws Error for any other.
+std::string encode_png(const Tensor& image, PngAim aim = PngAim::small);
+
+}  // namespace headrace

@@ -1,0 +1,10 @@
+unicode_dep = declare_dependency(
+  link_with: static_library(
+    'headrace-unicode',
+    'unicode.cpp',
+    dependencies: [fmt, utf8proc],
+    gnu_symbol_visibility: 'inlineshidden',
+    include_directories: tool_headers,
+  ),
+  include_directories: tool_headers,
+)
