@@ -27,7 +27,6 @@ ocr_core_dep = declare_dependency(
     'model/network.cpp',
     'model/read_file.cpp',
     'model/safetensors.cpp',
-    'model/unicode.cpp',
     'cpu/backend.cpp',
     'cpu/cells.cpp',
     'cpu/ctc.cpp',
@@ -46,7 +45,7 @@ ocr_core_dep = declare_dependency(
     'decode/reading.cpp',
     'decode/transcript.cpp',
     link_with: ocr_cpu_kernels,
-    dependencies: [fmt, highway, json, ocr_base_dep, onednn, text_dep, tiff_dep, utf8proc],
+    dependencies: [fmt, highway, json, ocr_base_dep, onednn, text_dep, tiff_dep, unicode_dep],
   ),
   dependencies: ocr_base_dep,
 )

@@ -10,7 +10,7 @@ ocr_reference = static_library(
 ocr_toy_lines = static_library(
   'ocr-toy-lines',
   'data/toy_lines.cpp',
-  dependencies: [headrace_dep, dependency('libpng', include_type: 'system')],
+  dependencies: [headrace_dep, png_writer_dep],
   include_directories: private_headers,
   override_options: test_options,
 )

@@ -7,11 +7,11 @@
 #include "ocr/decode/confusions.hpp"
 #include "ocr/decode/error_rate.hpp"
 #include "ocr/decode/reading.hpp"
-#include "ocr/model/unicode.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"
 #include "terminal/progress.hpp"
 #include "terminal/text.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocrtool {
 namespace {
@@ -49,14 +49,13 @@ class Assessment {
   Json as_json(int beam_width) const {
     auto confusions = Json::array();
     for (const auto& [truth, read, count] : confusions_.commonest(options_.confusions)) {
-      confusions.push_back(
-          {{"truth", ocr::to_utf8(truth)}, {"text", ocr::to_utf8(read)}, {"count", count}});
+      confusions.push_back({{"truth", to_utf8(truth)}, {"text", to_utf8(read)}, {"count", count}});
     }
     auto worst = Json::array();
     for (const auto& [errors, line] : worst_) {
       worst.push_back({{"path", line.name},
-                       {"truth", ocr::to_utf8(line.truth)},
-                       {"text", ocr::to_utf8(line.text)},
+                       {"truth", to_utf8(line.truth)},
+                       {"text", to_utf8(line.text)},
                        {"errors", errors}});
     }
     return {{"cer", totals_.cer()},
@@ -91,7 +90,7 @@ class Assessment {
     const std::vector<ocr::Confusion> commonest = confusions_.commonest(options_.confusions);
     if (!commonest.empty()) terminal::print_line("\nCommonest confusions:");
     const auto name = [](const std::u32string& side) {
-      return side == U" " ? "space" : printable(ocr::character_name(side.front()));
+      return side == U" " ? "space" : printable(character_name(side.front()));
     };
     for (const auto& [truth, read, count] : commonest) {
       std::string what;

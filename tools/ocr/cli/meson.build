@@ -19,9 +19,9 @@ if mpi.found()
 endif
 
 ocrtool_dependencies = [
-  dependency('libpng', include_type: 'system'),
   json,
   ocr_training_dep,
+  png_writer_dep,
   terminal_dep,
   typeset_dep,
 ]

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "ocr/model/read_file.hpp"
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocrtool {
 namespace {
@@ -46,10 +46,10 @@ std::u32string_view any_of(const Words& words, Random& random) {
 }
 
 std::u32string invented_word(Random& random) {
-  static const Words starts = ocr::words_of(
-      U"b c d f g h j k l m n p qu r s t v w x y z br ch cl dr fl gr ph pl sh sk st th");
-  static const Words vowels = ocr::words_of(U"a a e e i i o o u u y ai ea ee oo ou");
-  static const Words ends = ocr::words_of(U"b ck d ff g k l ll m n ng p r rn s ss t tt v w x z");
+  static const Words starts =
+      words_of(U"b c d f g h j k l m n p qu r s t v w x y z br ch cl dr fl gr ph pl sh sk st th");
+  static const Words vowels = words_of(U"a a e e i i o o u u y ai ea ee oo ou");
+  static const Words ends = words_of(U"b ck d ff g k l ll m n ng p r rn s ss t tt v w x z");
   std::u32string word;
   for (std::int64_t syllables = 1 + random.below(3); syllables > 0; --syllables) {
     if (random.below(6) > 0) word += any_of(starts, random);
@@ -66,8 +66,8 @@ std::u32string made_up_number(Random& random) {
 }
 
 std::u32string made_up_word(Random& random) {
-  static const Words small = ocr::words_of(small_words);
-  static const Words large = ocr::words_of(large_words);
+  static const Words small = words_of(small_words);
+  static const Words large = words_of(large_words);
   const std::int64_t kind = random.below(100);
   if (kind < 8) return made_up_number(random);
   if (kind < 35) return invented_word(random);
@@ -75,7 +75,7 @@ std::u32string made_up_word(Random& random) {
 }
 
 std::u32string dressed(std::u32string word, Random& random) {
-  static const Words marks = ocr::words_of(U", , , , . . . ; : ? !");
+  static const Words marks = words_of(U", , , , . . . ; : ? !");
   if (random.below(5) == 0 && word.front() >= U'a') word.front() -= U'a' - U'A';
   const std::int64_t kind = random.below(100);
   if (kind < 2) return U'(' + word + U')';
@@ -91,7 +91,7 @@ constexpr std::uintmax_t max_text_bytes = 256U << 20U;
 void add_paragraph(std::u32string_view paragraph, std::int64_t number,
                    std::vector<TextLine>& lines) {
   const std::size_t first = lines.size();
-  for (std::u32string_view word : ocr::words_of(paragraph)) {
+  for (std::u32string_view word : words_of(paragraph)) {
     if (lines.size() > first && lines.back().text.size() + 1 + word.size() <= longest_line) {
       lines.back().text.append(U" ").append(word);
       continue;
@@ -117,14 +117,14 @@ std::vector<TextLine> lines_of_text(const std::string& path) {
   std::string_view rest = bytes;
   for (std::int64_t number = 1; !rest.empty(); ++number) {
     const std::size_t size = std::min(rest.find_first_of("\r\n"), rest.size());
-    std::optional<std::u32string> paragraph = ocr::from_utf8(rest.substr(0, size));
+    std::optional<std::u32string> paragraph = from_utf8(rest.substr(0, size));
     if (!paragraph || paragraph->find(U'\0') != std::u32string::npos) {
       throw std::runtime_error(
           fmt::format("{}: line {} is not UTF-8. Save the file in that encoding.", path, number));
     }
     // Byte-order marks, zero-width spaces and soft hyphens leave no ink to learn from.
     std::erase_if(*paragraph, [](char32_t c) { return c == 0xfeff || c == 0x200b || c == 0xad; });
-    add_paragraph(ocr::composed(*paragraph), number, lines);
+    add_paragraph(composed(*paragraph), number, lines);
     rest.remove_prefix(size);
     rest.remove_prefix(std::min<std::size_t>(rest.starts_with("\r\n") ? 2 : 1, rest.size()));
   }

@@ -5,21 +5,21 @@
 
 #include <stdexcept>
 
-#include "ocr/model/unicode.hpp"
 #include "terminal/console.hpp"
 #include "terminal/text.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocrtool {
 
 std::string as_percent(double fraction) { return fmt::format("{:.2f}%", 100 * fraction); }
 
-std::string shown(std::u32string_view text) { return printable(ocr::to_utf8(text)); }
+std::string shown(std::u32string_view text) { return printable(to_utf8(text)); }
 
 void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view alphabet,
                     std::string_view where) {
   std::vector<std::string> unseen;
   for (const auto& [character, count] : ocr::outside_alphabet(characters, alphabet)) {
-    unseen.push_back(fmt::format("{} x {}", ocr::character_name(character), with_commas(count)));
+    unseen.push_back(fmt::format("{} x {}", character_name(character), with_commas(count)));
   }
   if (unseen.empty()) return;
   terminal::print_note(

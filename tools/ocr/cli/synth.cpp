@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <png.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -8,11 +7,12 @@
 
 #include "ocr/cli/commands.hpp"
 #include "ocr/cli/prose.hpp"
-#include "ocr/model/unicode.hpp"
+#include "png/writer.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress.hpp"
 #include "terminal/text.hpp"
 #include "typeset/font.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocrtool {
 namespace {
@@ -36,9 +36,9 @@ std::vector<Font*> fonts_for(const TextLine& line, std::string_view source,
   for (const char32_t character : line.text) {
     const auto refusal = [&](std::string_view reason) {
       return std::runtime_error(fmt::format("{}: line {} has {}, {}", source, line.number,
-                                            ocr::character_name(character), reason));
+                                            character_name(character), reason));
     };
-    if (ocr::direction_of(character) == ocr::Direction::right_to_left) {
+    if (direction_of(character) == Direction::right_to_left) {
       throw refusal("and synth sets text from left to right only.");
     }
     std::erase_if(able, [&](const Font* font) { return !font->has(character); });
@@ -64,20 +64,15 @@ Bitmap printed(std::u32string_view text, Font& font, Random& random) {
 }
 
 void write_sample(const std::string& stem, const Bitmap& image, std::u32string_view text) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = image.width;
-  png.height = image.height;
-  png.format = PNG_FORMAT_GRAY;
-  png.flags = PNG_IMAGE_FLAG_FAST;
-  if (png_image_write_to_file(&png, (stem + ".png").c_str(), 0, image.pixels.data(), 0, nullptr) ==
-      0) {
-    throw std::runtime_error(fmt::format("{}.png: cannot write it: {}.", stem, png.message));
-  }
-  std::ofstream file(stem + ".gt.txt", std::ios::binary);
-  file << ocr::to_utf8(text) << '\n';
-  file.close();
-  if (!file) throw std::runtime_error(fmt::format("{}.gt.txt: cannot write it.", stem));
+  const auto write = [](const std::string& path, const std::string& bytes) {
+    std::ofstream file(path, std::ios::binary);
+    file << bytes;
+    file.close();
+    if (!file) throw std::runtime_error(fmt::format("{}: cannot write it.", path));
+  };
+  write(stem + ".png",
+        encode_png(Tensor(image.pixels, {image.height, image.width, 1}), PngAim::quick));
+  write(stem + ".gt.txt", to_utf8(text) + '\n');
 }
 
 void make_empty_folder(const std::filesystem::path& folder) {

@@ -8,11 +8,11 @@
 
 #include "ocr/cli/report.hpp"
 #include "ocr/model/model_file.hpp"
-#include "ocr/model/unicode.hpp"
 #include "ocr/training/fine_tuning.hpp"
 #include "terminal/console.hpp"
 #include "terminal/progress.hpp"
 #include "terminal/text.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocrtool {
 namespace {
@@ -85,7 +85,7 @@ std::string new_characters(const ocr::Survey& survey, const ocr::Model& model) {
   const ocr::CharacterCounts added = ocr::outside_alphabet(survey.characters, model.alphabet);
   if (added.empty()) return "";
   std::vector<std::string> names;
-  for (const auto& [character, count] : added) names.push_back(ocr::character_name(character));
+  for (const auto& [character, count] : added) names.push_back(character_name(character));
   if (names.size() > most_named) {
     names.resize(most_named);
     names.emplace_back("...");

@@ -4,7 +4,7 @@
 
 #include "ocr/data/lines.hpp"
 #include "ocr/model/label.hpp"
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 

@@ -1,6 +1,6 @@
 #include "ocr/decode/error_rate.hpp"
 
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 namespace {

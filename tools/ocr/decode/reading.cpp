@@ -5,7 +5,7 @@
 
 #include "ocr/cpu/team.hpp"
 #include "ocr/data/lines.hpp"
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 namespace {

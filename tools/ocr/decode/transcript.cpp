@@ -7,7 +7,7 @@
 #include "ocr/cpu/ctc.hpp"
 #include "ocr/cpu/kernels.hpp"
 #include "ocr/decode/beam_search.hpp"
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 

@@ -12,7 +12,7 @@
 
 #include "ocr/model/read_file.hpp"
 #include "ocr/model/safetensors.hpp"
-#include "ocr/model/unicode.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 namespace {

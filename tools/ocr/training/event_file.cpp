@@ -1,7 +1,6 @@
 #include "ocr/training/event_file.hpp"
 
 #include <fmt/format.h>
-#include <png.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -11,6 +10,7 @@
 #include <stdexcept>
 #include <system_error>
 
+#include "png/writer.hpp"
 #include "tools/ocr/training/event.pb.h"
 
 namespace headrace::ocr {
@@ -83,21 +83,6 @@ bool write_and_flush(const Stream& file, std::string_view bytes) {
          std::fflush(file.get()) == 0;
 }
 
-std::string grey_png(std::span<const std::uint8_t> grey, int height) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = grey.size() / height;
-  png.height = height;
-  png.format = PNG_FORMAT_GRAY;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, grey.data(), 0, nullptr) == 0) {
-    throw std::runtime_error(fmt::format("Cannot encode a sample image: {}.", png.message));
-  }
-  bytes.resize(size);
-  return bytes;
-}
-
 }  // namespace
 
 EventFile::EventFile(const std::filesystem::path& directory, std::int64_t first_step)
@@ -126,7 +111,7 @@ void EventFile::add_image(std::int64_t step, const std::string& tag,
   image.set_height(height);
   image.set_width(static_cast<int>(grey.size() / height));
   image.set_channels(1);
-  image.set_png(grey_png(grey, height));
+  image.set_png(encode_png(Tensor(grey, {height, image.width(), 1})));
   append(summary_event(step, tag, std::move(summary)));
 }
 

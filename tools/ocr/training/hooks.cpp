@@ -8,8 +8,8 @@
 
 #include "ocr/data/lines.hpp"
 #include "ocr/decode/error_rate.hpp"
-#include "ocr/model/unicode.hpp"
 #include "terminal/text.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 namespace {

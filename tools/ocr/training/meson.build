@@ -22,13 +22,7 @@ ocr_training_dep = declare_dependency(
     ocr_replica_sources,
     event_proto[1],
     link_with: event_messages,
-    dependencies: [
-      dependency('libpng', include_type: 'system'),
-      fmt,
-      ocr_dep,
-      protobuf,
-      text_dep,
-    ],
+    dependencies: [fmt, ocr_dep, png_writer_dep, protobuf, text_dep],
     # The time goes in the back ends and the pipeline.
     override_options: [lightly_optimized],
   ),

@@ -1,27 +1,8 @@
 #include "tests/tools/ocr/data/toy_lines.hpp"
 
-#include <png.h>
-
-#include <stdexcept>
+#include "png/writer.hpp"
 
 namespace headrace::ocr::toy {
-namespace {
-
-std::string as_png(const std::vector<std::uint8_t>& pixels, std::size_t width) {
-  png_image png{};
-  png.version = PNG_IMAGE_VERSION;
-  png.width = width;
-  png.height = pixels.size() / width;
-  png.format = PNG_FORMAT_GRAY;
-  std::string bytes(2 * pixels.size() + 1024, '\0');
-  png_alloc_size_t size = bytes.size();
-  if (png_image_write_to_memory(&png, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
-    throw std::runtime_error(png.message);
-  }
-  return bytes.substr(0, size);
-}
-
-}  // namespace
 
 std::vector<std::string> texts(int count, std::uint64_t seed) {
   Random random(seed);
@@ -46,11 +27,12 @@ std::string image(std::string_view word) {
       if (inked && x % side >= 4 && x % side < 12) pixels[y * width + x] = 0;
     }
   }
-  return as_png(pixels, width);
+  return encode_png(Tensor(pixels, {side, width, 1}));
 }
 
 std::string blank_image(int width, int height) {
-  return as_png(std::vector<std::uint8_t>(static_cast<std::size_t>(width) * height, 255), width);
+  const std::vector<std::uint8_t> white(static_cast<std::size_t>(width) * height, 255);
+  return encode_png(Tensor(white, {height, width, 1}));
 }
 
 Example example(std::string_view name, std::string_view word, std::string_view text) {

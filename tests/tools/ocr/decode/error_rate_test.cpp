@@ -5,8 +5,8 @@
 #include <headrace/random.hpp>
 
 #include "ocr/decode/confusions.hpp"
-#include "ocr/model/unicode.hpp"
 #include "tests/support/files.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
 namespace {
