@@ -79,11 +79,19 @@ bool is_pty_step() {
   return unreadable || std::filesystem::is_character_file(input);
 }
 
+bool are_equal(const char* name, const char* other) {
+  return text_of_variable(name) == text_of_variable(other);
+}
+
+/// Whether a variable that is set only repeats the number of srun's task.
+bool repeats_srun(const char* name) {
+  return (srun.is_present() || is_set("SLURM_STEP_ID")) && are_equal(name, srun.index);
+}
+
 /// `srun --mpi=pmi2` sets PMI's variables too, but not those of the mpiexec of MPICH and Intel MPI.
 bool is_pmi_from_srun() {
-  return !is_set("MPI_LOCALNRANKS") &&
-         text_of_variable(pmi.index) == text_of_variable(srun.index) &&
-         text_of_variable(pmi.world_size) == text_of_variable(srun.world_size);
+  return !is_set("MPI_LOCALNRANKS") && repeats_srun(pmi.index) &&
+         (!srun.is_present() || are_equal(pmi.world_size, srun.world_size));
 }
 
 [[noreturn]] void refuse_to_guess(std::string_view reason) {
@@ -99,13 +107,15 @@ bool is_pmi_from_srun() {
       name, in_quotes(text_of_variable(name))));
 }
 
-/// For a process that srun or nothing has started, as far as the pairs of variables tell.
+/// For a process that srun or nothing has started, as far as the pairs of variables tell. Users
+/// unset a launcher's world size to make its processes independent, which leaves its other
+/// variables.
 Launch outermost_launch() {
-  const Launch launch = srun.is_present() ? srun.read() : Launch{};
   for (const char* name : {torchrun.index, pmi.index, "PMI_ID", "PMIX_RANK"}) {
-    if (!is_set(name)) continue;
-    if (!srun.is_present() || number_in_variable(name) != launch.index) refuse_stray_variable(name);
+    if (!is_set(name) || repeats_srun(name) || are_equal(name, open_mpi.index)) continue;
+    refuse_stray_variable(name);
   }
+  const Launch launch = srun.is_present() ? srun.read() : Launch{};
   if (!is_pty_step()) return launch;
   if (launch.index == 0) return {};
   refuse_to_guess(fmt::format(
@@ -170,7 +180,10 @@ Launch find_launch() {
   if (is_set(torchrun.world_size) && number_in_variable(torchrun.world_size) != launch.world_size) {
     refuse_stray_variable(torchrun.world_size);
   }
-  if (number_in_variable("LOCAL_RANK") > launch.index) refuse_stray_variable("LOCAL_RANK");
+  const bool under_torchrun = is_set("TORCHELASTIC_RUN_ID");
+  if (!under_torchrun && number_in_variable("LOCAL_RANK") > launch.index) {
+    refuse_stray_variable("LOCAL_RANK");
+  }
   return launch;
 }
 

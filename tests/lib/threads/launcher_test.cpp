@@ -98,6 +98,15 @@ TEST_CASE("half of a pair is refused unless it repeats what a launcher says") {
   CHECK(rank_under(task_5_of_8 + " WORLD_SIZE=8 LOCAL_RANK=1") == Rank{5, 8});
 }
 
+TEST_CASE("unsetting a launcher's world size makes its processes independent") {
+  for (const char* left : {"LOCAL_RANK=2 LOCAL_WORLD_SIZE=4 TORCHELASTIC_RUN_ID=none",
+                           "OMPI_COMM_WORLD_RANK=2 PMIX_RANK=2",
+                           "SLURM_PROCID=2 SLURM_STEP_ID=0 PMI_RANK=2 PMI_SIZE=4"}) {
+    CHECK(rank_under(left) == Rank{0, 1});
+  }
+  CHECK(rank_under("SLURM_PROCID=0 PMI_RANK=0 PMI_SIZE=4") == Rank{0, 4});  // In a batch script.
+}
+
 TEST_CASE("the ranks that Lightning starts are refused, wherever it runs") {
   for (const std::string outer : {"HOME=/", "SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1",
                                   "PMI_RANK=0 PMI_SIZE=2", pty_shell.c_str()}) {
