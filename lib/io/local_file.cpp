@@ -2,12 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <ctime>
 #include <system_error>
@@ -91,9 +91,10 @@ class LocalFile final : public File {
   bool has_lasting_inodes() const {
     struct statfs system{};
     fstatfs(descriptor_, &system);
-    const auto type = static_cast<std::uint32_t>(system.f_type);
-    return type != FUSE_SUPER_MAGIC && type != CIFS_SUPER_MAGIC && type != SMB2_SUPER_MAGIC &&
-           type != MSDOS_SUPER_MAGIC && type != EXFAT_SUPER_MAGIC;
+    // FUSE, CIFS, SMB2, FAT and exFAT. Older versions of <linux/magic.h> lack their names.
+    constexpr std::array<std::uint32_t, 5> renumbering{0x65735546, 0xff534d42, 0xfe534d42, 0x4d44,
+                                                       0x2011bab0};
+    return std::ranges::count(renumbering, static_cast<std::uint32_t>(system.f_type)) == 0;
   }
 
   std::string path_;

@@ -49,7 +49,7 @@ const std::vector<ImageFile>& image_files() {
   return files;
 }
 
-const ImageFile& image_file(const std::string& name) {
+const ImageFile& image_file(std::string_view name) {
   const auto found = std::ranges::find(image_files(), name, &ImageFile::name);
   return image_files().at(found - image_files().begin());
 }

@@ -17,7 +17,7 @@ struct ImageFile {
 };
 
 const std::vector<ImageFile>& image_files();
-const ImageFile& image_file(const std::string& name);
+const ImageFile& image_file(std::string_view name);
 
 /// The tensor at a JSON pointer, such as "/ops/input".
 Tensor image_answer(const std::string& pointer, DType dtype = DType::uint8);

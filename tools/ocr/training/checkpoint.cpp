@@ -66,7 +66,7 @@ std::string_view next_part(std::string_view& bytes) {
   throw DamagedCheckpoint("it is cut short, or fails a checksum.");
 }
 
-const std::string& entry_of(const Metadata& metadata, const std::string& key) {
+std::string entry_of(const Metadata& metadata, const std::string& key) {
   const auto found = metadata.find(key);
   if (found != metadata.end()) return found->second;
   throw std::runtime_error(fmt::format("it lacks \"{}\".", key));
@@ -76,7 +76,7 @@ void check_format(const Metadata& metadata) {
   if (entry_of(metadata, "format") != checkpoint_format) {
     throw std::runtime_error("it is not a checkpoint from `ocrtool train`.");
   }
-  const std::string& version = entry_of(metadata, "version");
+  const std::string version = entry_of(metadata, "version");
   if (version == checkpoint_version) return;
   throw std::runtime_error(
       fmt::format("it has format version {}, which needs a newer Headrace.", in_quotes(version)));
@@ -84,7 +84,7 @@ void check_format(const Metadata& metadata) {
 
 void read_metadata(const Metadata& metadata, Checkpoint& checkpoint) {
   for_each_number(checkpoint, [&](const std::string& key, auto& number) {
-    const std::string& digits = entry_of(metadata, key);
+    const std::string digits = entry_of(metadata, key);
     const char* end = digits.data() + digits.size();
     const auto [stop, error] = std::from_chars(digits.data(), end, number);
     const auto size = static_cast<double>(number);
