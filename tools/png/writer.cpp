@@ -30,7 +30,7 @@ class PngWriter {
       throw Error(fmt::format("cannot encode a PNG image: {}.", failure_.data()));
     }
     if (aim == PngAim::quick) {
-      png_set_filter(png_, PNG_FILTER_TYPE_BASE, PNG_NO_FILTERS);
+      png_set_filter(png_, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
       png_set_compression_level(png_, 3);
     }
     write_header(image.shape(), image.dtype() == DType::uint16 ? 16 : 8);
