@@ -51,6 +51,7 @@ lib_sources = files(
   'threads/coordinator.cpp',
   'threads/executor.cpp',
   'threads/launcher.cpp',
+  'threads/forks.cpp',
   'threads/queue.cpp',
   'threads/quota.cpp',
   'threads/waiting.cpp',

@@ -39,6 +39,14 @@ std::string without_secrets(std::string_view path) {
   return shown;
 }
 
+bool is_plain_name(std::string_view name) {
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '-' ||
+           c == '_' || c == '.';
+  };
+  return !name.empty() && name.size() <= 255 && std::ranges::all_of(name, is_plain);
+}
+
 std::string index_path(std::string_view path) {
   return std::string(path).insert(path.size() - query_of(path).size(), ".idx");
 }

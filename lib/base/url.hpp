@@ -18,6 +18,9 @@ std::string_view query_of(std::string_view path);
 /// The path for messages and origins: a URL without its user name, password and query.
 std::string without_secrets(std::string_view path);
 
+/// Whether it could name a bucket, a region or an error, and so is safe in a URL or a message.
+bool is_plain_name(std::string_view name);
+
 /// Of the index that a file may have beside it.
 std::string index_path(std::string_view path);
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <headrace/queue.hpp>
@@ -14,6 +15,7 @@
 #include "lib/core/fields.hpp"
 #include "lib/core/stacker.hpp"
 #include "lib/core/values.hpp"
+#include "lib/threads/forks.hpp"
 
 namespace headrace {
 
@@ -38,7 +40,8 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
       : design_(std::move(design)), stacker_(design_.name, design_.schema, design_.padding) {}
 
   void add_producer(bool is_a_copy) {
-    const std::lock_guard lock(mutex_);
+    if (process_ < 0) process_ = fork_depth();
+    const Lock lock = acquire();
     if (closed_ && !is_a_copy)
       throw Error(design_.name, "the queue is closed, so it takes no new producer.");
     ++producers_;
@@ -46,6 +49,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   }
 
   void remove_producer(bool is_failing) noexcept {
+    if (is_inherited()) return;
     const std::lock_guard lock(mutex_);
     --producers_;
     if (is_failing && !closed_) {
@@ -56,6 +60,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   }
 
   void close(std::exception_ptr failure) {
+    if (is_inherited()) return;
     const std::lock_guard lock(mutex_);
     if (std::exchange(closed_, true)) return;
     failure_ = std::move(failure);
@@ -64,7 +69,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
 
   void put(Element& row, const WaitOptions& options) {
     as_op(design_.name, [&] { conform(row, design_.schema); });
-    std::unique_lock lock(mutex_);
+    Lock lock = acquire();
     wait(has_room_, lock, options, [this] { return closed_ || std::ssize(rows_) < room(); });
     if (closed_) throw Cancelled(design_.name, "the queue is closed.");
     rows_.push_back(std::move(row));
@@ -75,7 +80,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   /// until all are there, so a timeout loses nothing.
   std::vector<Element> take(std::int64_t fewest, std::int64_t most, const WaitOptions& options) {
     check_argument(design_.name, "count", most, 1);
-    std::unique_lock lock(mutex_);
+    Lock lock = acquire();
     wait_for_rows(lock, most + design_.kept_back, options);
     if (std::ssize(rows_) < fewest) {
       if (failure_) std::rethrow_exception(failure_);
@@ -103,7 +108,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   }
 
   std::int64_t size() {
-    const std::lock_guard lock(mutex_);
+    const Lock lock = acquire();
     return std::ssize(rows_);
   }
 
@@ -111,6 +116,15 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+
+  /// Whether its producers are in a process that this one was forked from. Nothing can come from
+  /// them, and one may have held the lock.
+  bool is_inherited() const { return process_ >= 0 && process_ != fork_depth(); }
+
+  Lock acquire() {
+    if (!is_inherited()) return Lock(mutex_);
+    throw Error(design_.name, "a queue cannot go on across a fork. Make it in the child.");
+  }
 
   /// The queue stretches for a consumer who needs more than it holds.
   std::int64_t room() const {
@@ -158,6 +172,7 @@ class QueueState : public std::enable_shared_from_this<QueueState> {
   QueueDesign design_;
   const Stacker stacker_;
 
+  std::atomic<int> process_ = -1;  // The fork depth of its first producer.
   std::mutex mutex_;
   std::condition_variable_any has_rows_;
   std::condition_variable_any has_room_;

@@ -7,8 +7,8 @@ namespace {
 
 [[noreturn]] void refuse_url(const std::string& url) {
   throw StorageError(url,
-                     "this build of Headrace cannot read URLs. Build it with libcurl and pugixml "
-                     "(-Dcurl=enabled), or copy the files to a disk.");
+                     "this build of Headrace cannot read URLs. Build it with libcurl, OpenSSL and "
+                     "pugixml (-Dcurl=enabled), or copy the files to a disk.");
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "lib/io/remote/download.hpp"
 
+#include <openssl/crypto.h>
 #include <pthread.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -16,6 +16,7 @@
 #include "lib/base/checks.hpp"
 #include "lib/base/storage_error.hpp"
 #include "lib/io/remote/transfer.hpp"
+#include "lib/threads/forks.hpp"
 #include "lib/threads/waiting.hpp"
 
 namespace headrace::remote {
@@ -36,7 +37,7 @@ struct Download::Job {
 
   Transfer transfer;  // The client's thread has it until it is done.
   Clock::time_point due{};
-  const pid_t process = getpid();
+  const int process = fork_depth();
   std::atomic<bool> is_abandoned = false;
   std::atomic<bool> is_done = false;
   std::mutex mutex;
@@ -143,6 +144,7 @@ class Client {
     const std::lock_guard control(control_);
     const std::lock_guard lock(mutex_);
     if (has_exited_) throw StorageError(request.address.path, "the process is ending.");
+    if (!std::exchange(has_libraries_, true)) start_libraries();
     if (!board_) board_ = std::make_unique<Switchboard>();
     if (!is_running_) start_thread();
     board_->wake();
@@ -156,10 +158,15 @@ class Client {
 
  private:
   Client() {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    // The thread must not be inside libcurl or TLS at a fork, or while they clean up at exit.
+    // The thread must not be inside libcurl or TLS at a fork.
     pthread_atfork([] { instance().before_fork(); }, [] { instance().after_fork_in_parent(); },
                    [] { instance().after_fork_in_child(); });
+  }
+
+  static void start_libraries() {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    OPENSSL_init_crypto(0, nullptr);
+    // This comes before their own cleaning up, during which the thread must not be inside them.
     std::atexit([] { instance().at_exit(); });
   }
 
@@ -219,6 +226,7 @@ class Client {
 
   std::mutex control_;  // Over starting and ending the thread. It comes before the other.
   std::jthread thread_;
+  bool has_libraries_ = false;
   bool has_exited_ = false;
   std::list<std::unique_ptr<Switchboard>> boards_of_ancestors_;
 
@@ -229,6 +237,9 @@ class Client {
   Patience patience_;
 };
 
+// If it were made on first use, a fork just then would leave the child waiting for that to end.
+[[maybe_unused]] const Client& client_from_the_start = Client::instance();
+
 }  // namespace
 
 Download::Download(Request request) : job_(Client::instance().start(std::move(request))) {}
@@ -237,7 +248,7 @@ Download::~Download() { job_->is_abandoned = true; }
 
 const Reply& Download::wait() const {
   if (job_->is_done) return job_->transfer.reply();
-  if (job_->process != getpid()) {
+  if (job_->process != fork_depth()) {
     throw StorageError(job_->transfer.request().address.path,
                        "a pipeline cannot go on across a fork. Iterate anew in the child.");
   }
@@ -255,7 +266,7 @@ const std::string& Download::body() const {
 }
 
 bool Download::is_lost() const {
-  return job_->is_done ? !job_->transfer.reply().failure.empty() : job_->process != getpid();
+  return job_->is_done ? !job_->transfer.reply().failure.empty() : job_->process != fork_depth();
 }
 
 void set_patience(const Patience& patience) { Client::instance().set_patience(patience); }

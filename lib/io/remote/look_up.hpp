@@ -3,9 +3,10 @@
 // How objects are found. This folder, from the bottom up:
 //
 //   request, refusal   what is asked, and what a server's refusal means
+//   signature          the headers that sign a request to S3
 //   transfer           one request through libcurl, and when to try again
 //   download           the thread that runs all transfers
-//   address, s3        the requests that URLs stand for, and listings
+//   s3, address        the requests that URLs stand for, and listings
 //   object, look_up    one version of an object
 //
 // Without libcurl, absent.cpp stands for all that would use it.

@@ -4,20 +4,23 @@ libcurl = dependency(
   required: get_option('curl'),
   version: '>=7.85',
 )
+libcrypto = dependency('libcrypto', include_type: 'system', required: get_option('curl'))
 pugixml = dependency('pugixml', include_type: 'system', required: get_option('curl'))
-with_curl = libcurl.found() and pugixml.found()
+with_curl = libcurl.found() and libcrypto.found() and pugixml.found()
 summary({'URLs': with_curl}, bool_yn: true)
 
 remote_sources = files('absent.cpp')
 remote_libraries = []
 if with_curl
-  remote_libraries = [libcurl, pugixml]
+  remote_libraries = [libcrypto, libcurl, pugixml]
   remote_sources = files(
     'address.cpp',
     'download.cpp',
     'look_up.cpp',
     'refusal.cpp',
     's3.cpp',
+    'settings.cpp',
+    'signature.cpp',
     'transfer.cpp',
   )
 endif

@@ -4,7 +4,7 @@
 
 #include <pugixml.hpp>
 
-#include "lib/io/remote/s3.hpp"
+#include "lib/base/url.hpp"
 
 namespace headrace::remote {
 namespace {
@@ -30,6 +30,12 @@ std::string advice_on_access(const Access& access) {
 std::string name_of(const Refusal& refusal) {
   const std::string code = word_in_page(refusal, "Code");
   return fmt::format("{}{}{}", refusal.status, code.empty() ? "" : " ", code);
+}
+
+bool may_pass(const Refusal& refusal) {
+  // Amazon gives 400 for a connection that was idle for too long.
+  return refusal.status == 408 || refusal.status == 429 || refusal.status >= 500 ||
+         (refusal.status == 400 && word_in_page(refusal, "Code") == "RequestTimeout");
 }
 
 std::string explain(const Refusal& refusal, const Access& access) {

@@ -16,6 +16,9 @@ struct Refusal {
 /// As in "403 AccessDenied". The rest of the page stays out, as it may repeat keys and hosts.
 std::string name_of(const Refusal& refusal);
 
+/// Whether asking again may mend it.
+bool may_pass(const Refusal& refusal);
+
 /// What went wrong, and what to do.
 std::string explain(const Refusal& refusal, const Access& access);
 

@@ -9,16 +9,16 @@
 
 #include "lib/base/storage_error.hpp"
 #include "lib/base/url.hpp"
-#include "lib/io/remote/address.hpp"
 #include "lib/io/remote/download.hpp"
+#include "lib/io/remote/settings.hpp"
 
 namespace headrace::remote {
 namespace {
 
 using CurlText = std::unique_ptr<char, void (*)(void*)>;
 
-// libcurl 7 signs the path and the query as they are given. So they are given as a signature needs
-// them: every character escaped that may be, and the parameters in the order of their names.
+// The path and the query are sent as a signature needs them: every character escaped that may be,
+// and the parameters in the order of their names.
 std::string escaped(std::string_view text) {
   const std::string copy(text);
   const CurlText result(curl_easy_escape(nullptr, copy.c_str(), static_cast<int>(copy.size())),
@@ -105,14 +105,6 @@ std::string url_of_bucket(const std::string& bucket, const Access& access,
 }
 
 }  // namespace
-
-bool is_plain_name(std::string_view name) {
-  const auto is_plain = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '-' ||
-           c == '_' || c == '.';
-  };
-  return !name.empty() && name.size() <= 255 && std::ranges::all_of(name, is_plain);
-}
 
 Bucket::Bucket(const std::string& path) {
   constexpr std::size_t start = std::string_view("s3://").size();

@@ -9,9 +9,6 @@
 
 namespace headrace::remote {
 
-/// Whether it could name a bucket, a region or an error, and so is safe in a URL or a message.
-bool is_plain_name(std::string_view name);
-
 struct ListedObject {
   std::string path;
   Version version;

@@ -9,6 +9,7 @@
 
 #include "lib/base/url.hpp"
 #include "lib/io/remote/refusal.hpp"
+#include "lib/io/remote/signature.hpp"
 
 namespace headrace::remote {
 namespace {
@@ -56,7 +57,9 @@ bool differ(const Version& one, const Version& other) {
          (!one.tag.empty() && !other.tag.empty() && bare_tag(one.tag) != bare_tag(other.tag));
 }
 
-bool may_pass(long status) { return status == 408 || status == 429 || status >= 500; }
+std::string cannot_make_request(CURLcode result) {
+  return fmt::format("libcurl cannot make the request: {}.", curl_easy_strerror(result));
+}
 
 /// Of a failure that will not pass. libcurl's detailed messages would name the host.
 std::string lasting_trouble(CURLcode result, const Access& access) {
@@ -75,6 +78,12 @@ std::string lasting_trouble(CURLcode result, const Access& access) {
       return "the server redirects in a circle.";
     case CURLE_URL_MALFORMAT:
       return "the URL, or one that the server redirects to, is not valid.";
+    case CURLE_BAD_FUNCTION_ARGUMENT:
+    case CURLE_FAILED_INIT:
+    case CURLE_NOT_BUILT_IN:
+    case CURLE_SETOPT_OPTION_SYNTAX:
+    case CURLE_UNKNOWN_OPTION:
+      return cannot_make_request(result);
     default:
       return {};
   }
@@ -98,7 +107,7 @@ template <class Value>
 void Transfer::set(CURLoption option, Value value) {
   const CURLcode result = curl_easy_setopt(attempt_->handle.get(), option, value);
   if (result == CURLE_OK || !reply_.failure.empty()) return;
-  reply_.failure = fmt::format("libcurl cannot make the request: {}.", curl_easy_strerror(result));
+  reply_.failure = cannot_make_request(result);
 }
 
 CURL* Transfer::begin_attempt() {
@@ -130,7 +139,7 @@ void Transfer::set_trust() {
   const Access& access = *request_.address.access;
   const bool is_secure = scheme_of(request_.address.url) == "https";
   set(CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https");
-  // libcurl keeps a password from other hosts, but would pass them a session token.
+  // libcurl would pass a session token on to other hosts.
   set(CURLOPT_FOLLOWLOCATION, access.is_s3 ? 0L : 1L);
   set(CURLOPT_MAXREDIRS, 10L);
   set(CURLOPT_PATH_AS_IS, access.is_s3 ? 1L : 0L);
@@ -143,20 +152,16 @@ void Transfer::set_trust() {
   }
 }
 
-void Transfer::set_signature() {
-  const Access& access = *request_.address.access;
-  // S3 wants the SHA-256 of the empty body stated, which libcurl 7 leaves to its caller.
-  curl_slist* headers = curl_slist_append(
-      nullptr,
-      "x-amz-content-sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
-  attempt_->headers.reset(headers);
-  if (headers && !access.session_token.empty()) {
-    curl_slist_append(headers, ("x-amz-security-token: " + access.session_token).c_str());
+void Transfer::set_signature() try {
+  for (const std::string& line : signing_headers(request_.address.url, *request_.address.access,
+                                                 std::chrono::system_clock::now())) {
+    curl_slist* longer = curl_slist_append(attempt_->headers.get(), line.c_str());
+    if (longer == nullptr) throw std::bad_alloc();
+    if (!attempt_->headers) attempt_->headers.reset(longer);
   }
-  set(CURLOPT_HTTPHEADER, headers);
-  set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", access.region).c_str());
-  set(CURLOPT_USERNAME, access.key_id.c_str());
-  set(CURLOPT_PASSWORD, access.secret_key.c_str());
+  set(CURLOPT_HTTPHEADER, attempt_->headers.get());
+} catch (const std::exception& error) {
+  reply_.failure = fmt::format("the request cannot be signed: {}.", error.what());
 }
 
 bool Transfer::has_stalled(Clock::time_point now) const {
@@ -247,7 +252,7 @@ std::optional<Clock::duration> Transfer::judge(CURLcode result) {
   const Attempt& attempt = *attempt_;
   if (attempt.status >= 300) {
     const Refusal refusal{attempt.status, attempt.error_page, header("x-amz-bucket-region")};
-    if (may_pass(attempt.status)) {
+    if (may_pass(refusal)) {
       return try_again("the server answered " + name_of(refusal), patience_.tries);
     }
     // Not even the first byte of an empty object can be asked for.

@@ -2,6 +2,7 @@
 #include <future>
 #include <thread>
 
+#include "tests/support/child.hpp"
 #include "tests/support/harness.hpp"
 
 namespace headrace::testing {
@@ -139,6 +140,16 @@ TEST_CASE("a padding queue takes one value for all fields") {
   out.enqueue({{"x", Tensor(Integers{7})}});
   out.enqueue({{"x", Tensor(Integers{8, 9})}});
   CHECK(queue.dequeue_many(2) == Element{{"x", Tensor(Integers{7, 4, 8, 9}, {2, 2})}});
+}
+
+TEST_CASE("a forked child is refused a queue that its parent feeds, and does not wait for it") {
+  const Queue fed = fifo_queue(2);
+  const Producer out = fed.producer();
+  const Queue unused = fifo_queue(2);
+  CHECK(succeeds_in_child([&] {
+    unused.producer().enqueue({{"x", 1}});
+    return unused.dequeue() && error_of([&] { fed.dequeue(); }).find("fork") != std::string::npos;
+  }));
 }
 
 TEST_CASE("many producers and consumers lose no row") {

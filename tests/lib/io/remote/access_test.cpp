@@ -5,6 +5,7 @@
 
 #include "lib/base/url.hpp"
 #include "lib/io/remote/address.hpp"
+#include "lib/io/remote/signature.hpp"
 #include "tests/lib/io/remote/server.hpp"
 
 namespace headrace::testing {
@@ -37,6 +38,20 @@ TEST_CASE("the environment gives the endpoint and the region") {
   check_refused("AWS_SECRET_ACCESS_KEY", "", "only one of");
   check_refused("AWS_REGION", "eu-west-9/", "not the name of a region");
   check_has_no_secret(error_of([&] { url_of("s3://loopback:s3cret/s3cret@b/k"); }));
+}
+
+TEST_CASE("a signature is that of the example in Amazon's manual") {
+  const remote::Access access{.region = "us-east-1",
+                              .key_id = "AKIAIOSFODNN7EXAMPLE",
+                              .secret_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
+  const std::chrono::sys_days day = std::chrono::year(2013) / 5 / 24;
+  CHECK(remote::signing_headers("https://examplebucket.s3.amazonaws.com/?max-keys=2&prefix=J",
+                                access, day)
+            .back() ==
+        "authorization: AWS4-HMAC-SHA256 "
+        "Credential=AKIAIOSFODNN7EXAMPLE/20130524/us-east-1/s3/aws4_request, "
+        "SignedHeaders=host;x-amz-content-sha256;x-amz-date, "
+        "Signature=34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
 }
 
 TEST_CASE("without credentials, requests are anonymous and go to the endpoint alone") {

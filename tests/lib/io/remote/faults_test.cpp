@@ -4,6 +4,7 @@
 
 #include "lib/io/file_sequence.hpp"
 #include "lib/io/remote/download.hpp"
+#include "lib/io/remote/transfer.hpp"
 #include "tests/lib/io/remote/server.hpp"
 
 namespace headrace::testing {
@@ -18,7 +19,7 @@ std::string failure_of(const std::string& url) {
 TEST_CASE("passing faults change no row") {
   const Server server;
   server.write_shards("a", 2, 20, 40'000);
-  server.tell("fail 2 500 drop 503 hang-up 429 half 408 502 drop");
+  server.tell("fail 2 500 drop 503 hang-up 429 half 408 502 idle drop");
   check_same_as_local(server, "", [](auto& path) { return tfrecord(path).shuffle(5).batch(3); });
   check_same_as_local(server, "a@2", [](auto& path) { return tfrecord(path).global_shuffle(); });
 }
@@ -96,6 +97,28 @@ TEST_CASE("a lasting fault gets its own message, which ignore_errors does not sk
   server.tell("fail 99 503");
   const auto open = [](const Element& /*row*/) { return tfrecord("s3://data/a"); };
   CHECK_CONTAINS(error_of(ignoring_errors(range(1).flat_map(open))), "gave up");
+}
+
+TEST_CASE("an argument that libcurl refuses is not tried again") {
+  const remote::Address address{"a", "http://127.0.0.1:1/a", std::make_shared<remote::Access>()};
+  remote::Transfer transfer({.address = address}, {});  // Nothing runs it.
+  transfer.begin_attempt();
+  CHECK(transfer.end_attempt(CURLE_RECV_ERROR).has_value());
+  transfer.begin_attempt();
+  CHECK_FALSE(transfer.end_attempt(CURLE_BAD_FUNCTION_ARGUMENT).has_value());
+  CHECK_CONTAINS(transfer.reply().failure, "libcurl cannot make the request");
+}
+
+TEST_CASE("each dataset keeps to the version that it found") {
+  const Server server;
+  write_records(server / "a", {"old"});
+  for (const std::string& url : {std::string("s3://data/"), server.http("a")}) {
+    const Dataset earlier = tfrecord(url);
+    write_records(server / "a", {url});
+    CHECK(strings_of(read_rows(tfrecord(url))) == Payloads{url});
+    CHECK_CONTAINS(error_of(ignoring_errors(earlier)), "the object changed");
+    CHECK_CONTAINS(error_of([&] { earlier.at(0); }), "the object changed");
+  }
 }
 
 TEST_CASE("an object that is stored with a gzip encoding is a gzip file") {

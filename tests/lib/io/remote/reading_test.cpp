@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "lib/io/paths.hpp"
 #include "tests/lib/io/remote/server.hpp"
+#include "tests/support/child.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -173,6 +175,37 @@ TEST_CASE("the round trips for many small objects overlap") {
 
   check_same_as_local(server, "",
                       [](auto& path) { return tfrecord(path, {.num_parallel_reads = 64}); });
+}
+
+TEST_CASE("an object's sample checksum is the file's, from a few requests at once") {
+  const Server server;
+  server.write_shards("a", 1, 100, 10'000);
+  const std::string name = "a-00000-of-00001.tfrecord";
+  const SourceFile object("s3://data/" + name);
+  server.take("requests");
+  server.tell("gather 3");
+  CHECK(sample_checksum(object, 10'000) == sample_checksum(SourceFile(server / name), 10'000));
+  CHECK(server.take("requests") == 3);
+  CHECK(server.take("at-once") == 3);
+}
+
+TEST_CASE("a child that is forked while other threads read can read old and new datasets" *
+          needs_threads_after_fork()) {
+  const Server server;
+  const Payloads payloads = server.write_shards("a", 4, 2, 100);
+  const std::array<std::string, 2> paths{"s3://data/a@4", server.path()};
+  const std::array inherited{tfrecord(paths[0]), tfrecord(paths[1])};
+  const auto reads_well = [&](std::size_t i) {
+    return strings_of(read_rows(tfrecord(paths[i]))) == payloads &&
+           strings_of(read_rows(inherited[i])) == payloads;
+  };
+  const auto keep_reading = [&](const std::stop_token& stop, std::size_t i) {
+    while (!stop.stop_requested()) reads_well(i);
+  };
+  const std::array readers{std::jthread(keep_reading, 0), std::jthread(keep_reading, 1)};
+  for (int forks = 0; forks < 20; ++forks) {
+    CHECK(succeeds_in_child([&] { return reads_well(0) && reads_well(1); }));
+  }
 }
 
 TEST_CASE("a forked child reads over connections of its own, and the parent goes on") {

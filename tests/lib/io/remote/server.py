@@ -95,6 +95,8 @@ class Handler(BaseHTTPRequestHandler):
         file = FOLDER / unquote(url.path).removeprefix("/data/")
         if fault.isdigit():
             return error_page(int(fault), "Injected")
+        if fault == "idle":
+            return error_page(400, "RequestTimeout")
         if fault == "come-back-later":
             return error_page(429, "SlowDown", {"Retry-After": "1"})
         if fault == "wrong-region":
@@ -109,7 +111,11 @@ class Handler(BaseHTTPRequestHandler):
             return self.forward()
         if "list-type" in url.query:
             return listing(parse_qs(url.query))
-        if url.query not in ("", "Signature=s3cret%2f+*") or not file.is_file():
+        # New versions of libcurl spell the escapes of a redirect in capitals.
+        query = (
+            url.query.replace("%2F", "%2f") if "localhost" in self.headers["Host"] else url.query
+        )
+        if query not in ("", "Signature=s3cret%2f+*") or not file.is_file():
             return error_page(403, "AccessDenied") if url.query else error_page(404, "NoSuchKey")
         if fault == "no-ranges":
             return 200, {}, file.read_bytes()
