@@ -21,10 +21,10 @@ emulator = static_library(
   'emulator/cublas.cpp',
   'emulator/cuda_runtime.cpp',
   'emulator/device.cpp',
-  'emulator/kernels.cpp',
   'emulator/memory.cpp',
   'emulator/simt.cpp',
   'emulator/tensor_core.cpp',
+  emulated_kernels,
   # ASan and TSan cannot follow its fibers, and have nothing to find there: it guards device memory
   # itself, std::array checks the indices into shared memory, and one lock covers it all.
   cpp_args: [

@@ -61,7 +61,15 @@ class CommandLine {
     app_.set_version_flag("--version", fmt::format("{} {}", name, version()));
     app_.require_subcommand(0, 1);
     app_.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    keep_footers_as_written(*app_.get_formatter());
     app_.footer(fmt::format("`{} COMMAND --help` has a command's flags and an example.", name));
+  }
+
+  /// Later versions of CLI11 would fill an example as a paragraph, and so break its lines.
+  static void keep_footers_as_written(auto& formatter) {
+    if constexpr (requires { formatter.enable_footer_formatting(false); }) {
+      formatter.enable_footer_formatting(false);
+    }
   }
 
   int dispatch(int argc, char** argv) {

@@ -53,8 +53,9 @@ constexpr int dtype_number =
 template <class T>
 concept Value = detail::dtype_number<T> >= 0;
 
+// Unless it is static, later versions of g++ export it whatever the visibility flags say.
 template <Value T>
-constexpr DType dtype_of = static_cast<DType>(detail::dtype_number<T>);
+static constexpr DType dtype_of = static_cast<DType>(detail::dtype_number<T>);
 
 /// A dense row-major array that owns its values. Copies are deep. Spans stay valid when the tensor
 /// is moved, and until it is assigned to or reset.

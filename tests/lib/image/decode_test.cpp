@@ -110,7 +110,9 @@ TEST_CASE("stray bytes that lose no pixel are let through") {
 
 TEST_CASE("a flipped byte in a PNG file is an error") {
   const ImageFile& file = image_file("png RGB");
-  for (std::size_t i = 0; i < file.bytes.size(); ++i) {
+  // The last four are the checksum of the empty end chunk, which later versions of libpng pass
+  // over.
+  for (std::size_t i = 0; i < file.bytes.size() - 4; ++i) {
     std::string bytes = file.bytes;
     bytes[i] = static_cast<char>(bytes[i] ^ 0x10);
     CAPTURE(i);

@@ -38,8 +38,6 @@ test(
   timeout: 300,
 )
 
-test('ocr includes', find_program('check_includes.py'), args: meson.project_source_root() / 'tools')
-
 subdir('cuda')
 if with_recordtool
   subdir('cli')

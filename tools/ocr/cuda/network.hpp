@@ -4,12 +4,13 @@
 #include <headrace/gpu/runtime.hpp>
 #include <memory>
 
-#include "ocr/cuda/backend.hpp"
 #include "ocr/cuda/kernels/blas.hpp"
 #include "ocr/cuda/kernels/depth_cell.hpp"
 #include "ocr/cuda/kernels/lines.hpp"
 #include "ocr/cuda/kernels/lstm.hpp"
 #include "ocr/cuda/kernels/rows.hpp"
+#include "ocr/cuda/precision.hpp"
+#include "ocr/model/backend.hpp"
 #include "ocr/model/network.hpp"
 
 namespace headrace::ocr {

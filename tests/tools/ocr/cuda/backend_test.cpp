@@ -6,7 +6,7 @@
 #include "tests/support/files.hpp"
 #include "tests/tools/ocr/problems.hpp"
 #include "tests/tools/ocr/reference.hpp"
-#include "tests/tools/ocr/shared_step.hpp"
+#include "tests/tools/ocr/training/shared_step.hpp"
 
 namespace headrace::ocr {
 namespace {
