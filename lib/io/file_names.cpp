@@ -35,12 +35,15 @@ bool is_side_file(std::string_view path, Sidecars sidecars) {
   const std::string_view first_word = name.substr(0, name.find_first_of(".-*"));
   if (is_one_of(extension, {".idx", ".index", ".tfindex"}) || first_word == "LICENSE") return true;
   if (name.ends_with("_$folder$")) return true;  // Hadoop's stand-in for a folder in a bucket.
-  if (name.starts_with('_')) {
-    // Cameras give such names too, as in _DSC0001.JPG.
-    return !is_one_of(in_small_letters(extension), {".jpg", ".jpeg", ".png", ".tif", ".tiff"});
-  }
+  // Cameras give such names too, as in _DSC0001.JPG.
+  if (name.starts_with('_')) return !is_named_as_image(name);
   return sidecars == Sidecars::all &&
          (is_one_of(extension, {".json", ".txt", ".md"}) || first_word == "README");
+}
+
+bool is_named_as_image(std::string_view path) {
+  return is_one_of(in_small_letters(last_extension_in(last_name_in(path))),
+                   {".bmp", ".gif", ".heic", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"});
 }
 
 bool is_named_as_compressed(std::string_view path) {

@@ -19,6 +19,8 @@ enum class Sidecars {
 
 bool is_side_file(std::string_view path, Sidecars sidecars);
 
+bool is_named_as_image(std::string_view path);
+
 /// Whether its extension is that of a compressed format in which even nothing takes some bytes.
 bool is_named_as_compressed(std::string_view path);
 

@@ -108,7 +108,8 @@ void check_no_shard_missing(const std::string& glob, std::span<const std::string
 void report_empty_shards(std::span<const SourceFile> files, bool are_text) {
   std::vector<std::string> empty;
   for (const SourceFile& file : files) {
-    if (file.size() > 0) continue;
+    // An empty image is no shard, and decoding it fails.
+    if (file.size() > 0 || is_named_as_image(file.name())) continue;
     if (is_named_as_compressed(file.name())) {
       throw StorageError(file.name(),
                          "the file has 0 bytes, which a compressed file never has. Copy it again, "

@@ -69,7 +69,8 @@ TEST_CASE("changed files are named, and a moved folder is fine") {
   CHECK(strings_of(read_rows(resumed)) == numbered_examples(3, 12));
 
   write_records(folder / "new/b", numbered_examples(5, 20));  // Of the same size.
-  CHECK_CONTAINS(refusal(moved, position), "new/b has changed since the position was saved");
+  CHECK_CONTAINS(refusal(tfrecord(folder / "new"), position),
+                 "new/b has changed since the position was saved");
   write_records(folder / "new/c", {});
   CHECK_CONTAINS(refusal(tfrecord(folder / "new"), position),
                  "has tfrecord(3 files) where the position was saved with tfrecord(2 files)");
