@@ -70,6 +70,7 @@ class PathSearch {
     overlap_waits(paths.size(), needs_requests ? paths.size() : 0,
                   [&](std::size_t i) { noted[i] = note(paths[i]); });
     std::vector<SourceFile> files;
+    files.reserve(noted.size());
     for (std::optional<SourceFile>& file : noted) files.push_back(std::move(*file));
     return files;
   }

@@ -49,6 +49,7 @@ std::vector<std::string> one_of_each_split(std::span<const std::string> files) {
     first = std::min(first, file);
   }
   std::vector<std::string> examples;
+  examples.reserve(firsts.size());
   for (const auto& [splits, file] : firsts) examples.push_back(file);
   return examples;
 }

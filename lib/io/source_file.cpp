@@ -21,9 +21,9 @@ std::vector<Fetch> fetch_samples(const File& file, std::int64_t files_in_dataset
   const std::int64_t size = std::max<std::int64_t>((16 << 20) / files_in_dataset / count, 1024);
   if (file.size() <= count * size) return {file.fetch(0, file.size())};
   const std::int64_t last = file.size() - size;
-  std::vector<Fetch> samples;
+  std::vector<Fetch> samples(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    samples.push_back(file.fetch(i + 1 < count ? last / (count - 1) * i : last, size));
+    samples[i] = file.fetch(i + 1 < count ? last / (count - 1) * i : last, size);
   }
   return samples;
 }
@@ -79,8 +79,9 @@ void for_each_file(std::span<const SourceFile> files,
 
 std::uint32_t sample_checksum(const SourceFile& file, std::size_t files_in_dataset) {
   const std::unique_ptr<File> open = file.open();
+  const auto files = static_cast<std::int64_t>(std::max<std::size_t>(files_in_dataset, 1));
   std::uint32_t checksum = crc32c(std::to_string(file.size()));
-  for (const Fetch& sample : fetch_samples(*open, std::max<std::int64_t>(files_in_dataset, 1))) {
+  for (const Fetch& sample : fetch_samples(*open, files)) {
     checksum = crc32c(sample(), checksum);
   }
   open->check_unchanged();

@@ -111,7 +111,8 @@ TEST_CASE("a sample checksum covers a small dataset whole, and a large one throu
   CHECK(checksum(bytes, 10'000) == crc32c(samples, of_size));
   CHECK(checksum("", 1) == crc32c("0"));
 
-  std::string large(40'000'000, 'x');
+  std::string large;
+  large.resize(40'000'000, 'x');
   const std::uint32_t before = checksum(large, 1);
   large.replace(23'456'789, 100'000, 100'000, 'y');
   CHECK(checksum(large, 1) != before);

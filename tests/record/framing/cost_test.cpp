@@ -69,11 +69,11 @@ TEST_CASE("with an index every loss is exact, and record numbers stay true") {
   for (int trial = 0; trial < 200; ++trial) {
     std::string bytes = whole;
     for (int place = 0; place < 2; ++place) {
-      const std::size_t begin = random.below(bytes.size());
+      const std::size_t begin = random.below(std::ssize(bytes));
       const std::size_t size = std::min<std::size_t>(1 + random.below(900), bytes.size() - begin);
       bytes.replace(begin, size, size, trial % 2 == 0 ? '\0' : '?');
     }
-    if (trial % 3 == 0) bytes.resize(1 + random.below(bytes.size()));
+    if (trial % 3 == 0) bytes.resize(1 + random.below(std::ssize(bytes)));
     const Reading reading = read_damaged(path, bytes);
     CAPTURE(trial);
     CHECK(reading.rows + records_lost(reading) == 200);

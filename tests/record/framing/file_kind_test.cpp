@@ -75,10 +75,7 @@ TEST_CASE("zlib text is read at every level and size, and text that starts like 
               reinterpret_cast<const Bytef*>(text.data()), text.size(), trial % 10);
     CHECK(lines_in_bytes(folder, bytes.substr(0, size)) == lines);
   }
-  for (const std::string line : {"x^2",
-                                 "HK\x01Hong Kong\x01"
-                                 "852",
-                                 "XG b\xe9ta", "80 days", "8O"}) {
+  for (const std::string line : {"x^2", "HK\x01Hong Kong\x01yes", "XG b\xe9ta", "80 days", "8O"}) {
     CHECK(lines_in_bytes(folder, line + "\nnext\n") == Payloads{line, "next"});
   }
 }
