@@ -47,11 +47,17 @@ bool has_only_present_features(const proto::Example& message) {
   return !features.empty() && std::ranges::none_of(features, is_absent);
 }
 
+bool has_other_fields(const proto::Example& message) {
+  proto::Example rest = message;
+  rest.clear_features();
+  return rest.ByteSizeLong() > 0;
+}
+
 void compare_with_libprotobuf(const std::string& record) {
   static const OracleListener listener;
   // One with feature lists is refused as an Example, on purpose, when a feature is absent.
   if (proto::Example message; message.ParseFromString(record)) {
-    const bool is_plain = message.GetReflection()->GetUnknownFields(message).empty();
+    const bool is_plain = !has_other_fields(message);
     if (is_plain || has_only_present_features(message)) testing::check_parses_as(record, message);
   }
   if (proto::SequenceExample message; message.ParseFromString(record)) {

@@ -108,10 +108,10 @@ std::string parts_of_safetensors(std::string_view file) {
 }
 
 std::string parts_of_checkpoint(std::string_view file) {
-  std::string parts = parts_of_safetensors(ocr::take_record(file).value());
-  parts += marked(ocr::take_record(file).value());
-  parts += parts_of_safetensors(ocr::take_record(file).value());
-  return parts + parts_of_safetensors(ocr::take_record(file).value());
+  std::string parts = parts_of_safetensors(take_record(file).value());
+  parts += marked(take_record(file).value());
+  parts += parts_of_safetensors(take_record(file).value());
+  return parts + parts_of_safetensors(take_record(file).value());
 }
 
 Model smallest_model(ocr::Cell cell, int width) {
