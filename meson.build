@@ -90,7 +90,7 @@ subdir('ops')
 
 public_headers = [lib_headers, record_headers, ops_headers]
 library_dependencies = [boost, fmt, highway, isal, protobuf, threads, utf8proc, zlib]
-library_dependencies += [text_dep, image_dependencies, record_dependencies, remote_dep]
+library_dependencies += [read_ahead_dep, text_dep, image_dependencies, record_dependencies, remote_dep]
 
 messages = static_library(
   'headrace-messages',

@@ -18,7 +18,7 @@ gpu_transfer = static_library(
 gpu_stage = static_library(
   'gpu-stage',
   'stage.cpp',
-  dependencies: [fmt, headrace_dep, threads],
+  dependencies: [fmt, headrace_dep, read_ahead_dep, threads],
   kwargs: gpu_library_options,
 )
 

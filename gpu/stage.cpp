@@ -1,15 +1,15 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <condition_variable>
-#include <deque>
+#include <atomic>
+#include <chrono>
 #include <exception>
 #include <headrace/gpu.hpp>
 #include <headrace/gpu/runtime.hpp>
 #include <headrace/gpu/transfer.hpp>
-#include <mutex>
-#include <thread>
 #include <utility>
+
+#include "lib/threads/read_ahead.hpp"
 
 namespace headrace::gpu {
 
@@ -35,19 +35,19 @@ Position position_of(const Pipeline& pipeline) {
 
 }  // namespace
 
-/// A ring of slots. The thread fills them in turn, and each is the consumer's from its fetch until
-/// the next one.
+/// Each job is one batch, which is the consumer's from its fetch until the next one.
 class Stage::State {
  public:
   State(Pipeline pipeline, const StageOptions& options)
       : pipeline_(std::move(pipeline)),
-        fields_(options.fields),
+        options_(options),
         card_(current_card()),
         position_(position_of(pipeline_)) {
-    for (int slot = 0; slot <= options.batches_ahead; ++slot) {
-      slots_.emplace_back(copies_.get(), options.stream);
-    }
-    thread_ = std::thread([this] { produce(); });
+    ahead_.emplace(executor_,
+                   ReadAheadOptions{.make_job = [this] { return std::make_unique<Slot>(*this); },
+                                    .max_items = options.batches_ahead,
+                                    .job_items = 1});
+    ahead_->start();
   }
 
   State(const State&) = delete;
@@ -55,17 +55,20 @@ class Stage::State {
 
   ~State() {
     cancel();
-    thread_.join();
+    ahead_.reset();
+    own_thread_.request_stop();
+    own_thread_.join(std::chrono::milliseconds::max());
   }
 
   const StagedBatch* next() {
-    if (fetched_ > 0) slot(fetched_ - 1).transfer.release();
-    if (!wait_for_batch()) return nullptr;
-    Slot& ready = slot(fetched_);
-    ready.transfer.receive();
-    position_ = std::move(ready.position);
-    ++fetched_;
-    return &ready.batch;
+    if (current_ && current_->transfer) current_->transfer->release();
+    if (!current_ || !current_->is_last) current_ = wait_for_slot();
+    if (is_cancelled_) throw Cancelled(op_name, "the pipeline was cancelled");
+    if (current_->failure) std::rethrow_exception(current_->failure);
+    if (current_->is_last) return nullptr;
+    current_->transfer->receive();
+    position_ = std::move(current_->position);
+    return &current_->batch;
   }
 
   std::string save() const {
@@ -74,60 +77,43 @@ class Stage::State {
   }
 
   void cancel() {
-    announce([this] { cancelled_ = true; });
+    is_cancelled_ = true;
     pipeline_.cancel();
   }
 
   Stats stats() const { return pipeline_.stats(); }
 
  private:
-  struct Slot {
-    Slot(StreamHandle copies, StreamHandle consumer) : transfer(copies, consumer) {}
+  struct Slot final : Job {
+    explicit Slot(State& owner) : stage(owner) {}
 
-    Transfer transfer;
+    void fill(std::int64_t /*most*/) override {
+      select_card(stage.card_);
+      if (!transfer) transfer.emplace(stage.copies_.get(), stage.options_.stream);
+      is_last = !stage.pipeline_.next(batch.host_);
+      if (is_last) return;
+      position = position_of(stage.pipeline_);
+      stage.send(batch, *transfer);
+      size = 1;
+    }
+
+    State& stage;
+    std::optional<Transfer> transfer;
     StagedBatch batch;
     Position position;
   };
 
-  Slot& slot(std::size_t batch) { return slots_[batch % slots_.size()]; }
-
-  template <class Change>
-  void announce(const Change& change) {
-    const std::scoped_lock lock(mutex_);
-    change();
-    changed_.notify_all();
-  }
-
-  bool wait_for_batch() {
-    announce([this] { released_ = fetched_; });
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return filled_ > fetched_ || ended_ || cancelled_; });
-    if (cancelled_) throw Cancelled(op_name, "the pipeline was cancelled");
-    if (filled_ == fetched_ && failure_) std::rethrow_exception(failure_);
-    return filled_ > fetched_;
-  }
-
-  bool wait_for_room() {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return filled_ < released_ + slots_.size() || cancelled_; });
-    return !cancelled_;
-  }
-
-  void produce() {
-    try {
-      select_card(card_);
-      while (wait_for_room() && fill(slot(filled_))) announce([this] { ++filled_; });
-    } catch (...) {
-      announce([this] { failure_ = std::current_exception(); });
+  /// The consumer never fills a slot itself, as that may wait for the device. Null once cancelled.
+  Slot* wait_for_slot() {
+    Job* job = nullptr;
+    while (!is_cancelled_ && (job = ahead_->try_take()) == nullptr) {
+      ahead_->wait_for_job(std::chrono::milliseconds(50));
     }
-    announce([this] { ended_ = true; });
+    return static_cast<Slot*>(job);
   }
 
-  bool fill(Slot& empty) {
-    StagedBatch& batch = empty.batch;
-    if (!pipeline_.next(batch.host_)) return false;
-    empty.position = position_of(pipeline_);
-    batch.fields_ = fields_ ? *fields_ : numeric_fields(batch.host_);
+  void send(StagedBatch& batch, Transfer& transfer) const {
+    batch.fields_ = options_.fields ? *options_.fields : numeric_fields(batch.host_);
     std::vector<Transfer::Bytes> parts;
     for (const std::string& field : batch.fields_) {
       const Tensor& tensor = batch.host_[field];
@@ -138,8 +124,7 @@ class Stage::State {
       }
       parts.push_back(tensor.bytes());
     }
-    batch.places_ = empty.transfer.send(parts);
-    return true;
+    batch.places_ = transfer.send(parts);
   }
 
   static std::vector<std::string> numeric_fields(const Element& element) {
@@ -151,24 +136,18 @@ class Stage::State {
   }
 
   Pipeline pipeline_;
-  std::optional<std::vector<std::string>> fields_;
+  StageOptions options_;
   int card_;
   Stream copies_;
-  std::deque<Slot> slots_;
+  std::atomic<bool> is_cancelled_ = false;
 
   // The consumer's alone.
   Position position_;
-  std::size_t fetched_ = 0;
+  Slot* current_ = nullptr;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::size_t filled_ = 0;
-  std::size_t released_ = 0;
-  bool ended_ = false;
-  bool cancelled_ = false;
-  std::exception_ptr failure_;
-
-  std::thread thread_;
+  Coordinator own_thread_;
+  Executor executor_{own_thread_, 1};
+  std::optional<ReadAhead> ahead_;
 };
 
 void* StagedBatch::device_bytes(std::string_view field) const {

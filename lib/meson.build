@@ -27,6 +27,19 @@ text_dep = declare_dependency(
   include_directories: private_headers,
 )
 
+# GPU staging reads ahead as the library does, from a library of its own.
+read_ahead_dep = declare_dependency(
+  link_with: static_library(
+    'headrace-read-ahead',
+    'threads/executor.cpp',
+    'threads/read_ahead.cpp',
+    dependencies: [boost, threads],
+    gnu_symbol_visibility: 'inlineshidden',
+    include_directories: [lib_headers, private_headers],
+  ),
+  include_directories: private_headers,
+)
+
 lib_sources = files(
   'base/checks.cpp',
   'base/checksum.cpp',
@@ -49,7 +62,6 @@ lib_sources = files(
   'io/shard_sets.cpp',
   'io/source_file.cpp',
   'threads/coordinator.cpp',
-  'threads/executor.cpp',
   'threads/launcher.cpp',
   'threads/forks.cpp',
   'threads/queue.cpp',

@@ -1,64 +1,10 @@
 ops_headers = include_directories('include')
 install_subdir('include/headrace', install_dir: get_option('includedir'))
 
-subdir('engine')
+subdir('pipeline')
 
+# Every source file below here is built, so a new op needs no line of its own, only a reconfigure.
+list_sources = 'cd "$0" && find . -name "*.cpp" | cut -c 3- | LC_ALL=C sort'
 ops_sources = files(
-  'batching/batch.cpp',
-  'batching/bucket_by_sequence_length.cpp',
-  'batching/parsed_packs.cpp',
-  'batching/record_pack.cpp',
-  'batching/unbatch.cpp',
-  'batching/window.cpp',
-  'combine/concatenate.cpp',
-  'combine/group_by_window.cpp',
-  'combine/interleave.cpp',
-  'combine/sample_from_datasets.cpp',
-  'combine/zip.cpp',
-  'engine/grouper.cpp',
-  'engine/input.cpp',
-  'engine/monitor.cpp',
-  'engine/node.cpp',
-  'engine/pipeline.cpp',
-  'engine/position.cpp',
-  'engine/read_ahead.cpp',
-  'engine/replay.cpp',
-  'engine/scope.cpp',
-  'order/by_place.cpp',
-  'order/cache.cpp',
-  'order/filter.cpp',
-  'order/global_shuffle.cpp',
-  'order/ignore_errors.cpp',
-  'order/prefetch.cpp',
-  'order/repeat.cpp',
-  'order/shard.cpp',
-  'order/shuffle.cpp',
-  'order/skip.cpp',
-  'order/take.cpp',
-  'ranks/rank.cpp',
-  'ranks/shard_by_rank.cpp',
-  'ranks/slice_by_rank.cpp',
-  'rows/cast.cpp',
-  'rows/decode_raw.cpp',
-  'rows/enumerate.cpp',
-  'rows/lookup.cpp',
-  'rows/map.cpp',
-  'rows/parse_example.cpp',
-  'rows/rename.cpp',
-  'rows/select.cpp',
-  'rows/step.cpp',
-  'rows/unicode_decode.cpp',
-  'sources/file_blocks.cpp',
-  'sources/file_runs.cpp',
-  'sources/files.cpp',
-  'sources/from_generator.cpp',
-  'sources/from_queue.cpp',
-  'sources/from_tensor_slices.cpp',
-  'sources/indexed.cpp',
-  'sources/queue_runner.cpp',
-  'sources/range.cpp',
-  'sources/text_lines.cpp',
-  'sources/tfrecord.cpp',
+  run_command('sh', '-c', list_sources, meson.current_source_dir(), check: true).stdout().split(),
 )
-
-subdir('image')

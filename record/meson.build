@@ -11,6 +11,7 @@ record_sources = files(
   'compression/compression.cpp',
   'compression/quick_inflater.cpp',
   'compression/stream.cpp',
+  'example/absence_watch.cpp',
   'example/batch_parser.cpp',
   'example/example.cpp',
   'example/parser.cpp',
@@ -21,7 +22,6 @@ record_sources = files(
   'framing/file_kind.cpp',
   'framing/index.cpp',
   'framing/line_reader.cpp',
-  'framing/random_reader.cpp',
   'framing/reader.cpp',
   'framing/writer.cpp',
 )

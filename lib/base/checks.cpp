@@ -20,7 +20,8 @@ void check_argument(std::string_view op, std::string_view name, std::int64_t val
 
 void throw_cancelled() { throw Cancelled("the pipeline was cancelled."); }
 
-void blame_row(std::string_view op, const Origin& origin) {
+void blame_row(std::string_view op, const Origin& origin, std::int64_t records) {
+  const Loss loss{.records = std::max<std::int64_t>(records, 1)};
   try {
     throw;
   } catch (const Cancelled&) {
@@ -32,13 +33,14 @@ void blame_row(std::string_view op, const Origin& origin) {
   } catch (const Error& error) {
     // An op that works on a batch knows better which of its rows is to blame.
     if (error.op() == op)
-      throw DataError(op, error.reason(), error.origin().record < 0 ? origin : error.origin());
-    std::throw_with_nested(DataError(op, error.what(), origin));
+      throw ElementError(op, error.reason(), error.origin().record < 0 ? origin : error.origin(),
+                         loss);
+    std::throw_with_nested(ElementError(op, error.what(), origin, loss));
   } catch (const std::exception& error) {
-    std::throw_with_nested(DataError(op, printable(error.what()), origin));
+    std::throw_with_nested(ElementError(op, printable(error.what()), origin, loss));
   } catch (...) {
     std::throw_with_nested(
-        DataError(op, "the function threw something that is no std::exception.", origin));
+        ElementError(op, "the function threw something that is no std::exception.", origin, loss));
   }
 }
 

@@ -30,9 +30,15 @@ decltype(auto) as_op(std::string_view op, Check check) {
   }
 }
 
+/// One element is bad, whatever the number of records in it, as in a batch.
+class ElementError : public DataError {
+ public:
+  using DataError::DataError;
+};
+
 /// In a catch block: throws a DataError with the current exception nested in it. Cancelling,
 /// running out of memory and a file that cannot be read are no row's fault, and pass unchanged.
-[[noreturn]] void blame_row(std::string_view op, const Origin& origin);
+[[noreturn]] void blame_row(std::string_view op, const Origin& origin, std::int64_t records = 1);
 
 /// Runs `op`'s work on one row, which may be a user's function, and blames the row if it throws.
 template <class Work>

@@ -28,6 +28,7 @@ struct Error::Parts {
   std::string file;
   std::int64_t record;
   std::int64_t offset;
+  std::uint64_t identity;
 };
 
 Error::Error(std::string_view reason) : Error({}, reason) {}
@@ -36,14 +37,17 @@ Error::Error(std::string_view op, std::string_view reason, const Origin& origin)
     : std::runtime_error(compose_message(op, reason, origin)),
       parts_(std::make_shared<Parts>(Parts{std::string(op), std::string(reason),
                                            without_secrets(origin.file), origin.record,
-                                           origin.offset})) {}
+                                           origin.offset, origin.identity})) {}
 
 const std::string& Error::op() const { return parts_->op; }
 
 const std::string& Error::reason() const { return parts_->reason; }
 
 Origin Error::origin() const {
-  return {.file = parts_->file, .record = parts_->record, .offset = parts_->offset};
+  return {.file = parts_->file,
+          .record = parts_->record,
+          .offset = parts_->offset,
+          .identity = parts_->identity};
 }
 
 }  // namespace headrace

@@ -1,5 +1,7 @@
 #include "lib/core/fields.hpp"
 
+#include <unordered_map>
+
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
 
@@ -35,6 +37,25 @@ Names names_of(const Schema& schema) {
   return make_names(std::move(names));
 }
 
+std::vector<std::size_t> find_fields(std::span<const std::string> names,
+                                     std::span<const std::string> wanted) {
+  constexpr std::size_t fewest_to_hash = 16;
+  std::unordered_map<std::string_view, std::size_t> by_name;
+  for (std::size_t i = 0; wanted.size() >= fewest_to_hash && i < names.size(); ++i)
+    by_name[names[i]] = i;
+  std::vector<std::size_t> positions;
+  positions.reserve(wanted.size());
+  for (const std::string& name : wanted) {
+    const auto hashed = by_name.find(name);
+    positions.push_back(hashed != by_name.end() ? hashed->second
+                                                : std::ranges::find(names, name) - names.begin());
+    if (positions.back() < names.size()) continue;
+    throw Error(fmt::format("there is no field {}. The fields are {}.", in_quotes(name),
+                            quoted_list(names)));
+  }
+  return positions;
+}
+
 void add_field(Element& element, const std::string& name, Tensor tensor) {
   if (element.contains(name)) throw_name_taken(name);
   element.set(name, std::move(tensor));
@@ -56,19 +77,28 @@ Tensor& ExtraField::add(Element& row, Element& out) {
 
 void conform(Element& element, const Schema& schema) {
   if (!schema.known()) return;
-  const auto fits = [&](const Field& field) {
-    if (!element.contains(field.name)) return false;
-    const Tensor& tensor = element[field.name];
+  const std::vector<Field>& fields = schema.fields();
+  const auto refuse = [&] {
+    throw Error(fmt::format("the row is {}, but its schema is {}.", schema_of(element), schema));
+  };
+  if (element.size() != fields.size()) refuse();
+  if (!std::ranges::equal(element.names(), fields, {}, {}, &Field::name)) {
+    const Names names = names_of(schema);
+    std::vector<std::size_t> positions;
+    try {
+      positions = find_fields(element.names(), *names);
+    } catch (const Error&) {
+      refuse();
+    }
+    Element ordered;
+    Internals::recycle(ordered, names, element.origin());
+    for (std::size_t i = 0; i < fields.size(); ++i) swap(ordered[i], element[positions[i]]);
+    swap(element, ordered);
+  }
+  const auto fits = [](const Tensor& tensor, const Field& field) {
     return tensor.dtype() == field.dtype && may_match(tensor.shape(), field.shape);
   };
-  if (element.size() != schema.fields().size() || !std::ranges::all_of(schema.fields(), fits)) {
-    throw Error(fmt::format("the row is {}, but its schema is {}.", schema_of(element), schema));
-  }
-  if (std::ranges::equal(element.names(), schema.fields(), {}, {}, &Field::name)) return;
-  Element ordered;
-  Internals::recycle(ordered, names_of(schema), element.origin());
-  for (const Field& field : schema.fields()) swap(ordered[field.name], element[field.name]);
-  swap(element, ordered);
+  if (!std::ranges::equal(Internals::tensors(element), fields, fits)) refuse();
 }
 
 Schema common_schema(const Schema& a, const Schema& b) {

@@ -13,6 +13,11 @@ namespace headrace {
 Schema schema_of(const Element& element);
 Names names_of(const Schema& schema);
 
+/// The position in `names` of each of `wanted`, in time that is linear in both. Throws Error,
+/// naming the fields, for one that is not there.
+std::vector<std::size_t> find_fields(std::span<const std::string> names,
+                                     std::span<const std::string> wanted);
+
 /// Like Element::set, but a name that is taken is an error.
 void add_field(Element& element, const std::string& name, Tensor tensor);
 

@@ -41,8 +41,6 @@ inline void resize_to_overwrite(std::string& string, std::size_t size) {
   string.resize(size);
 }
 
-enum class Intent { read, write };
-
 struct Internals {
   static const Names& names(const Element& element) { return element.names_; }
 
@@ -67,6 +65,8 @@ struct Internals {
 
   /// For a batch, each row's origin, or nothing if they have none.
   static std::vector<Origin>& row_origins(Element& batch) { return batch.row_origins_; }
+  static const std::vector<Origin>& row_origins(const Element& batch) { return batch.row_origins_; }
+
   static const Origin& origin_of_row(const Element& batch, std::size_t row) {
     return row < batch.row_origins_.size() ? batch.row_origins_[row] : batch.origin_;
   }
@@ -79,42 +79,6 @@ struct Internals {
       for (const std::string& string : tensor.strings_) total += string.size();
     }
     return static_cast<std::int64_t>(total);
-  }
-
-  /// Rows that come from a large buffer or another core miss the cache at each of three pointers:
-  /// to their tensors, to those tensors' values, and to a string's bytes. Each of a loop's next
-  /// rows is moved one pointer along, so that the misses overlap. `row_at(n)` is the row n turns
-  /// ahead, or null.
-  template <Intent Purpose, class RowAt>
-  [[gnu::always_inline]] static void warm_ahead(RowAt row_at) {
-    if (const Element* row = row_at(9)) {
-      // A tensor's last dimensions are rarely used, and the rest is rarely changed.
-      for (const Tensor& tensor : row->tensors_) warm<Intent::read>(&tensor, 80);
-    }
-    if (const Element* row = row_at(6)) {
-      for (const Tensor& tensor : row->tensors_) {
-        warm<Purpose>(tensor.buffer_.get(), tensor.byte_size_);
-        warm<Purpose>(tensor.strings_.data(), tensor.strings_.size() * sizeof(std::string));
-      }
-    }
-    if (const Element* row = row_at(3)) {
-      for (const Tensor& tensor : row->tensors_) {
-        if (tensor.strings_.size() == 1)
-          warm<Purpose>(tensor.strings_[0].data(), tensor.strings_[0].size());
-      }
-    }
-  }
-
-  /// The processor's own prefetcher takes over on anything long. GCC deletes a call that does
-  /// nothing but prefetch, so these and their callers must be inlined.
-  template <Intent Purpose>
-  [[gnu::always_inline]] static void warm(const void* memory, std::size_t size) {
-    if (size == 0) return;
-    const auto* bytes = static_cast<const char*>(memory);
-    const std::size_t last = std::min<std::size_t>(size, 512) - 1;
-    for (std::size_t offset = 0; offset < last; offset += 64)
-      __builtin_prefetch(bytes + offset, static_cast<int>(Purpose));
-    __builtin_prefetch(bytes + last, static_cast<int>(Purpose));
   }
 };
 

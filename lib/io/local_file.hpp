@@ -15,6 +15,8 @@ struct DiskVersion {
   std::int64_t size = 0;
   std::chrono::nanoseconds modified{};
   std::uint64_t inode = 0;
+
+  bool operator==(const DiskVersion&) const = default;
 };
 
 /// Throws StorageError for all but a regular file. A pipe, say, could wait for ever.

@@ -40,6 +40,9 @@ class SourceFile {
   /// that indexing files does no harm to a job that reads them.
   std::optional<SourceFile> index() const;
 
+  /// For two that were found under one path.
+  bool is_same_version(const SourceFile& other) const;
+
   bool is_remote() const { return remote().object != nullptr; }
 
   /// Empty for a local file.

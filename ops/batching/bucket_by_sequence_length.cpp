@@ -5,8 +5,8 @@
 #include "lib/base/text.hpp"
 #include "lib/core/stacker.hpp"
 #include "lib/core/values.hpp"
-#include "ops/engine/grouper.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/batching/batch.hpp"
+#include "ops/batching/grouper.hpp"
 
 namespace headrace {
 namespace {
@@ -75,24 +75,24 @@ struct Buckets {
                                                                              : Shape::varies;
   }
 
-  std::string arguments() const {
-    std::string text = fmt::format("{}, {}, {}", in_quotes(field), boundaries, batch_sizes);
-    if (options.drop_remainder) text += ", drop_remainder";
-    if (options.pad_to_bucket_boundary) text += ", pad_to_bucket_boundary";
-    if (options.max_age) text += fmt::format(", max_age={}", *options.max_age);
-    if (options.max_padded_values)
-      text += fmt::format(", max_padded_values={}", *options.max_padded_values);
-    if (options.padded_shapes.contains(field))
-      text += fmt::format(", padded to {}", options.padded_shapes.at(field));
-    return text;
+  Arguments arguments(const Padding& padding) const {
+    Arguments all{{"field", field},
+                  {"bucket_boundaries", boundaries},
+                  {"bucket_batch_sizes", batch_sizes},
+                  option("drop_remainder", options.drop_remainder),
+                  option("pad_to_bucket_boundary", options.pad_to_bucket_boundary),
+                  option("max_age", options.max_age),
+                  option("max_padded_values", options.max_padded_values)};
+    add_padding_arguments(padding, all);
+    return all;
   }
 };
 
 class BucketIterator final : public Iterator {
  public:
-  BucketIterator(const Dataset& input, const Buckets& buckets, Stacker stacker,
-                 const Context& context, CursorReader& from)
-      : buckets_(buckets), stacker_(std::move(stacker)), groups_(input, rule(), context, from) {}
+  BucketIterator(const Dataset& input, const Buckets& buckets, Stacker stacker, const Scope& scope,
+                 CursorReader& from)
+      : buckets_(buckets), stacker_(std::move(stacker)), groups_(input, rule(), scope, from) {}
 
   bool next(Element& out) override {
     if (!groups_.next()) return false;
@@ -142,14 +142,17 @@ Dataset Dataset::bucket_by_sequence_length(std::string_view field,
   return as_op(bucket_op, [&] {
     const Buckets buckets{std::string(field), bucket_boundaries, bucket_batch_sizes, options};
     buckets.check();
-    const Stacker stacker(
-        bucket_op, rows_to_pad(schema(), buckets),
-        Padding{options.padded_shapes, options.padding_values, options.add_lengths});
-    return Dataset({.name = bucket_op,
-                    .arguments = buckets.arguments(),
-                    .inputs = {*this},
-                    .schema = stacker.schema(buckets.known_batch_size()),
-                    .open = opens<BucketIterator>(*this, buckets, stacker)});
+    const Padding padding{options.padded_shapes, options.padding_values, options.add_lengths};
+    const Stacker stacker(bucket_op, rows_to_pad(schema(), buckets), padding);
+    return Node::make({.name = bucket_op,
+                       .arguments = buckets.arguments(padding),
+                       .inputs = {*this},
+                       .schema = stacker.schema(buckets.known_batch_size()),
+                       .traits = {.order = node_->properties.order_by_values(),
+                                  .trace = mixes_rows,
+                                  .gives_batches = true,
+                                  .holds_rows = true},
+                       .open = opens<BucketIterator>(*this, buckets, stacker)});
   });
 }
 

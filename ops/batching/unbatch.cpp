@@ -1,20 +1,19 @@
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/combine/interleave.hpp"
-#include "ops/engine/cursors.hpp"
-#include "ops/engine/node.hpp"
-#include "ops/engine/replay.hpp"
+#include "ops/engine/patience.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/retaining_input.hpp"
 
 namespace headrace {
 namespace {
 
 class UnbatchIterator final : public Iterator {
  public:
-  UnbatchIterator(const Dataset& input, const Context& context, CursorReader& from)
-      : watch_("unbatch", input), next_row_(from.read()), input_(input, 1, context, from) {
-    input_.replay([this](std::int64_t /*number*/, Element& batch) {
+  UnbatchIterator(const Dataset& input, const Scope& scope, CursorReader& from)
+      : next_row_(from.read()), input_(input, {.stretch = 1}, scope) {
+    input_.open(from, [this](std::int64_t /*number*/, Row& batch) {
       if (rows_ > 0) throw_position_misfit();  // Only one is ever held.
-      swap(batch_, batch);
+      batch.move_to(batch_);
       begin_batch();
     });
     if (next_row_ > 0 && next_row_ >= rows_) throw_position_misfit();
@@ -23,13 +22,13 @@ class UnbatchIterator final : public Iterator {
   bool next(Element& out) override {
     while (rows_ == 0) {
       if (!input_.next(batch_)) return false;
-      watch_.saw_new_dataset();
+      patience_.try_again(input_);
       begin_batch();
     }
     slice_row(batch_, next_row_, out);
-    watch_.saw_row();
+    patience_.saw_row();
     if (++next_row_ == rows_) {
-      input_.release(input_.rows_read() - 1);
+      input_.release(ticket_);
       next_row_ = 0;
       rows_ = 0;
     }
@@ -44,14 +43,39 @@ class UnbatchIterator final : public Iterator {
  private:
   void begin_batch() {
     rows_ = for_row("unbatch", batch_.origin(), [&] { return row_count(batch_); });
-    if (rows_ > 0) input_.hold(input_.rows_read() - 1);
+    if (rows_ > 0) ticket_ = input_.hold();
   }
 
-  EmptyDatasetWatch watch_;
+  Patience patience_{"unbatch"};
   std::int64_t next_row_;
   RetainingInput input_;
   Element batch_;
   std::int64_t rows_ = 0;
+  RetainingInput::Ticket ticket_ = 0;
+};
+
+class UnbatchedRows final : public RandomAccess {
+ public:
+  UnbatchedRows(std::int64_t each, const Scope& scope)
+      : each_(each), batches_(open_random_access(scope.node->input(), scope)) {}
+
+  std::int64_t count() const override {
+    return std::min(batches_->count(), largest_count / each_) * each_;
+  }
+
+  /// A batch at a time, since each may be far larger than the row that is wanted.
+  void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
+    Row batch;
+    write_rows(out, [&](std::size_t i, Element& row) {
+      const std::int64_t number = indices[i] / each_;
+      batches_->read({&number, 1}, {&batch, 1});
+      slice_row(batch.element(), indices[i] % each_, row);
+    });
+  }
+
+ private:
+  std::int64_t each_;
+  std::unique_ptr<RandomAccess> batches_;
 };
 
 }  // namespace
@@ -61,11 +85,14 @@ Dataset Dataset::unbatch() const {
   const std::int64_t batches = cardinality();
   std::int64_t rows = unknown;
   if (each > 0 && batches <= INT64_MAX / each) rows = batches < 0 ? batches : batches * each;
-  return Dataset({.name = "unbatch",
-                  .inputs = {*this},
-                  .schema = row_schema(schema()),
-                  .cardinality = rows,
-                  .open = opens<UnbatchIterator>(*this)});
+  return Node::make(
+      {.name = "unbatch",
+       .inputs = {*this},
+       .schema = row_schema(schema()),
+       .cardinality = rows,
+       .traits = {.gives_batches = false, .holds_rows = true},
+       .open = opens<UnbatchIterator>(*this),
+       .open_random_access = each > 0 ? opens_by_index<UnbatchedRows>(each) : nullptr});
 }
 
 }  // namespace headrace

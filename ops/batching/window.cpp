@@ -1,40 +1,21 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <algorithm>
 #include <deque>
 
 #include "lib/base/checks.hpp"
 #include "lib/core/stacker.hpp"
-#include "ops/engine/node.hpp"
-#include "ops/engine/replay.hpp"
+#include "ops/batching/stacked_rows.hpp"
+#include "ops/engine/retaining_input.hpp"
 
 namespace headrace {
 namespace {
 
-struct WindowShape {
-  std::int64_t size;
-  std::int64_t shift;
-  std::int64_t stride;
-  bool drop_remainder;
-
-  /// From a window's first row to its last.
-  std::int64_t span() const { return (size - 1) * stride + 1; }
-
-  std::int64_t count_in(std::int64_t rows) const {
-    if (rows < 0) return rows;
-    const std::int64_t starts = drop_remainder ? rows - span() + 1 : rows;
-    return starts <= 0 ? 0 : (starts - 1) / shift + 1;
-  }
-};
-
 class WindowIterator final : public Iterator {
  public:
   WindowIterator(const Dataset& input, const WindowShape& shape, Stacker stacker,
-                 const Context& context, CursorReader& from)
-      : shape_(shape),
-        stacker_(std::move(stacker)),
-        start_(from.read()),
-        input_(input, 16, context, from) {
-    input_.replay([this](std::int64_t number, Element& row) { offer(number, row); });
+                 const Scope& scope, CursorReader& from)
+      : shape_(shape), stacker_(std::move(stacker)), start_(from.read()), input_(input, {}, scope) {
+    input_.open(from, [this](std::int64_t number, Row& row) { offer(number, row.element()); });
   }
 
   bool next(Element& out) override {
@@ -49,7 +30,8 @@ class WindowIterator final : public Iterator {
     stacker_.stack(members_, out);
 
     for (std::int64_t i = 0; i < shape_.shift && !rows_.empty(); ++i) {
-      input_.release(start_ + i);
+      input_.release(tickets_.front());
+      tickets_.pop_front();
       rows_.pop_front();
     }
     start_ += shape_.shift;
@@ -65,7 +47,7 @@ class WindowIterator final : public Iterator {
   void offer(std::int64_t number, Element& row) {
     if (number != start_ + std::ssize(rows_)) return;
     rows_.push_back(std::move(row));
-    input_.hold(number);
+    tickets_.push_back(input_.hold());
   }
 
   WindowShape shape_;
@@ -73,6 +55,7 @@ class WindowIterator final : public Iterator {
   std::int64_t start_;  // The number of the next window's first row, which is the first in rows_.
   RetainingInput input_;
   std::deque<Element> rows_;
+  std::deque<RetainingInput::Ticket> tickets_;
   std::vector<Element> members_;
   Element row_;
 };
@@ -86,15 +69,19 @@ Dataset Dataset::window(std::int64_t size, const WindowOptions& options) const {
   check_argument("window", "shift", shape.shift, 1);
   check_argument("window", "stride", shape.stride, 1, INT32_MAX);
   const Stacker stacker("window", schema());
-  return Dataset(
+  return Node::make(
       {.name = "window",
-       .arguments = fmt::format("{}, shift={}, stride={}{}", size, shape.shift, shape.stride,
-                                shape.drop_remainder ? ", drop_remainder" : ""),
+       .arguments = {{"size", size},
+                     option("shift", shape.shift, size),
+                     option("stride", shape.stride, 1),
+                     option("drop_remainder", shape.drop_remainder)},
        .inputs = {*this},
        .schema = as_op("window",
                        [&] { return stacker.schema(shape.drop_remainder ? size : Shape::varies); }),
        .cardinality = shape.count_in(cardinality()),
-       .open = opens<WindowIterator>(*this, shape, stacker)});
+       .traits = {.trace = mixes_rows, .holds_rows = true},
+       .open = opens<WindowIterator>(*this, shape, stacker),
+       .open_random_access = stacks_by_index(shape, stacker)});
 }
 
 }  // namespace headrace

@@ -1,7 +1,7 @@
 #include "lib/base/checks.hpp"
-#include "ops/combine/interleave.hpp"
-#include "ops/engine/grouper.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/batching/grouper.hpp"
+#include "ops/combine/made_datasets.hpp"
+#include "ops/engine/patience.hpp"
 #include "ops/sources/indexed.hpp"
 
 namespace headrace {
@@ -14,41 +14,37 @@ struct Windows {
   std::function<Dataset(std::int64_t, const Dataset&)> reduce;
   std::int64_t size;
   Schema row_schema;
-  Schema schema;
 };
 
-class WindowRows final : public RandomAccess {
+class WindowRows final : public RowSource {
  public:
   explicit WindowRows(std::vector<Element> rows) : rows_(std::move(rows)) {}
 
-  std::int64_t count() const override { return std::ssize(rows_); }
-  void read(std::int64_t index, Element& out) const override { out = rows_[index]; }
+  void make(const Row& row, Element& out) const override { out = rows_[row.index()]; }
 
  private:
   std::vector<Element> rows_;
 };
 
-class GroupByWindowIterator final : public Iterator {
+class GroupByWindowIterator final : public RowIterator {
  public:
-  GroupByWindowIterator(const Dataset& input, const Windows& windows, const Context& context,
+  GroupByWindowIterator(const Dataset& input, const Windows& windows, const Scope& scope,
                         CursorReader& from)
-      : windows_(windows),
-        context_(context),
-        watch_(group_op, input),
-        groups_(input, rule(), context, from) {
+      : windows_(windows), scope_(scope), groups_(input, rule(), scope, from) {
     if (groups_.current()) open_window(from);
   }
 
-  bool next(Element& out) override {
-    while (!reduced_ || !next_conforming(*reduced_, out, group_op, windows_.schema)) {
+  std::size_t read(std::span<Row> out) override {
+    std::size_t found = 0;
+    while (!reduced_ || (found = read_conforming(*reduced_, out, *scope_.node)) == 0) {
       reduced_.reset();
-      if (!groups_.next()) return false;
-      watch_.saw_new_dataset();
+      if (!groups_.next()) return 0;
+      patience_.try_again(groups_);
       CursorReader start;
       open_window(start);
     }
-    watch_.saw_row();
-    return true;
+    patience_.saw_row();
+    return found;
   }
 
   void save(Cursor& to) const override {
@@ -68,18 +64,18 @@ class GroupByWindowIterator final : public Iterator {
     Grouper::Group& group = *groups_.current();
     const Origin origin = group.rows.front().origin();
     const Dataset window =
-        indexed_source({.name = "window", .schema = windows_.row_schema},
+        indexed_source({.name = "window", .schema = windows_.row_schema, .cardinality = group.size},
                        std::make_shared<WindowRows>(std::exchange(group.rows, {})));
     const Dataset reduced =
         for_row(group_op, origin, [&] { return windows_.reduce(group.key, window); });
-    reduced_.emplace(reduced, context_, from, group.first);
+    reduced_.emplace(reduced, scope_, from, group.first);
   }
 
   const Windows& windows_;
-  const Context& context_;
-  EmptyDatasetWatch watch_;
+  const Scope& scope_;
+  Patience patience_{group_op};
   Grouper groups_;
-  std::optional<Input> reduced_;
+  std::optional<RowInput> reduced_;
 };
 
 }  // namespace
@@ -88,13 +84,13 @@ Dataset Dataset::group_by_window(std::function<std::int64_t(const Element&)> key
                                  std::function<Dataset(std::int64_t, const Dataset&)> reduce,
                                  std::int64_t window_size, const FlatMapOptions& options) const {
   check_argument(group_op, "window_size", window_size, 1);
-  Windows windows{std::move(key), std::move(reduce), window_size, schema(), options.schema};
+  Windows windows{std::move(key), std::move(reduce), window_size, schema()};
   return Node::make({.name = group_op,
-                     .arguments = std::to_string(window_size),
+                     .arguments = {{"window_size", window_size}, declared(options.schema)},
                      .inputs = {*this},
                      .schema = options.schema,
-                     .open = opens<GroupByWindowIterator>(*this, std::move(windows))},
-                    {.opens_datasets = true});
+                     .traits = traits_of_making_datasets(*this, mixes_rows),
+                     .open = opens<GroupByWindowIterator>(*this, std::move(windows))});
 }
 
 }  // namespace headrace

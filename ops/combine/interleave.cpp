@@ -1,16 +1,13 @@
-#include <fmt/core.h>
 #include <algorithm>
 #include <map>
 
 #include "lib/base/checks.hpp"
-#include "lib/base/text.hpp"
-#include "lib/core/fields.hpp"
 #include "lib/threads/waiting.hpp"
-#include "ops/combine/interleave.hpp"
-#include "ops/engine/cursors.hpp"
-#include "ops/engine/node.hpp"
-#include "ops/engine/replay.hpp"
+#include "ops/combine/made_datasets.hpp"
+#include "ops/engine/patience.hpp"
+#include "ops/engine/retaining_input.hpp"
 #include "ops/order/prefetch.hpp"
+#include "ops/sources/file_source.hpp"
 
 namespace headrace {
 namespace {
@@ -22,38 +19,37 @@ struct Cycle {
   InterleaveOptions options;
 };
 
-class InterleaveIterator final : public Iterator {
+class InterleaveIterator final : public RowIterator {
  public:
-  InterleaveIterator(const Dataset& input, const Cycle& cycle, const Context& context,
+  InterleaveIterator(const Dataset& input, const Cycle& cycle, const Scope& scope,
                      CursorReader& from)
       : cycle_(cycle),
-        context_(context),
-        watch_(cycle.op, input),
+        scope_(scope),
+        patience_(cycle.op),
         children_(read_children(cycle.length, from)),
         turn_(from.read(std::ssize(children_))),
         taken_(from.read(cycle.options.block_length - 1)),
-        input_(input, 16, context, from) {
+        input_(input, {.skips_gaps = true}, scope) {
     reopen_children(from);
   }
 
-  bool next(Element& out) override {
+  std::size_t read(std::span<Row> out) override {
     while (find_child()) {
       Child& child = children_[turn_];
-      const bool found = next_conforming(*child.rows, out, cycle_.op, cycle_.options.schema);
-      if (!found) {
-        input_.release(child.number);
-        child = {};
+      const std::int64_t block = cycle_.options.block_length;
+      const std::size_t most =
+          cycle_.length == 1 ? out.size() : std::min<std::size_t>(out.size(), block - taken_);
+      const std::size_t found = read_conforming(*child.rows, out.first(most), *scope_.node);
+      taken_ = found == 0 ? 0 : (taken_ + static_cast<std::int64_t>(found)) % block;
+      if (taken_ == 0) ++turn_;
+      if (found > 0) {
+        patience_.saw_row();
+        return found;
       }
-      if (!found || ++taken_ == cycle_.options.block_length) {
-        taken_ = 0;
-        ++turn_;
-      }
-      if (found) {
-        watch_.saw_row();
-        return true;
-      }
+      input_.release(child.ticket);
+      child = {};
     }
-    return false;
+    return 0;
   }
 
   void save(Cursor& to) const override {
@@ -71,7 +67,8 @@ class InterleaveIterator final : public Iterator {
   /// A place in the cycle, which may be vacant.
   struct Child {
     std::int64_t number = -1;  // Of the input row that it was made from.
-    std::optional<Input> rows{};
+    RetainingInput::Ticket ticket = 0;
+    std::unique_ptr<RowInput> rows{};
   };
 
   static std::vector<Child> read_children(std::int64_t most, CursorReader& from) {
@@ -81,26 +78,28 @@ class InterleaveIterator final : public Iterator {
   }
 
   void reopen_children(CursorReader& from) {
-    std::map<std::int64_t, std::optional<Element>> sources;
-    for (const Child& child : children_) sources[child.number];
-    input_.replay([&](std::int64_t number, Element& row) {
-      if (!sources.contains(number)) return;
-      sources[number] = row;
-      input_.hold(number);
+    std::map<std::int64_t, Child*> waiting;
+    for (Child& child : children_) waiting[child.number] = &child;
+    std::map<std::int64_t, Element> sources;
+    input_.open(from, [&](std::int64_t number, Row& row) {
+      if (!waiting.contains(number)) return;
+      row.move_to(sources[number]);
+      waiting[number]->ticket = input_.hold();
     });
     for (Child& child : children_) {
       if (child.number < 0) continue;
-      const std::optional<Element> source = std::exchange(sources[child.number], {});
+      const auto source = sources.extract(child.number);
       if (!source) throw_position_misfit();
-      child = open_child(*source, child.number, from);
+      child.rows = open_child(source.mapped(), child.number, from);
     }
   }
 
-  Child open_child(const Element& source, std::int64_t number, CursorReader& from) const {
-    const Interruptible interruptible(context_.stop_token());
+  std::unique_ptr<RowInput> open_child(const Element& source, std::int64_t number,
+                                       CursorReader& from) const {
+    const Interruptible interruptible(scope_.stop);
     Dataset rows = for_row(cycle_.op, source.origin(), [&] { return cycle_.expand(source); });
     if (cycle_.options.parallel) rows = with_background_reader(rows);
-    return {.number = number, .rows = Input(rows, context_, from, number)};
+    return std::make_unique<RowInput>(rows, scope_, from, number);
   }
 
   /// Moves the turn to an open child, opening one if its place is vacant. False if none is left.
@@ -115,16 +114,17 @@ class InterleaveIterator final : public Iterator {
       if (children_.empty()) return false;
       if (turn_ == children_.size()) turn_ = 0;
     }
-    watch_.saw_new_dataset();
+    patience_.try_again(input_);
     CursorReader start;
-    children_[turn_] = open_child(source_, input_.rows_read() - 1, start);
-    input_.hold(children_[turn_].number);
+    const std::int64_t number = input_.rows_read() - 1;
+    std::unique_ptr<RowInput> rows = open_child(source_, number, start);
+    children_[turn_] = {number, input_.hold(), std::move(rows)};
     return true;
   }
 
   const Cycle& cycle_;
-  const Context& context_;
-  EmptyDatasetWatch watch_;
+  const Scope& scope_;
+  Patience patience_;
   std::vector<Child> children_;
   std::size_t turn_;
   std::int64_t taken_;
@@ -132,40 +132,22 @@ class InterleaveIterator final : public Iterator {
   Element source_;
 };
 
-Dataset add_interleave(const Dataset& input, std::string arguments, const Cycle& cycle) {
+Dataset add_interleave(const Dataset& input, Arguments arguments, const Cycle& cycle) {
+  arguments.push_back(declared(cycle.options.schema));
   return Node::make({.name = cycle.op,
                      .arguments = std::move(arguments),
                      .inputs = {input},
                      .schema = cycle.options.schema,
-                     .open = opens<InterleaveIterator>(input, cycle)},
-                    {.opens_datasets = true});
+                     .traits = traits_of_making_datasets(input, mixes_fields),
+                     .open = opens<InterleaveIterator>(input, cycle)});
 }
 
 }  // namespace
 
-EmptyDatasetWatch::EmptyDatasetWatch(std::string_view op, const Dataset& input)
-    : op_(op), is_endless_(Node::of(input).may_be_endless) {}
-
-void EmptyDatasetWatch::saw_new_dataset() {
-  constexpr std::int64_t patience = 10'000;
-  if (!is_endless_ || ++opened_since_row_ <= patience) return;
-  throw Error(
-      op_,
-      fmt::format("the last {} inputs all gave no rows, and the input is endless. If that is as it "
-                  "should be, put this op before repeat().",
-                  with_commas(patience)));
-}
-
-bool next_conforming(Input& input, Element& out, std::string_view op, const Schema& schema) {
-  if (!input.next(out)) return false;
-  if (schema.known()) as_op(op, [&] { conform(out, schema); });
-  return true;
-}
-
 Dataset Dataset::flat_map(std::function<Dataset(const Element&)> expand,
                           const FlatMapOptions& options) const {
   return add_interleave(
-      *this, "", {"flat_map", std::move(expand), 1, {.parallel = false, .schema = options.schema}});
+      *this, {}, {"flat_map", std::move(expand), 1, {.parallel = false, .schema = options.schema}});
 }
 
 Dataset Dataset::interleave(std::function<Dataset(const Element&)> expand,
@@ -173,8 +155,9 @@ Dataset Dataset::interleave(std::function<Dataset(const Element&)> expand,
   check_argument("interleave", "cycle_length", cycle_length, 1, longest_cycle);
   check_argument("interleave", "block_length", options.block_length, 1);
   return add_interleave(*this,
-                        fmt::format("{}, block_length={}{}", cycle_length, options.block_length,
-                                    options.parallel ? "" : ", parallel=false"),
+                        {{"cycle_length", cycle_length},
+                         option("block_length", options.block_length, 1),
+                         option("parallel", options.parallel, true, Role::tuning)},
                         {"interleave", std::move(expand), cycle_length, options});
 }
 

@@ -1,12 +1,14 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <headrace/sources.hpp>
 #include <numeric>
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/engine/scope.hpp"
+#include "ops/combine/weight_schedule.hpp"
+#include "ops/engine/row_input.hpp"
 #include "ops/order/shuffle.hpp"
 
 namespace headrace {
@@ -14,56 +16,55 @@ namespace {
 
 constexpr const char* sample_op = "sample_from_datasets";
 
-class SampleIterator final : public Iterator {
+class SampleIterator final : public RowIterator {
  public:
-  SampleIterator(const std::vector<Dataset>& datasets, const SampleOptions& options,
-                 const Context& context, CursorReader& from)
-      : weights_(options.weights),
-        stop_on_empty_(options.stop_on_empty_dataset),
-        random_(Scope::of(context).random_for_order({.seed = options.seed})),
-        draws_(from.read()) {
-    for (const Dataset& dataset : datasets) {
-      if (from.read(1) == 1) weights_[inputs_.size()] = 0;
-      inputs_.emplace_back(dataset, context, from, std::ssize(inputs_));
+  SampleIterator(const SampleOptions& options, const Scope& scope, CursorReader& from)
+      : stop_on_empty_(options.stop_on_empty_dataset),
+        random_(scope.random_for_order({.seed = options.seed})),
+        draws_(from.read()),
+        schedule_(scope, draws_) {
+    for (const Dataset& dataset : scope.node->inputs) {
+      Scope ours = scope;
+      if (options.weights[inputs_.size()] == 0) ours.upstream = nullptr;  // It may be endless.
+      inputs_.emplace_back(dataset, ours, from, std::ssize(inputs_));
     }
     sum_weights();
   }
 
-  bool next(Element& out) override {
+  std::size_t read(std::span<Row> out) override {
     while (sums_.back() > 0) {
       // Below the total even after rounding, so it lands on a dataset with some weight.
       const double point =
           static_cast<double>(random_.child(draws_).bits() >> 12U) * 0x1p-52 * sums_.back();
       const std::size_t chosen = std::ranges::upper_bound(sums_, point) - sums_.begin();
-      const bool found = inputs_.at(chosen).next(out);
-      ++draws_;
-      if (found || stop_on_empty_) return found;
-      weights_[chosen] = 0;
-      sum_weights();
+      const std::size_t found = inputs_.at(chosen).read(out.first(1));
+      if (schedule_.move_to(++draws_) || found == 0) sum_weights();
+      if (found > 0 || stop_on_empty_) return found;
     }
-    return false;
+    return 0;
   }
 
   void save(Cursor& to) const override {
     to.write(draws_);
-    for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      to.write(weights_[i] == 0 ? 1 : 0);
-      inputs_[i].save(to);
-    }
+    for (const RowInput& input : inputs_) input.save(to);
   }
 
  private:
   void sum_weights() {
-    sums_.resize(weights_.size());
-    std::partial_sum(weights_.begin(), weights_.end(), sums_.begin());
+    sums_.clear();
+    double sum = 0;
+    for (const RowInput& input : inputs_) {
+      sum += input.has_ended() ? 0 : schedule_.weights()[sums_.size()];
+      sums_.push_back(sum);
+    }
   }
 
-  std::vector<double> weights_;  // 0 for a dataset that has ended.
-  std::vector<double> sums_;
   bool stop_on_empty_;
   Random random_;
   std::int64_t draws_;
-  std::vector<Input> inputs_;
+  WeightSchedule schedule_;
+  std::deque<RowInput> inputs_;
+  std::vector<double> sums_;
 };
 
 void check_weights(const std::vector<double>& weights, std::size_t datasets) {
@@ -102,15 +103,19 @@ Dataset sample_from_datasets(const std::vector<Dataset>& datasets, const SampleO
   Schema schema = datasets.front().schema();
   for (const Dataset& dataset : datasets)
     schema = as_op(sample_op, [&] { return common_schema(schema, dataset.schema()); });
-  const std::string arguments = fmt::format(
-      "{}{}", full.weights, full.stop_on_empty_dataset ? ", stop_on_empty_dataset" : "");
-  return Dataset({.name = sample_op,
-                  .arguments = with_shuffle_options(arguments, {.seed = full.seed}),
-                  .inputs = datasets,
-                  .schema = schema,
-                  .cardinality = cardinality_sampled(datasets, full),
-                  .random = true,
-                  .open = opens<SampleIterator>(datasets, full)});
+  const auto in_use = std::ranges::count_if(full.weights, [](double weight) { return weight > 0; });
+  return Node::make({.name = sample_op,
+                     .arguments = {{"weights", full.weights, Role::adjustable},
+                                   option("stop_on_empty_dataset", full.stop_on_empty_dataset),
+                                   option("seed", full.seed)},
+                     .inputs = datasets,
+                     .schema = schema,
+                     .cardinality = cardinality_sampled(datasets, full),
+                     .traits = {.is_random = true,
+                                .order = order_from({.seed = full.seed}),
+                                .endless_inputs_needed =
+                                    full.stop_on_empty_dataset ? static_cast<int>(in_use) : 1},
+                     .open = opens<SampleIterator>(full)});
 }
 
 }  // namespace headrace

@@ -1,46 +1,87 @@
 #include <algorithm>
-#include <exception>
+#include <deque>
 #include <headrace/sources.hpp>
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
 
 namespace headrace {
 namespace {
+
+bool is_tuple_field(const std::string& name) {
+  return !name.empty() && name.find_first_not_of("0123456789") == std::string::npos;
+}
 
 /// Renumbers the tuple fields among `names`, and refuses any other name that comes twice.
 Names zipped_names(std::vector<std::string> names) {
   std::size_t count = 0;
   for (std::string& name : names) {
-    if (!name.empty() && name.find_first_not_of("0123456789") == std::string::npos)
-      name = std::to_string(count++);
+    if (is_tuple_field(name)) name = std::to_string(count++);
   }
   return as_op("zip", [&] { return make_names(std::move(names)); });
 }
 
+/// Puts rows side by side.
+class Joiner {
+ public:
+  explicit Joiner(std::size_t parts) : rows_(parts), row_names_(parts) {}
+
+  Element& row(std::size_t part) { return rows_[part]; }
+
+  void join(Element& out) {
+    const auto names_of_row = [](const Element& row) { return Internals::names(row).get(); };
+    if (!names_ || !std::ranges::equal(rows_, row_names_, {}, names_of_row, &Names::get))
+      learn_names();
+    const auto from_a_file =
+        std::ranges::find_if(rows_, [](const Element& row) { return !row.origin().file.empty(); });
+    Internals::recycle(out, names_,
+                       (from_a_file == rows_.end() ? rows_[0] : *from_a_file).origin());
+    std::size_t position = 0;
+    for (Element& row : rows_) {
+      for (Tensor& tensor : Internals::tensors(row)) swap(out[position++], tensor);
+    }
+  }
+
+ private:
+  void learn_names() {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      row_names_[i] = Internals::names(rows_[i]);
+      names.insert(names.end(), rows_[i].names().begin(), rows_[i].names().end());
+    }
+    names_ = zipped_names(std::move(names));
+  }
+
+  std::vector<Element> rows_;
+  std::vector<Names> row_names_;  // Those that names_ was made from.
+  Names names_;
+};
+
+/// Whether a row's place in the dataset can mean anything to another dataset.
+bool can_be_paired(const Dataset& dataset) {
+  return !properties_of(dataset).is_shuffled_freely && !properties_of(dataset).is_constant;
+}
+
 class ZipIterator final : public Iterator {
  public:
-  ZipIterator(const std::vector<Dataset>& datasets, const Context& context, CursorReader& from) {
-    parts_.reserve(datasets.size());
-    for (const Dataset& dataset : datasets)
-      parts_.push_back({Input(dataset, context, from, std::ssize(parts_))});
+  ZipIterator(const Scope& scope, CursorReader& from) : joiner_(scope.node->inputs.size()) {
+    const bool has_pairs = std::ranges::count_if(scope.node->inputs, can_be_paired) > 1;
+    for (const Dataset& dataset : scope.node->inputs) {
+      Scope ours = scope;
+      ours.demands.is_paired |= has_pairs && can_be_paired(dataset);
+      parts_.emplace_back(dataset, ours, from, std::ssize(parts_));
+    }
   }
 
   bool next(Element& out) override {
-    // A bad row takes its partners with it, or all later rows would pair up wrongly.
-    std::exception_ptr error;
-    bool has_ended = false;
-    for (auto part = parts_.begin(); part != parts_.end() && !has_ended; ++part) {
-      try {
-        has_ended = !part->input.next(part->row);
-      } catch (const DataError&) {
-        if (!error) error = std::current_exception();
-      }
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      if (!catch_up(parts_[i], joiner_.row(i))) return false;
     }
-    if (error) std::rethrow_exception(error);
-    if (!has_ended) join(out);
-    return !has_ended;
+    ++place_;
+    joiner_.join(out);
+    return true;
   }
 
   void save(Cursor& to) const override {
@@ -49,37 +90,68 @@ class ZipIterator final : public Iterator {
 
  private:
   struct Part {
-    Input input;
-    Element row{};
-    Names names{};  // Those that names_ was made from.
+    Part(const Dataset& dataset, const Scope& scope, CursorReader& from, std::int64_t branch)
+        : input(dataset, scope, from, branch), is_paired(scope.demands.is_paired) {}
+
+    RowInput input;
+    bool is_paired;
+    std::int64_t place = 0;  // Of its next row.
   };
 
-  void join(Element& out) {
-    const auto is_as_before = [](const Part& part) {
-      return part.names == Internals::names(part.row);
-    };
-    if (!names_ || !std::ranges::all_of(parts_, is_as_before)) learn_names();
-    const auto from_a_file = std::ranges::find_if(
-        parts_, [](const Part& part) { return !part.row.origin().file.empty(); });
-    Internals::recycle(out, names_,
-                       from_a_file == parts_.end() ? Origin() : from_a_file->row.origin());
-    std::size_t position = 0;
-    for (Part& part : parts_) {
-      for (std::size_t i = 0; i < part.row.size(); ++i) swap(out[position++], part.row[i]);
+  /// Reads the part's row for the present place. Lost rows take their partners with them, so an
+  /// error moves that place on.
+  bool catch_up(Part& part, Element& row) {
+    while (part.place <= place_) {
+      try {
+        if (!part.input.next(row)) return false;
+        ++part.place;
+      } catch (const DataError& error) {
+        part.place += part.is_paired ? rows_lost_by(error) : 1;
+        if (part.place <= place_) continue;
+        place_ = part.place;
+        throw;
+      }
+    }
+    return true;
+  }
+
+  static std::int64_t rows_lost_by(const DataError& error) {
+    if (dynamic_cast<const ElementError*>(&error) != nullptr) return 1;
+    if (!error.loss().is_exact)
+      throw_pairs_lost(error, "damage has cost an unknown number of rows");
+    return error.loss().records;
+  }
+
+  Joiner joiner_;
+  std::deque<Part> parts_;
+  std::int64_t place_ = 0;  // Since it was opened. After a good row, all parts are there.
+};
+
+class ZippedRows final : public RandomAccess {
+ public:
+  explicit ZippedRows(const Scope& scope) {
+    for (const Dataset& input : scope.node->inputs) {
+      parts_.push_back(open_random_access(input, scope, std::ssize(parts_)));
+      count_ = std::min(count_, parts_.back()->count());
     }
   }
 
-  void learn_names() {
-    std::vector<std::string> names;
-    for (Part& part : parts_) {
-      part.names = Internals::names(part.row);
-      names.insert(names.end(), part.row.names().begin(), part.row.names().end());
-    }
-    names_ = zipped_names(std::move(names));
+  std::int64_t count() const override { return count_; }
+
+  void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
+    std::vector<std::vector<Row>> rows;
+    for (const auto& part : parts_) part->read(indices, rows.emplace_back(indices.size()));
+    Joiner joiner(parts_.size());
+    write_rows(out, [&](std::size_t i, Element& joined) {
+      for (std::size_t part = 0; part < rows.size(); ++part)
+        rows[part][i].move_to(joiner.row(part));
+      joiner.join(joined);
+    });
   }
 
-  std::vector<Part> parts_;
-  Names names_;
+ private:
+  std::vector<std::unique_ptr<RandomAccess>> parts_;
+  std::int64_t count_ = INT64_MAX;
 };
 
 Schema zipped_schema(const std::vector<Dataset>& datasets) {
@@ -111,11 +183,22 @@ std::int64_t shortest_cardinality(const std::vector<Dataset>& datasets) {
 
 Dataset zip(const std::vector<Dataset>& datasets) {
   if (datasets.empty()) throw Error("zip", "give at least one dataset.");
-  return Dataset({.name = "zip",
-                  .inputs = datasets,
-                  .schema = zipped_schema(datasets),
-                  .cardinality = shortest_cardinality(datasets),
-                  .open = opens<ZipIterator>(datasets)});
+  const auto varies = [](const Dataset& dataset) { return !properties_of(dataset).is_constant; };
+  const auto trace = [has_partners = std::ranges::count_if(datasets, varies) > 1](
+                         FieldSet& unsteady, bool places_vary) {
+    // Tuple fields are numbered anew, so their old names mean nothing.
+    unsteady.all |=
+        (has_partners && places_vary) || std::ranges::any_of(unsteady.names, is_tuple_field);
+  };
+  return Node::make({.name = "zip",
+                     .inputs = datasets,
+                     .schema = zipped_schema(datasets),
+                     .cardinality = shortest_cardinality(datasets),
+                     .traits = {.trace = trace,
+                                .errors_keep_places = true,
+                                .endless_inputs_needed = static_cast<int>(datasets.size())},
+                     .open = opens<ZipIterator>(),
+                     .open_random_access = opens_by_index<ZippedRows>()});
 }
 
 }  // namespace headrace

@@ -1,9 +1,14 @@
 #pragma once
 
+// A cursor has an entry for each op that keeps state, and each entry holds those of its inputs. It
+// speaks of the plan alone, so it is the same however that plan is run.
+
 #include <cstdint>
 #include <headrace/op.hpp>
 #include <string>
 #include <vector>
+
+#include "ops/plan/node.hpp"
 
 namespace headrace {
 
@@ -14,25 +19,59 @@ struct Cursors {
 
   /// Stages save their inputs all the time, so an op that cannot replay only leaves its name. That
   /// becomes an error if the user asks for the position.
-  static const std::string& obstacle(const Cursor& cursor) { return cursor.obstacle_; }
-  static void note_obstacle(Cursor& cursor, const std::string& op) {
-    if (!op.empty()) cursor.obstacle_ = op;
+  static const std::string& unreplayable_op(const Cursor& cursor) { return cursor.unreplayable_; }
+
+  static void note_unreplayable(Cursor& cursor, const std::string& op) {
+    if (!op.empty()) cursor.unreplayable_ = op;
   }
 
   /// Keeps the memory.
   static void clear(Cursor& cursor) {
     cursor.values_.clear();
-    cursor.obstacle_.clear();
+    cursor.unreplayable_.clear();
   }
 
   static void append(const Cursor& from, Cursor& to) {
     to.values_.insert(to.values_.end(), from.values_.begin(), from.values_.end());
-    note_obstacle(to, from.obstacle_);
+    note_unreplayable(to, from.unreplayable_);
   }
+
+  /// Null at the start of a dataset.
+  static const Cursor* cursor_of(const CursorReader& reader) { return reader.cursor_; }
+  static std::size_t values_read(const CursorReader& reader) { return reader.next_; }
 
   static bool is_used_up(const CursorReader& reader) {
     return reader.cursor_ == nullptr || reader.next_ == reader.cursor_->values_.size();
   }
+};
+
+/// How each entry begins.
+struct EntryHeader {
+  enum State : std::uint8_t {
+    open,
+    ended,       ///< Nothing more of the entry follows.
+    ended_whole  ///< The rest follows, since a larger count could make it go on.
+  };
+
+  /// Throws Error if the entry is another kind of op's.
+  static EntryHeader read(const Node& node, CursorReader& from);
+  void write(const Node& node, Cursor& to) const;
+
+  State state = open;
+
+  /// The sequence number of the op's next row, counting bad rows too. See Division.
+  std::int64_t sequence = 0;
+
+  /// The rest of the entry is from this many rows earlier, which resuming reads and drops.
+  std::int64_t replay = 0;
+};
+
+/// A place in a dataset: a cursor, and how many good rows came after it.
+struct Bookmark {
+  void save(const Division& division, Cursor& to) const;
+
+  Cursor cursor{};
+  std::int64_t rows = 0;
 };
 
 /// For a saved position that passed every check, and still does not lead where it did.

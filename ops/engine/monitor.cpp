@@ -1,6 +1,6 @@
 #include "ops/engine/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -12,14 +12,14 @@
 
 namespace headrace {
 
-Lane::Lane(Monitor& monitor) : monitor_(monitor) {
+Activity::Activity(Monitor& monitor) : monitor_(monitor) {
   const std::lock_guard lock(monitor_.mutex_);
-  entry_ = monitor_.lanes_.insert(monitor_.lanes_.end(), this);
+  entry_ = monitor_.activities_.insert(monitor_.activities_.end(), this);
 }
 
-Lane::~Lane() {
+Activity::~Activity() {
   const std::lock_guard lock(monitor_.mutex_);
-  monitor_.lanes_.erase(entry_);
+  monitor_.activities_.erase(entry_);
 }
 
 Meter::Meter(Monitor& monitor, Stage& stage) : monitor_(monitor), stage_(stage) {
@@ -34,7 +34,7 @@ Meter::~Meter() {
   monitor_.meters_.erase(entry_);
 }
 
-void Meter::count(const Element& batch, std::int64_t rows) {
+void Meter::count_batch(const Element& batch, std::int64_t rows) {
   rows_ += rows;
   rows_measured_ += rows;
   bytes_ += Internals::bytes(batch);
@@ -42,14 +42,12 @@ void Meter::count(const Element& batch, std::int64_t rows) {
 
 /// Measuring a row touches its memory, which a stage that only passes it on would not. So once
 /// there have been many, a small row stands for those since the last.
-void Meter::measure(const Element& row) {
+void Meter::measure(std::int64_t number, std::int64_t row_bytes) {
   constexpr auto relaxed = std::memory_order_relaxed;
-  const std::int64_t rows = rows_;
-  const std::int64_t row_bytes = Internals::bytes(row);
-  bytes_.store(bytes_ + (rows - rows_measured_ - 1) * row_bytes_ + row_bytes, relaxed);
-  rows_measured_.store(rows, relaxed);
+  bytes_.store(bytes_ + (number - rows_measured_ - 1) * row_bytes_ + row_bytes, relaxed);
+  rows_measured_.store(number, relaxed);
   row_bytes_.store(row_bytes, relaxed);
-  next_to_measure_ = rows + (rows < 1024 || row_bytes > 4096 ? 1 : 31);
+  next_to_measure_ = number + (number < 1024 || row_bytes > 4096 ? 1 : 31);
 }
 
 Stage& Monitor::input_of(Stage& consumer, std::size_t position, const std::string& name) {
@@ -67,8 +65,8 @@ void Monitor::sample_until(const std::stop_token& stop) {
   for (auto last = Clock::now(); !stop.stop_requested();) {
     timer.wait_for(lock, stop, std::chrono::milliseconds(4), [] { return false; });
     const auto now = Clock::now();
-    for (const Lane* lane : lanes_) {
-      Stage* stage = lane->stage_.load(std::memory_order_acquire);
+    for (const Activity* activity : activities_) {
+      Stage* stage = activity->stage_.load(std::memory_order_acquire);
       if (stage) stage->seconds += std::chrono::duration<double>(now - last).count();
     }
     last = now;
@@ -109,8 +107,9 @@ Stats Monitor::stats() const {
     report.live[&meter->stage_].rows += meter->rows_;
     report.live[&meter->stage_].bytes += meter->bytes();
   }
-  for (const Lane* lane : lanes_) report.live[lane->stage_].running = true;
+  for (const Activity* activity : activities_) report.live[activity->stage_].running = true;
   report.add_inputs_of(root_, 0);
+  report.stats.parallel_seconds = parallel_seconds_;
   return report.stats;
 }
 

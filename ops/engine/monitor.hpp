@@ -3,6 +3,7 @@
 // Statistics. A clock read costs as much as a whole row, so no row is timed. Instead each thread of
 // control notes which stage it is in, and a sampler looks now and then.
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <headrace/element.hpp>
@@ -43,28 +44,28 @@ struct Stage {
 };
 
 /// A chain of calls that one thread runs at a time, and the stage that it is in.
-class Lane {
+class Activity {
  public:
-  /// Charges the lane's time to `stage`, or to nobody, until it goes.
+  /// Charges the activity's time to `stage`, or to nobody, until it goes.
   class Visit {
    public:
-    Visit(Lane& lane, Stage* stage)
-        : lane_(lane), outer_(lane.stage_.load(std::memory_order_relaxed)) {
-      lane_.stage_.store(stage, std::memory_order_release);
+    Visit(Activity& activity, Stage* stage)
+        : activity_(activity), outer_(activity.stage_.load(std::memory_order_relaxed)) {
+      activity_.stage_.store(stage, std::memory_order_release);
     }
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
-    ~Visit() { lane_.stage_.store(outer_, std::memory_order_release); }
+    ~Visit() { activity_.stage_.store(outer_, std::memory_order_release); }
 
    private:
-    Lane& lane_;
+    Activity& activity_;
     Stage* outer_;
   };
 
-  explicit Lane(Monitor& monitor);
-  Lane(const Lane&) = delete;
-  Lane& operator=(const Lane&) = delete;
-  ~Lane();
+  explicit Activity(Monitor& monitor);
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity();
 
  private:
   friend class Monitor;
@@ -72,7 +73,7 @@ class Lane {
   // A cache line to itself, since it is written for every row.
   alignas(64) std::atomic<Stage*> stage_ = nullptr;
   Monitor& monitor_;
-  std::list<const Lane*>::iterator entry_;
+  std::list<const Activity*>::iterator entry_;
 };
 
 /// Counts a stage's rows for one caller at a time, so without locked instructions.
@@ -83,19 +84,26 @@ class Meter {
   Meter& operator=(const Meter&) = delete;
   ~Meter();
 
-  void count(const Element& row) {
-    const std::int64_t rows = rows_.load(std::memory_order_relaxed) + 1;
-    rows_.store(rows, std::memory_order_relaxed);
-    if (rows >= next_to_measure_) measure(row);
+  /// Counts some rows. `size_of(i)` gives the size of the i-th of them.
+  template <class SizeOf>
+  void count(std::size_t rows, const SizeOf& size_of) {
+    const std::int64_t before = rows_.load(std::memory_order_relaxed);
+    const std::int64_t after = before + static_cast<std::int64_t>(rows);
+    while (next_to_measure_ <= after) {
+      const std::int64_t number = std::max(next_to_measure_, before + 1);
+      if (number > after) break;
+      measure(number, size_of(number - before - 1));
+    }
+    rows_.store(after, std::memory_order_relaxed);
   }
 
   /// Counts all the rows in a batch.
-  void count(const Element& batch, std::int64_t rows);
+  void count_batch(const Element& batch, std::int64_t rows);
 
  private:
   friend class Monitor;
 
-  void measure(const Element& row);
+  void measure(std::int64_t number, std::int64_t row_bytes);
   std::int64_t bytes() const { return bytes_ + (rows_ - rows_measured_) * row_bytes_; }
 
   std::atomic<std::int64_t> rows_ = 0;
@@ -108,7 +116,7 @@ class Meter {
   std::list<const Meter*>::iterator entry_;
 };
 
-/// One pipeline's stages, lanes and meters. Any thread may call it.
+/// One pipeline's stages, activities and meters. Any thread may call it.
 class Monitor {
  public:
   /// The consumer of the last op.
@@ -121,16 +129,21 @@ class Monitor {
   /// The body of the sampling thread.
   void sample_until(const std::stop_token& stop);
 
+  void note_parallel_work(double cpu_seconds) {
+    parallel_seconds_.fetch_add(cpu_seconds, std::memory_order_relaxed);
+  }
+
   Stats stats() const;
 
  private:
-  friend class Lane;
+  friend class Activity;
   friend class Meter;
   struct Report;
 
   mutable std::mutex mutex_;
   Stage root_{"", 0};
-  std::list<const Lane*> lanes_;
+  std::atomic<double> parallel_seconds_ = 0;
+  std::list<const Activity*> activities_;
   std::list<const Meter*> meters_;
 };
 

@@ -1,76 +1,81 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <headrace/coordinator.hpp>
 #include <headrace/op.hpp>
-#include <map>
-#include <memory>
-#include <mutex>
 #include <optional>
 #include <stop_token>
+#include <vector>
 
-#include "lib/threads/executor.hpp"
-#include "ops/engine/monitor.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/run.hpp"
+#include "ops/plan/demands.hpp"
 
 namespace headrace {
 
-/// What all iterators of one pipeline share.
-struct Run {
-  Run(std::uint64_t run_seed, const IterateOptions& options);
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-  ~Run();
+/// What an open op learns from those before it while it runs.
+struct Upstream {
+  /// One more of the op's inputs has turned out to be endless.
+  void note_endless_input() {
+    if (--endless_inputs_needed == 0 && consumer != nullptr) consumer->note_endless_input();
+  }
 
-  /// Stops and joins all threads, and rethrows a failure that ended one.
-  void finish();
+  Upstream* consumer = nullptr;
+  std::atomic<int> endless_inputs_needed = 1;
 
-  /// What an op keeps from pass to pass, under a key that it owns. It goes with the run or the key.
-  std::shared_ptr<const void> recall(const std::shared_ptr<const void>& key);
-  void remember(const std::shared_ptr<const void>& key, std::shared_ptr<const void> value);
-
-  const std::uint64_t seed;
-  const bool seed_was_given;
-  const std::int64_t read_ahead_bytes;
-  Monitor monitor;
-  Coordinator coordinator;
-  Executor executor;
-
- private:
-  std::mutex mutex_;
-  std::map<std::weak_ptr<const void>, std::shared_ptr<const void>, std::owner_less<>> kept_;
+  // A stateless op has no entry in a cursor, and takes these from its input's.
+  bool is_stateless = false;
+  std::int64_t first_sequence = 0;
+  bool has_ended = false;
 };
 
 /// The one kind of Context. An op changes what its inputs see by opening them with a changed copy.
 struct Scope final : Context {
-  Scope(Run& pipeline_run, Lane& first_lane);
+  Scope(Run& pipeline_run, Activity& first_activity);
 
   static const Scope& of(const Context& context) { return static_cast<const Scope&>(context); }
 
-  /// The scope of one of this op's inputs.
+  /// The scope of one of this op's inputs, or of a dataset that it has made.
   Scope enter(const Node& input, std::optional<std::int64_t> branch = {}) const;
 
   /// This scope in one pass of a repeat.
   Scope in_epoch(std::int64_t epoch) const;
 
+  /// This scope for what must be the same in every epoch, and depend on `identity` for its draws.
+  Scope frozen(std::uint64_t identity) const;
+
   Random random() const override;
   std::stop_token stop_token() const override { return stop; }
 
-  /// The generator of an op that decides the order of rows.
+  /// The generator of an op that decides the order of rows. With a seed of its own it depends on
+  /// nothing but that and the epoch, so that two such ops keep their rows paired.
   Random random_for_order(const ShuffleOptions& options) const;
 
+  /// One of the op's arguments that may change on resuming.
+  const Setting& setting(std::string_view name) const;
+
+  /// Tells a rehearsal that what has been delivered depends on where this dataset ends.
+  void note_end_of(const Node& ended) const;
+
   Run* run;
-  Lane* lane;
+  Activity* activity;
   std::stop_token stop;
   const Node* node = nullptr;
+  Upstream* upstream = nullptr;
+  Demands demands{};
+
   Stage* stage;
   bool has_own_stage = true;
   bool is_in_hidden_input = false;
-  bool is_made_at_run_time = false;
-  bool feeds_a_shard = false;
 
-  std::uint64_t branches = 0;  ///< A hash of the branches taken on the way here.
+  bool is_made_at_run_time = false;
+  bool is_top_of_made_dataset = false;
+
+  // Hashes of the branches taken and the epochs begun on the way here.
+  std::uint64_t branches = 0;
+  std::uint64_t epochs = 0;
   std::uint64_t branches_and_epochs = 0;
+
+  std::vector<std::int64_t> passes{};  ///< Of each repeat on the way, outermost first.
 };
 
 }  // namespace headrace

@@ -1,6 +1,6 @@
 #include "ops/image/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/error.hpp>
 

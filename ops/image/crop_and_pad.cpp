@@ -1,11 +1,12 @@
 // The ops that take a rectangle from an image, or from an image on an endless background.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/core/values.hpp"
 #include "lib/image/rearrange.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -49,8 +50,12 @@ const Tensor& fill_of_type(DType dtype, const Tensor& value) {
   return fill;
 }
 
-std::string describe_box(const image::Box& box) {
-  return fmt::format("{}, {}, {}, {}", box.top, box.left, box.size.height, box.size.width);
+Arguments arguments_of(const image::Box& box, double value = 0) {
+  return {{"offset_height", box.top},
+          {"offset_width", box.left},
+          {"height", box.size.height},
+          {"width", box.size.width},
+          option("value", value)};
 }
 
 }  // namespace
@@ -63,7 +68,7 @@ Dataset Dataset::crop_to_bounding_box(std::string_view field, std::int64_t offse
   const auto apply = [box](Tensor& in, Tensor& out, Random&) { image::crop(in, box, out); };
   return add_field_step(*this, field,
                         {.name = "crop_to_bounding_box",
-                         .arguments = describe_box(box),
+                         .arguments = arguments_of(box),
                          .infer = infer_crop(box),
                          .apply = apply});
 }
@@ -79,7 +84,7 @@ Dataset Dataset::random_crop(std::string_view field, std::int64_t height,
   };
   return add_field_step(*this, field,
                         {.name = "random_crop",
-                         .arguments = fmt::format("{}, {}", height, width),
+                         .arguments = {{"height", height}, {"width", width}},
                          .random = true,
                          .infer = infer_crop({.size = size}),
                          .apply = apply});
@@ -103,7 +108,7 @@ Dataset Dataset::pad_to_bounding_box(std::string_view field, std::int64_t offset
   };
   return add_field_step(*this, field,
                         {.name = "pad_to_bounding_box",
-                         .arguments = fmt::format("{}, value={}", describe_box(box), options.value),
+                         .arguments = arguments_of(box, options.value),
                          .infer = infer,
                          .apply = apply});
 }
@@ -124,12 +129,38 @@ Dataset Dataset::resize_with_crop_or_pad(std::string_view field, std::int64_t ta
     const image::Box box{(in.shape()[0] - size.height) / 2, (in.shape()[1] - size.width) / 2, size};
     image::crop_or_pad(in, box, fill_of_type(in.dtype(), value), out);
   };
-  return add_field_step(
-      *this, field,
-      {.name = "resize_with_crop_or_pad",
-       .arguments = fmt::format("{}, {}, value={}", target_height, target_width, options.value),
-       .infer = infer,
-       .apply = apply});
+  return add_field_step(*this, field,
+                        {.name = "resize_with_crop_or_pad",
+                         .arguments = {{"height", target_height},
+                                       {"width", target_width},
+                                       option("value", options.value)},
+                         .infer = infer,
+                         .apply = apply});
 }
+
+const ByName crop_to_bounding_box_by_name("crop_to_bounding_box", [](const Dataset& input,
+                                                                     const Call& call) {
+  return input.crop_to_bounding_box(call.text("field"), call.integer("offset_height"),
+                                    call.integer("offset_width"), call.integer("target_height"),
+                                    call.integer("target_width"));
+});
+
+const ByName random_crop_by_name("random_crop", [](const Dataset& input, const Call& call) {
+  return input.random_crop(call.text("field"), call.integer("height"), call.integer("width"));
+});
+
+const ByName pad_to_bounding_box_by_name("pad_to_bounding_box", [](const Dataset& input,
+                                                                   const Call& call) {
+  return input.pad_to_bounding_box(call.text("field"), call.integer("offset_height"),
+                                   call.integer("offset_width"), call.integer("target_height"),
+                                   call.integer("target_width"), {.value = call.number("value")});
+});
+
+const ByName resize_with_crop_or_pad_by_name("resize_with_crop_or_pad", [](const Dataset& input,
+                                                                           const Call& call) {
+  return input.resize_with_crop_or_pad(call.text("field"), call.integer("target_height"),
+                                       call.integer("target_width"),
+                                       {.value = call.number("value")});
+});
 
 }  // namespace headrace

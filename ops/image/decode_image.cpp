@@ -1,22 +1,16 @@
 #include "ops/image/decode_image.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/core/values.hpp"
 #include "lib/image/codec.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
-namespace {
 
 static_assert(DecodeImageOptions().max_pixels == image::max_pixels);
 
-struct DecodesImage {
-  std::string field;
-  image::Decoding decoding;
-};
-
-/// All but `apply`.
 FieldStep describe_decoding(const image::Decoding& decoding) {
   const auto infer = [channels = decoding.channels](DType& dtype, Shape& shape) {
     if (dtype != DType::string || shape.rank() != 0) {
@@ -25,14 +19,12 @@ FieldStep describe_decoding(const image::Decoding& decoding) {
     dtype = DType::uint8;
     shape = {Shape::varies, Shape::varies, channels == 0 ? Shape::varies : channels};
   };
-  return {
-      .name = "decode_image",
-      .arguments = fmt::format("channels={}, apply_orientation={}, max_pixels={}",
-                               decoding.channels, decoding.apply_orientation, decoding.pixel_limit),
-      .infer = infer};
+  return {.name = "decode_image",
+          .arguments = {option("channels", decoding.channels),
+                        option("apply_orientation", decoding.apply_orientation, true),
+                        option("max_pixels", decoding.pixel_limit, image::max_pixels)},
+          .infer = infer};
 }
-
-}  // namespace
 
 Dataset Dataset::decode_image(std::string_view field, const DecodeImageOptions& options) const {
   const int channels = options.channels;
@@ -52,17 +44,11 @@ Dataset Dataset::decode_image(std::string_view field, const DecodeImageOptions& 
   return add_field_step(*this, field, std::move(step));
 }
 
-std::optional<Dataset> decoding_only_a_box(const Dataset& decoded, std::string_view field,
-                                           const DrawBox& draw) {
-  const auto* last = details_of_last_step<DecodesImage>(decoded);
-  if (last == nullptr || last->field != field) return {};
-  FieldStep step = describe_decoding(last->decoding);
-  step.random = true;
-  step.apply = [decoding = last->decoding, draw](Tensor& in, Tensor& out, Random& random) {
-    const auto choose = [&](const image::Size& whole) { return draw(whole, random); };
-    image::decode_box(in.item<std::string>(), decoding, choose, out);
-  };
-  return add_field_step(Node::of(decoded).op.inputs.front(), field, std::move(step));
-}
+const ByName decode_image_by_name("decode_image", [](const Dataset& input, const Call& call) {
+  return input.decode_image(call.text("field"),
+                            {.channels = call.small_integer("channels"),
+                             .apply_orientation = call.flag("apply_orientation"),
+                             .max_pixels = call.integer("max_pixels")});
+});
 
 }  // namespace headrace

@@ -1,19 +1,19 @@
 #pragma once
 
-#include <functional>
-#include <headrace/dataset.hpp>
-#include <optional>
-#include <string_view>
+#include <string>
 
-#include "lib/image/image.hpp"
+#include "lib/image/codec.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 
-using DrawBox = std::function<image::Box(const image::Size& whole, Random& random)>;
+/// The details of decode_image().
+struct DecodesImage {
+  std::string field;
+  image::Decoding decoding;
+};
 
-/// If the dataset's last op decodes this field, the same dataset decoding only a box of each image.
-/// That op then gets the draws that a random op after it would have had.
-std::optional<Dataset> decoding_only_a_box(const Dataset& decoded, std::string_view field,
-                                           const DrawBox& draw);
+/// That step, with all but its `apply`.
+FieldStep describe_decoding(const image::Decoding& decoding);
 
 }  // namespace headrace

@@ -2,7 +2,8 @@
 
 #include "lib/image/rearrange.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -37,5 +38,23 @@ Dataset Dataset::random_flip_left_right(std::string_view field) const {
 Dataset Dataset::random_flip_up_down(std::string_view field) const {
   return add_field_step(*this, field, flip_step("random_flip_up_down", {.up_down = true}, true));
 }
+
+const ByName flip_left_right_by_name("flip_left_right", [](const Dataset& input, const Call& call) {
+  return input.flip_left_right(call.text("field"));
+});
+
+const ByName flip_up_down_by_name("flip_up_down", [](const Dataset& input, const Call& call) {
+  return input.flip_up_down(call.text("field"));
+});
+
+const ByName random_flip_left_right_by_name("random_flip_left_right", [](const Dataset& input,
+                                                                         const Call& call) {
+  return input.random_flip_left_right(call.text("field"));
+});
+
+const ByName random_flip_up_down_by_name("random_flip_up_down",
+                                         [](const Dataset& input, const Call& call) {
+                                           return input.random_flip_up_down(call.text("field"));
+                                         });
 
 }  // namespace headrace

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +9,8 @@
 
 #include "lib/core/values.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -98,8 +98,7 @@ Dataset Dataset::normalize(std::string_view field, const std::vector<float>& mea
       standardize(values, means, stddevs, out.reset<float>(in.shape()));
     });
   };
-  const std::string arguments =
-      fmt::format("mean=[{}], stddev=[{}]", fmt::join(mean, ", "), fmt::join(stddev, ", "));
+  const Arguments arguments{{"mean", mean}, {"stddev", stddev}};
   return add_field_step(
       *this, field, {.name = "normalize", .arguments = arguments, .infer = infer, .apply = apply});
 }
@@ -117,5 +116,14 @@ Dataset Dataset::per_image_standardization(std::string_view field) const {
   return add_field_step(*this, field,
                         {.name = "per_image_standardization", .infer = infer, .apply = apply});
 }
+
+const ByName normalize_by_name("normalize", [](const Dataset& input, const Call& call) {
+  return input.normalize(call.text("field"), call.numbers("mean"), call.numbers("stddev"));
+});
+
+const ByName per_image_standardization_by_name("per_image_standardization", [](const Dataset& input,
+                                                                               const Call& call) {
+  return input.per_image_standardization(call.text("field"));
+});
 
 }  // namespace headrace

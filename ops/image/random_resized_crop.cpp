@@ -1,12 +1,14 @@
-#include <fmt/core.h>
+#include "ops/image/random_resized_crop.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "lib/image/resize.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/image/decode_image.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -52,6 +54,17 @@ image::Box draw_crop(const image::Size& whole, const RandomResizedCropOptions& o
   return {(whole.height - size.height) / 2, (whole.width - size.width) / 2, size};
 }
 
+Arguments arguments_of(const RandomResizedCropOptions& options) {
+  const RandomResizedCropOptions usual;
+  return {{"height", options.height},
+          {"width", options.width},
+          option("min_area", options.min_area, usual.min_area),
+          option("max_area", options.max_area, usual.max_area),
+          option("min_aspect_ratio", options.min_aspect_ratio, usual.min_aspect_ratio),
+          option("max_aspect_ratio", options.max_aspect_ratio, usual.max_aspect_ratio),
+          option("antialias", options.antialias, usual.antialias)};
+}
+
 }  // namespace
 
 Dataset Dataset::random_resized_crop(std::string_view field,
@@ -67,23 +80,28 @@ Dataset Dataset::random_resized_crop(std::string_view field,
   const auto draw = [options](const image::Size& whole, Random& random) {
     return draw_crop(whole, options, random);
   };
-  const std::optional<Dataset> cropped = decoding_only_a_box(*this, field, draw);
-  const bool draws = !cropped;
-  const auto apply = [size, options, draws](Tensor& in, Tensor& out, Random& random) {
-    const image::Size whole = image::size_of_image(in.shape());
-    const image::Box box = draws ? draw_crop(whole, options, random) : image::Box{.size = whole};
-    image::resize(in, box, size, options.antialias, out);
+  FieldStep step{.name = "random_resized_crop", .arguments = arguments_of(options), .infer = infer};
+  step.apply = [size, options](Tensor& in, Tensor& out, Random&) {
+    image::resize(in, {.size = image::size_of_image(in.shape())}, size, options.antialias, out);
   };
-  const std::string arguments =
-      fmt::format("height={}, width={}, area={} to {}, aspect_ratio={} to {}, antialias={}",
-                  size.height, size.width, options.min_area, options.max_area,
-                  options.min_aspect_ratio, options.max_aspect_ratio, options.antialias);
-  return add_field_step(cropped.value_or(*this), field,
-                        {.name = "random_resized_crop",
-                         .arguments = arguments,
-                         .random = draws,
-                         .infer = infer,
-                         .apply = apply});
+  step.details = CropsAtRandom{std::string(field), draw, step};
+  step.random = true;
+  step.apply = [size, options, draw](Tensor& in, Tensor& out, Random& random) {
+    image::resize(in, draw(image::size_of_image(in.shape()), random), size, options.antialias, out);
+  };
+  return add_field_step(*this, field, std::move(step));
 }
+
+const ByName random_resized_crop_by_name("random_resized_crop", [](const Dataset& input,
+                                                                   const Call& call) {
+  return input.random_resized_crop(call.text("field"),
+                                   {.height = call.integer("height"),
+                                    .width = call.integer("width"),
+                                    .min_area = call.number("min_area"),
+                                    .max_area = call.number("max_area"),
+                                    .min_aspect_ratio = call.number("min_aspect_ratio"),
+                                    .max_aspect_ratio = call.number("max_aspect_ratio"),
+                                    .antialias = call.flag("antialias")});
+});
 
 }  // namespace headrace

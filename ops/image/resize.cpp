@@ -1,11 +1,12 @@
 #include "lib/image/resize.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "ops/image/checks.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -41,13 +42,11 @@ image::Size resized(const image::Size& from, const ResizeOptions& options) {
   return to;
 }
 
-std::string describe_resize(const ResizeOptions& options) {
-  std::string text;
-  if (options.height > 0) text += fmt::format("height={}, ", options.height);
-  if (options.width > 0) text += fmt::format("width={}, ", options.width);
-  if (options.shorter_side > 0) text += fmt::format("shorter_side={}, ", options.shorter_side);
-  if (options.preserve_aspect_ratio) text += "preserve_aspect_ratio=true, ";
-  return text + fmt::format("antialias={}", options.antialias);
+Arguments arguments_of(const ResizeOptions& options) {
+  return {option("height", options.height), option("width", options.width),
+          option("shorter_side", options.shorter_side),
+          option("preserve_aspect_ratio", options.preserve_aspect_ratio),
+          option("antialias", options.antialias, true)};
 }
 
 }  // namespace
@@ -66,7 +65,16 @@ Dataset Dataset::resize(std::string_view field, const ResizeOptions& options) co
   };
   return add_field_step(
       *this, field,
-      {.name = "resize", .arguments = describe_resize(options), .infer = infer, .apply = apply});
+      {.name = "resize", .arguments = arguments_of(options), .infer = infer, .apply = apply});
 }
+
+const ByName resize_by_name("resize", [](const Dataset& input, const Call& call) {
+  return input.resize(call.text("field"),
+                      {.height = call.integer("height"),
+                       .width = call.integer("width"),
+                       .shorter_side = call.integer("shorter_side"),
+                       .preserve_aspect_ratio = call.flag("preserve_aspect_ratio"),
+                       .antialias = call.flag("antialias")});
+});
 
 }  // namespace headrace

@@ -1,36 +1,33 @@
-#include <fmt/core.h>
-#include <cmath>
+#include "ops/order/filter.hpp"
 
 #include "lib/base/checks.hpp"
-#include "lib/base/checksum.hpp"
-#include "lib/base/text.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/patience.hpp"
+#include "ops/engine/row_input.hpp"
 
 namespace headrace {
 namespace {
 
 using Predicate = std::function<bool(const Element&)>;
 
-class FilterIterator final : public Iterator {
+class FilterIterator final : public RowIterator {
  public:
-  FilterIterator(const Dataset& input, const std::string& op, const Predicate& keep,
-                 const Context& context, CursorReader& from)
-      : op_(op),
+  FilterIterator(const Dataset& input, const Predicate& keep, const Scope& scope,
+                 CursorReader& from)
+      : op_(scope.node->name),
         keep_(keep),
-        is_endless_(Node::of(input).may_be_endless),
-        input_(input, context, from) {}
+        patience_(op_, 1'000'000, "rows were all rejected"),
+        input_(input, scope, from) {}
 
-  bool next(Element& out) override {
-    constexpr std::int64_t patience = 1'000'000;
-    for (std::int64_t rejected = 0; !is_endless_ || rejected < patience; ++rejected) {
-      if (!input_.next(out)) return false;
-      if (for_row(op_, out.origin(), [&] { return keep_(out); })) return true;
+  std::size_t read(std::span<Row> out) override {
+    while (input_.read(out.first(1)) > 0) {
+      const Element& row = out.front().view(spare_);
+      if (for_row(op_, row.origin(), [&] { return keep_(row); })) {
+        patience_.saw_row();
+        return 1;
+      }
+      patience_.try_again(input_);
     }
-    throw Error(
-        op_, fmt::format(
-                 "the last {} rows were all rejected, and the input is endless. If that is as it "
-                 "should be, put this op before repeat().",
-                 with_commas(patience)));
+    return 0;
   }
 
   void save(Cursor& to) const override { input_.save(to); }
@@ -38,53 +35,25 @@ class FilterIterator final : public Iterator {
  private:
   const std::string& op_;
   const Predicate& keep_;
-  bool is_endless_;
-  Input input_;
+  Patience patience_;
+  Element spare_;
+  RowInput input_;
 };
-
-Dataset add_filter(const Dataset& input, const std::string& op, std::string arguments,
-                   Predicate keep) {
-  return Dataset({.name = op,
-                  .arguments = std::move(arguments),
-                  .inputs = {input},
-                  .schema = input.schema(),
-                  .open = opens<FilterIterator>(input, op, std::move(keep))});
-}
-
-/// A number in [0, 1) that depends on the values alone. Users' splits rest on it never changing.
-double place_in_split(const Element& row, const std::string& key) {
-  std::uint32_t checksum = key.empty() ? 0 : checksum_of(row[key]);
-  for (std::size_t i = 0; key.empty() && i < row.size(); ++i)
-    checksum = checksum_of(row[i], checksum);
-  return static_cast<double>(Random(checksum).bits() >> 11U) * 0x1p-53;
-}
 
 }  // namespace
 
-Dataset Dataset::filter(Predicate keep) const {
-  return add_filter(*this, "filter", "", std::move(keep));
+Dataset add_filter(const Dataset& input, Definition filter, Predicate keep) {
+  filter.inputs = {input};
+  filter.schema = input.schema();
+  filter.traits.can_go_on = true;
+  filter.open = opens<FilterIterator>(input, std::move(keep));
+  return Node::make(std::move(filter));
 }
 
-std::pair<Dataset, Dataset> Dataset::split(double fraction, const SplitOptions& options) const {
-  if (std::isnan(fraction) || fraction < 0 || fraction > 1) {
-    throw Error("split", fmt::format("the fraction must be from 0 to 1, not {}.", fraction));
-  }
-  if (options.key.empty() && node_->changes_rows_at_random) {
-    throw Error(
-        "split",
-        "rows are changed at random before this, so they would change sides. Split earlier, "
-        "or give a key field that stays the same.");
-  }
-  if (!options.key.empty() && schema().known()) as_op("split", [&] { schema()[options.key]; });
-  const auto side = [&](bool is_fraction) {
-    std::string arguments = fmt::format("{} {}", is_fraction ? "only" : "all but", fraction);
-    if (!options.key.empty()) arguments += ", key=" + in_quotes(options.key);
-    return add_filter(*this, "split", std::move(arguments),
-                      [=, key = options.key](const Element& row) {
-                        return (place_in_split(row, key) < fraction) == is_fraction;
-                      });
-  };
-  return {side(false), side(true)};
+Dataset Dataset::filter(Predicate keep) const {
+  return add_filter(*this,
+                    {.name = "filter", .traits = {.order = node_->properties.order_by_values()}},
+                    std::move(keep));
 }
 
 }  // namespace headrace

@@ -1,48 +1,54 @@
-#include <headrace/sources.hpp>
-
 #include "lib/base/permutation.hpp"
-#include "ops/order/by_place.hpp"
+#include "ops/engine/index_reader.hpp"
+#include "ops/engine/row_input.hpp"
 #include "ops/order/shuffle.hpp"
 
 namespace headrace {
 namespace {
 
-class PermutedRows final : public RowsByPlace {
+class GlobalShuffleIterator final : public RowIterator {
  public:
-  PermutedRows(const RandomAccess& elements, Random random)
-      : elements_(elements), count_(elements.count()), order_(count_, random) {}
+  GlobalShuffleIterator(const Scope& scope, CursorReader& from)
+      : rows_(scope.node->open_random_access(scope), from.read(), scope) {}
 
-  std::int64_t count() const override { return count_; }
-  void read(std::int64_t place, Element& out) override { elements_.read(order_(place), out); }
-  bool is_remote() const override { return elements_.is_remote(); }
-  PendingRow begin_read(std::int64_t place) override { return elements_.begin_read(order_(place)); }
+  std::size_t read(std::span<Row> out) override { return rows_.read(out); }
+
+  void save(Cursor& to) const override { to.write(rows_.next_index()); }
 
  private:
-  const RandomAccess& elements_;
-  std::int64_t count_;
-  Permutation order_;
+  IndexReader rows_;
 };
 
 }  // namespace
 
 Dataset Dataset::global_shuffle(const ShuffleOptions& options) const {
-  const auto open_by_place = [elements = random_access_of(*this, "global_shuffle"),
-                              options](const Scope& scope) {
-    return std::make_unique<PermutedRows>(*elements, scope.random_for_order(options));
+  check_has_random_access(*this, "global_shuffle");
+  if (cardinality() == infinite) {
+    throw Error("global_shuffle", "the input is endless. Put global_shuffle() before repeat().");
+  }
+  const auto permuted = [options](const Scope& scope) {
+    const Random random = scope.random_for_order(options);
+    auto input = open_random_access(scope.node->input(), scope);
+    const std::int64_t count = input->count();
+    return std::make_unique<Reindexed<Permutation>>(std::move(input), count,
+                                                    Permutation(count, random));
   };
-  // Counting is the only sequential work, so the reads all run in parallel.
-  const auto open = [open_by_place](const Context& context, CursorReader& from) {
-    const Scope& scope = Scope::of(context);
-    return read_by_place(scope, range(open_by_place(scope)->count()), scope, from);
-  };
-  return Node::make({.name = "global_shuffle",
-                     .arguments = with_shuffle_options("", options),
-                     .inputs = {*this},
-                     .schema = schema(),
-                     .cardinality = cardinality(),
-                     .random = true,
-                     .open = open},
-                    {.open_by_place = open_by_place, .hides_inputs = true});
+  return Node::make(
+      {.name = "global_shuffle",
+       .arguments = {option("seed", options.seed),
+                     option("reshuffle_each_iteration", options.reshuffle_each_iteration, true)},
+       .inputs = {*this},
+       .schema = schema(),
+       .cardinality = cardinality(),
+       .traits = {.is_random = true,
+                  .order = order_from(options),
+                  .errors_keep_places = true,
+                  .max_threads = 0,
+                  .needs_whole_input = true,
+                  .is_read_by_index = true,
+                  .hides_inputs = true},
+       .open = opens<GlobalShuffleIterator>(),
+       .open_random_access = permuted});
 }
 
 }  // namespace headrace

@@ -1,59 +1,35 @@
-#include <fmt/core.h>
-#include <exception>
-
 #include "lib/base/checks.hpp"
-#include "lib/base/text.hpp"
-#include "ops/engine/scope.hpp"
+#include "ops/engine/row_input.hpp"
+#include "ops/order/losses.hpp"
 
 namespace headrace {
 namespace {
 
-class IgnoreErrorsIterator final : public Iterator {
+class IgnoreErrorsIterator final : public RowIterator {
  public:
-  IgnoreErrorsIterator(const Dataset& input, const IgnoreErrorsOptions& options,
-                       const Context& context, CursorReader& from)
-      : options_(options),
-        stage_(*Scope::of(context).stage),
-        skipped_(from.read()),
-        input_(input, context, from) {}
+  IgnoreErrorsIterator(const Dataset& input, const Scope& scope, CursorReader& from)
+      : losses_(scope, from), input_(input, scope, from) {}
 
-  bool next(Element& out) override {
+  std::size_t read(std::span<Row> out) override {
     while (true) {
       try {
-        return input_.next(out);
+        const std::size_t found = input_.read(out);
+        losses_.saw_row();
+        return found;
       } catch (const DataError& error) {
-        skip(error);
+        losses_.skip(error, input_.is_endless());
       }
     }
   }
 
   void save(Cursor& to) const override {
-    to.write(skipped_);
+    losses_.save(to);
     input_.save(to);
   }
 
  private:
-  void skip(const DataError& error) {
-    if (skipped_ >= options_.max_errors) {
-      std::throw_with_nested(Error(
-          "ignore_errors",
-          fmt::format("more than {} in one pass, which is max_errors. The last is from {}: {}",
-                      counted(options_.max_errors, "bad row"), error.op(), error.reason()),
-          error.origin()));
-    }
-    ++skipped_;
-    ++stage_.errors;
-    if (options_.on_error) {
-      options_.on_error(error);
-    } else {
-      fmt::print(stderr, "headrace: skipped: {}\n", error.what());
-    }
-  }
-
-  const IgnoreErrorsOptions& options_;
-  Stage& stage_;
-  std::int64_t skipped_;
-  Input input_;
+  Losses losses_;
+  RowInput input_;
 };
 
 }  // namespace
@@ -61,13 +37,15 @@ class IgnoreErrorsIterator final : public Iterator {
 Dataset Dataset::ignore_errors(const IgnoreErrorsOptions& options) const {
   check_argument("ignore_errors", "max_errors", options.max_errors, 0, INT64_MAX);
   // A run that stopped at the ceiling can resume with a higher one.
+  const Argument ceiling{"max_errors", options.max_errors, Role::tuning, Argument::Style::named};
   return Node::make({.name = "ignore_errors",
-                     .arguments = fmt::format("max_errors={}", options.max_errors),
+                     .arguments = {ceiling},
                      .inputs = {*this},
                      .schema = schema(),
                      .cardinality = cardinality() == infinite ? infinite : unknown,
-                     .open = opens<IgnoreErrorsIterator>(*this, options)},
-                    {.arguments_matter = false});
+                     .traits = {.can_go_on = true},
+                     .open = opens<IgnoreErrorsIterator>(*this),
+                     .details = options});
 }
 
 }  // namespace headrace

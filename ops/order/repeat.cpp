@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <array>
+#include <mutex>
 
 #include "lib/base/checks.hpp"
-#include "ops/engine/scope.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
 
 namespace headrace {
 namespace {
@@ -10,98 +13,95 @@ namespace {
   throw Error("repeat", "the input has no rows, so repeating it for ever would never give one.");
 }
 
-class RepeatIterator final : public Iterator {
+std::int64_t passes_in(const Scope& scope) { return scope.setting("count").as<std::int64_t>(); }
+
+class RepeatIterator final : public RowIterator {
  public:
-  RepeatIterator(const Dataset& input, std::int64_t count, const Context& context,
-                 CursorReader& from)
+  RepeatIterator(const Dataset& input, const Scope& scope, CursorReader& from)
       : dataset_(input),
-        count_(count),
-        scope_(Scope::of(context)),
-        epoch_(count == -1 ? from.read() : from.read(std::max<std::int64_t>(count - 1, 0))),
+        count_(passes_in(scope)),
+        scope_(scope),
+        epoch_(count_ == -1 ? from.read() : from.read(std::max<std::int64_t>(count_ - 1, 0))),
         empty_epochs_(from.read()),
         epoch_has_rows_(from.read(1) == 1),
-        input_(input, scope_.in_epoch(epoch_), from) {}
+        input_(std::make_unique<RowInput>(input, scope_.in_epoch(epoch_), from)) {
+    if (epoch_ > 0) scope.note_end_of(Node::of(input));
+  }
 
-  bool next(Element& out) override {
-    if (count_ == 0) return false;
-    while (!input_.next(out)) {
-      if (epoch_ + 1 == count_) return false;
+  std::size_t read(std::span<Row> out) override {
+    if (count_ == 0) return 0;
+    std::size_t found = 0;
+    while ((found = input_->read(out)) == 0) {
+      if (epoch_ + 1 == count_) return 0;
       start_epoch();
     }
     epoch_has_rows_ = true;
-    return true;
+    return found;
   }
 
   void save(Cursor& to) const override {
     to.write(epoch_);
     to.write(empty_epochs_);
     to.write(epoch_has_rows_ ? 1 : 0);
-    input_.save(to);
+    input_->save(to);
   }
 
  private:
   void start_epoch() {
     empty_epochs_ = epoch_has_rows_ ? 0 : empty_epochs_ + 1;
     // One empty pass proves nothing if chance has a say in it.
-    const std::int64_t patience = Node::of(dataset_).salt > 0 ? 100 : 1;
+    const std::int64_t patience = properties_of(dataset_).salt > 0 ? 100 : 1;
     if (count_ == -1 && empty_epochs_ >= patience) throw_nothing_to_repeat();
     CursorReader start;
-    input_ = Input(dataset_, scope_.in_epoch(epoch_ + 1), start);
+    input_ = std::make_unique<RowInput>(dataset_, scope_.in_epoch(epoch_ + 1), start);
     ++epoch_;
     epoch_has_rows_ = false;
   }
 
-  Dataset dataset_;
+  const Dataset& dataset_;
   std::int64_t count_;
   const Scope& scope_;
   std::int64_t epoch_;
   std::int64_t empty_epochs_;
   bool epoch_has_rows_;
-  Input input_;
+  std::unique_ptr<RowInput> input_;
 };
 
-class RepeatedRows final : public RowsByPlace {
+class RepeatedRows final : public RandomAccess {
  public:
-  RepeatedRows(const Scope& scope, std::int64_t count)
-      : input_(Node::of(scope.node->op.inputs.front())), scope_(scope), rows_(open_epoch(0)) {
-    const std::int64_t each = rows_->count();
-    if (count == -1 && each == 0) throw_nothing_to_repeat();
-    const bool is_endless = count == -1 || (each > 0 && count > largest_count / each);
-    count_ = is_endless ? largest_count : each * count;
+  explicit RepeatedRows(const Scope& scope) : scope_(scope), each_(epoch(0)->count()) {
+    const std::int64_t passes = passes_in(scope);
+    if (passes == -1 && each_ == 0) throw_nothing_to_repeat();
+    const bool is_endless = passes == -1 || (each_ > 0 && passes > largest_count / each_);
+    count_ = is_endless ? largest_count : each_ * passes;
   }
 
   std::int64_t count() const override { return count_; }
 
-  void read(std::int64_t place, Element& out) override {
-    const std::int64_t within = enter_epoch_of(place);
-    rows_->read(within, out);
-  }
-
-  bool is_remote() const override { return rows_->is_remote(); }
-
-  PendingRow begin_read(std::int64_t place) override {
-    const std::int64_t within = enter_epoch_of(place);
-    return rows_->begin_read(within);
+  void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
+    read_from_parts(
+        indices, out,
+        [this](std::int64_t index) { return IndexInPart{index / each_, index % each_}; },
+        [this](std::int64_t number) { return epoch(number); });
   }
 
  private:
-  /// Returns the place within that epoch.
-  std::int64_t enter_epoch_of(std::int64_t place) {
-    const std::int64_t epoch = place / rows_->count();
-    if (epoch != epoch_) rows_ = open_epoch(epoch);
-    epoch_ = epoch;
-    return place % rows_->count();
+  /// Reading in order needs two at a time, where they meet.
+  std::shared_ptr<const RandomAccess> epoch(std::int64_t number) const {
+    const std::lock_guard lock(mutex_);
+    auto& [open_number, rows] = open_epochs_.at(number % 2);
+    if (!rows || open_number != number) {
+      rows = open_random_access(scope_.node->input(), scope_.in_epoch(number));
+      open_number = number;
+    }
+    return rows;
   }
 
-  std::unique_ptr<RowsByPlace> open_epoch(std::int64_t epoch) const {
-    return input_.abilities.open_by_place(scope_.in_epoch(epoch).enter(input_));
-  }
-
-  const Node& input_;
-  Scope scope_;
-  std::unique_ptr<RowsByPlace> rows_;
-  std::int64_t epoch_ = 0;
-  std::int64_t count_;
+  const Scope scope_;
+  mutable std::mutex mutex_;
+  mutable std::array<std::pair<std::int64_t, std::shared_ptr<const RandomAccess>>, 2> open_epochs_;
+  std::int64_t each_;
+  std::int64_t count_ = 0;
 };
 
 std::int64_t cardinality_repeated(std::int64_t rows, std::int64_t count) {
@@ -115,20 +115,19 @@ std::int64_t cardinality_repeated(std::int64_t rows, std::int64_t count) {
 
 Dataset Dataset::repeat(std::int64_t count) const {
   check_argument("repeat", "count", count, -1, INT64_MAX);
-  const Node& input = Node::of(*this);
-  Abilities abilities{.keeps_ranks_in_step = input.division.is_even};
-  if (input.abilities.open_by_place) {
-    abilities.open_by_place = [count](const Scope& scope) {
-      return std::make_unique<RepeatedRows>(scope, count);
-    };
-  }
+  Argument passes{"count", count, Role::extent};
+  passes.is_default = count == -1;
   return Node::make({.name = "repeat",
-                     .arguments = count == -1 ? "" : std::to_string(count),
+                     .arguments = {passes},
                      .inputs = {*this},
                      .schema = schema(),
                      .cardinality = cardinality_repeated(cardinality(), count),
-                     .open = opens<RepeatIterator>(*this, count)},
-                    std::move(abilities));
+                     .traits = {.repeats = true,
+                                .errors_keep_places = true,
+                                .is_read_by_index = node_->traits.is_read_by_index,
+                                .keeps_ranks_in_step = node_->properties.division.is_even},
+                     .open = opens<RepeatIterator>(*this),
+                     .open_random_access = opens_by_index<RepeatedRows>()});
 }
 
 }  // namespace headrace

@@ -1,44 +1,45 @@
-#include <fmt/core.h>
-
 #include "lib/base/checks.hpp"
-#include "ops/engine/scope.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
 
 namespace headrace {
 namespace {
 
-Scope feeding_a_shard(Scope scope, std::int64_t shards) {
-  scope.feeds_a_shard |= shards > 1;
+Scope being_sharded(Scope scope, std::int64_t shards) {
+  scope.demands.is_sharded |= shards > 1;
   return scope;
 }
 
-class ShardIterator final : public Iterator {
+class ShardIterator final : public RowIterator {
  public:
-  ShardIterator(const Dataset& input, std::int64_t shards, std::int64_t index,
-                const Context& context, CursorReader& from)
+  ShardIterator(const Dataset& input, std::int64_t shards, std::int64_t index, const Scope& scope,
+                CursorReader& from)
       : shards_(shards),
         index_(index),
-        turn_(from.read(shards - 1)),
-        input_(input, feeding_a_shard(Scope::of(context), shards), from) {}
+        owner_(from.read(shards - 1)),
+        input_(input, being_sharded(scope, shards), from) {}
 
-  bool next(Element& out) override {
-    while (input_.next(out)) {
-      const bool is_ours = turn_ == index_;
-      if (++turn_ == shards_) turn_ = 0;
-      if (is_ours) return true;
+  std::size_t read(std::span<Row> out) override {
+    std::size_t kept = 0;
+    for (std::size_t found = 0; kept == 0 && (found = input_.read(out)) > 0;) {
+      for (Row& row : out.first(found)) {
+        if (owner_ == index_) swap(out[kept++], row);
+        if (++owner_ == shards_) owner_ = 0;
+      }
     }
-    return false;
+    return kept;
   }
 
   void save(Cursor& to) const override {
-    to.write(turn_);
+    to.write(owner_);
     input_.save(to);
   }
 
  private:
   std::int64_t shards_;
   std::int64_t index_;
-  std::int64_t turn_;
-  Input input_;
+  std::int64_t owner_;  // The shard that the next row is for.
+  RowInput input_;
 };
 
 }  // namespace
@@ -46,14 +47,21 @@ class ShardIterator final : public Iterator {
 Dataset Dataset::shard(std::int64_t num_shards, std::int64_t index) const {
   check_argument("shard", "num_shards", num_shards, 1);
   check_argument("shard", "index", index, 0, num_shards - 1);
-  const std::int64_t rows = cardinality();
-  return Dataset(
-      {.name = "shard",
-       .arguments = fmt::format("{}, {}", num_shards, index),
-       .inputs = {*this},
-       .schema = schema(),
-       .cardinality = rows < 0 ? rows : rows / num_shards + (index < rows % num_shards ? 1 : 0),
-       .open = opens<ShardIterator>(*this, num_shards, index)});
+  const auto count_of = [=](std::int64_t rows) {
+    return rows < 0 ? rows : rows / num_shards + (index < rows % num_shards ? 1 : 0);
+  };
+  const auto index_of = [=](std::int64_t ours) { return ours * num_shards + index; };
+  const auto by_index = [num_shards, open = reindexes(count_of, index_of)](const Scope& scope) {
+    return open(being_sharded(scope, num_shards));
+  };
+  return Node::make({.name = "shard",
+                     .arguments = {{"num_shards", num_shards}, {"index", index}},
+                     .inputs = {*this},
+                     .schema = schema(),
+                     .cardinality = count_of(cardinality()),
+                     .traits = {.can_go_on = true},
+                     .open = opens<ShardIterator>(*this, num_shards, index),
+                     .open_random_access = by_index});
 }
 
 }  // namespace headrace

@@ -1,52 +1,44 @@
-#include <fmt/core.h>
+#include "ops/order/shuffle.hpp"
+
 #include <algorithm>
 #include <array>
 
 #include "lib/base/checks.hpp"
-#include "ops/engine/cursors.hpp"
-#include "ops/engine/replay.hpp"
-#include "ops/engine/scope.hpp"
-#include "ops/order/shuffle.hpp"
+#include "ops/engine/retaining_input.hpp"
+#include "ops/order/reservoir.hpp"
 
 namespace headrace {
 namespace {
 
-/// A reservoir. Row n takes the slot that a hash of n picks, and the row that was there goes out.
-/// Since no choice depends on an earlier one, replaying from the oldest resident refills every
-/// slot.
-class ShuffleIterator final : public Iterator {
+/// Row n takes the slot that a hash of n picks, and the row that was there goes out. Since no
+/// choice depends on an earlier one, replaying from the oldest resident refills every slot.
+class ShuffleIterator final : public RowIterator {
  public:
   ShuffleIterator(const Dataset& input, std::int64_t size, const ShuffleOptions& options,
-                  const Context& context, CursorReader& from)
+                  const Scope& scope, CursorReader& from)
       : size_(size),
-        random_(Scope::of(context).random_for_order(options)),
+        random_(scope.random_for_order(options)),
         drained_(from.read(size)),
-        input_(input, std::max<std::int64_t>(size / 2, 16), context, from) {
-    input_.replay([this](std::int64_t number, Element& row) {
-      const std::int64_t index = slot_of(number);
-      if (index >= std::ssize(slots_)) slots_.resize(index + 1);
-      admit(number, slots_[index], row);
-    });
-    const bool is_whole = std::ssize(slots_) == std::min(size_, input_.rows_read()) &&
-                          std::ranges::count(slots_, vacant, &Slot::number) == 0;
-    if (!is_whole || drained_ > std::ssize(slots_)) throw_position_misfit();
-    Element given_out;
-    for (std::int64_t i = 0; i < drained_; ++i) drain(i, given_out);
-    foreseen_ = input_.rows_read();
+        reservoir_(size),
+        input_(input, {.stretch = std::max<std::int64_t>(size / 2, 64)}, scope) {
+    input_.open(from, [this](std::int64_t number, Row& row) { admit(slot_of(number), row); });
+    const bool is_whole = reservoir_.size() == std::min(size_, input_.rows_read()) &&
+                          std::ranges::count(tickets_, vacant) == 0;
+    if (!is_whole || drained_ > reservoir_.size()) throw_position_misfit();
+    Row given_out;
+    for (std::int64_t step = 0; step < drained_; ++step) drain(step, given_out);
   }
 
-  bool next(Element& out) override {
-    while (input_.next(out)) {
+  std::size_t read(std::span<Row> out) override {
+    while (const std::size_t count = input_.read(out.first(most_to_read(out)))) {
       if (drained_ > 0) throw_position_misfit();  // The input ended sooner when this was saved.
-      const std::int64_t number = input_.rows_read() - 1;
-      if (number + foresight >= foreseen_) foresee();
-      if (size_ >= cached_slots && number >= size_) warm_after(number);
-      admit(number, number < size_ ? slots_.emplace_back() : slots_[coming(number)], out);
-      if (number >= size_) return true;
+      const std::int64_t first = input_.rows_read() - static_cast<std::int64_t>(count);
+      admit_all(first, out.first(count));
+      if (first >= size_) return count;
     }
-    if (slots_.empty()) return false;
-    drain(drained_++, out);
-    return true;
+    const std::size_t count = std::min<std::size_t>(out.size(), reservoir_.size());
+    for (Row& row : out.first(count)) drain(drained_++, row);
+    return count;
   }
 
   void save(Cursor& to) const override {
@@ -55,81 +47,69 @@ class ShuffleIterator final : public Iterator {
   }
 
  private:
-  static constexpr std::int64_t vacant = -1;
-  static constexpr std::int64_t foresight = 16;
-  static constexpr std::int64_t cached_slots = 512;  // Fewer than this stay in the cache.
-
-  struct Slot {
-    Element row;
-    std::int64_t number = vacant;
-  };
+  static constexpr RetainingInput::Ticket vacant = UINT32_MAX;
+  static constexpr std::size_t most_at_once = 64;
 
   std::int64_t slot_of(std::int64_t number) const {
     return number < size_ ? number : random_.child(number).below(size_);
   }
 
-  /// Hashes several numbers together, which the processor overlaps.
-  void foresee() {
-    const Random random = random_;
-    const std::int64_t size = size_;
-    for (std::int64_t number = foreseen_; number < foreseen_ + 2 * foresight; ++number) {
-      coming(number) = random.child(number).below(size);
+  /// One read either fills the reservoir or gives rows out.
+  std::size_t most_to_read(std::span<Row> out) const {
+    const std::size_t most = std::min(out.size(), most_at_once);
+    const std::int64_t room = size_ - input_.rows_read();
+    return room > 0 ? std::min<std::size_t>(most, room) : most;
+  }
+
+  /// Finding all the slots first lets the processor overlap their hashes and cache misses.
+  void admit_all(std::int64_t first, std::span<Row> rows) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      slots_[i] = slot_of(first + static_cast<std::int64_t>(i));
+      reservoir_.prefetch(slots_[i]);
     }
-    foreseen_ += 2 * foresight;
+    for (std::size_t i = 0; i < rows.size(); ++i) admit(slots_[i], rows[i]);
   }
 
-  /// The slot of one of the next few rows, once the reservoir is full.
-  std::int64_t& coming(std::int64_t number) { return coming_[number & (4 * foresight - 1)]; }
-
-  /// The slots to come are known, so their residents can be fetched before they are needed.
-  void warm_after(std::int64_t number) {
-    Internals::warm<Intent::write>(&slots_[coming(number + foresight)], sizeof(Slot));
-    Internals::warm_ahead<Intent::write>(
-        [&](std::int64_t turns) { return &slots_[coming(number + turns)].row; });
-  }
-
-  /// Swaps `row` with the resident of its slot.
-  void admit(std::int64_t number, Slot& slot, Element& row) {
-    if (slot.number != vacant) input_.release(slot.number);
-    input_.hold(number);
-    slot.number = number;
-    swap(slot.row, row);
+  void admit(std::int64_t slot, Row& row) {
+    if (slot >= std::ssize(tickets_)) tickets_.resize(slot + 1, vacant);
+    if (tickets_[slot] != vacant) input_.release(tickets_[slot]);
+    tickets_[slot] = input_.hold();
+    reservoir_.exchange(slot, row);
   }
 
   /// Rows stay held after they go, so that a restore sees the reservoir as the input left it.
-  void drain(std::int64_t step, Element& out) {
-    Slot& slot = slots_[random_.child(input_.rows_read() + step).below(std::ssize(slots_))];
-    swap(out, slot.row);
-    swap(slot.row, slots_.back().row);
-    slots_.pop_back();
+  void drain(std::int64_t step, Row& out) {
+    reservoir_.remove(random_.child(input_.rows_read() + step).below(reservoir_.size()), out);
   }
 
-  std::int64_t size_;
-  Random random_;
+  const std::int64_t size_;
+  const Random random_;
   std::int64_t drained_;
+  Reservoir reservoir_;
+  std::vector<RetainingInput::Ticket> tickets_;  // Of each slot's row.
+  std::array<std::int64_t, most_at_once> slots_{};
   RetainingInput input_;
-  std::vector<Slot> slots_;
-  std::int64_t foreseen_ = 0;
-  std::array<std::int64_t, 4 * foresight> coming_{};
 };
 
 }  // namespace
 
-std::string with_shuffle_options(std::string first, const ShuffleOptions& options) {
-  if (options.seed) first += fmt::format(", seed={}", *options.seed);
-  if (!options.reshuffle_each_iteration) first += ", reshuffle_each_iteration=false";
-  return first.starts_with(", ") ? first.substr(2) : first;
-}
-
 Dataset Dataset::shuffle(std::int64_t buffer_size, const ShuffleOptions& options) const {
   check_argument("shuffle", "buffer_size", buffer_size, 1);
-  return Dataset({.name = "shuffle",
-                  .arguments = with_shuffle_options(std::to_string(buffer_size), options),
-                  .inputs = {*this},
-                  .schema = schema(),
-                  .cardinality = cardinality(),
-                  .random = true,
-                  .open = opens<ShuffleIterator>(*this, buffer_size, options)});
+  constexpr std::int64_t buffers_replayed = 16;
+  return Node::make(
+      {.name = "shuffle",
+       .arguments = {{"buffer_size", buffer_size},
+                     option("seed", options.seed),
+                     option("reshuffle_each_iteration", options.reshuffle_each_iteration, true)},
+       .inputs = {*this},
+       .schema = schema(),
+       .cardinality = cardinality(),
+       .traits = {.is_random = true,
+                  .order = order_from(options),
+                  .holds_rows = true,
+                  .rows_replayed =
+                      buffers_replayed * std::min<std::int64_t>(buffer_size, INT32_MAX)},
+       .open = opens<ShuffleIterator>(*this, buffer_size, options)});
 }
 
 }  // namespace headrace

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <headrace/options.hpp>
-#include <string>
+
+#include "ops/plan/traits.hpp"
 
 namespace headrace {
 
-/// `first`, then the options that are not at their defaults, for Op::arguments.
-std::string with_shuffle_options(std::string first, const ShuffleOptions& options);
+inline Order order_from(const ShuffleOptions& options) {
+  if (!options.seed) return Order::drawn;
+  return options.reshuffle_each_iteration ? Order::seeded : Order::fixed;
+}
 
 }  // namespace headrace

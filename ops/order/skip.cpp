@@ -1,23 +1,35 @@
 #include <algorithm>
 
 #include "lib/base/checks.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
 
 namespace headrace {
 namespace {
 
-class SkipIterator final : public Iterator {
+/// A plain shuffle is refused when the op is added. Other chance is refused here, when a run
+/// starts, which leaves a run that is already under way to finish.
+Scope being_skipped(Scope scope, std::int64_t count) {
+  if (count > 0 && !scope.run->is_resumed) check_can_skip(properties_of(scope.node->input()));
+  scope.demands.is_skipped |= count > 0;
+  return scope;
+}
+
+class SkipIterator final : public RowIterator {
  public:
-  SkipIterator(const Dataset& input, std::int64_t count, const Context& context, CursorReader& from)
+  SkipIterator(const Dataset& input, std::int64_t count, const Scope& scope, CursorReader& from)
       : count_(count),
         skipped_(from.read(std::max<std::int64_t>(count, 0))),
-        input_(input, context, from) {}
+        input_(input, being_skipped(scope, count), from) {}
 
-  bool next(Element& out) override {
-    for (; skipped_ < count_; ++skipped_) {
-      if (!input_.next(out)) return false;
+  std::size_t read(std::span<Row> out) override {
+    while (skipped_ < count_) {
+      const std::size_t found =
+          input_.read(out.first(std::min<std::size_t>(out.size(), count_ - skipped_)));
+      if (found == 0) return 0;
+      skipped_ += static_cast<std::int64_t>(found);
     }
-    return count_ != -1 && input_.next(out);
+    return count_ == -1 ? 0 : input_.read(out);
   }
 
   void save(Cursor& to) const override {
@@ -28,7 +40,7 @@ class SkipIterator final : public Iterator {
  private:
   std::int64_t count_;
   std::int64_t skipped_;
-  Input input_;
+  RowInput input_;
 };
 
 std::int64_t cardinality_left(std::int64_t rows, std::int64_t count) {
@@ -40,13 +52,22 @@ std::int64_t cardinality_left(std::int64_t rows, std::int64_t count) {
 
 Dataset Dataset::skip(std::int64_t count) const {
   check_argument("skip", "count", count, -1, INT64_MAX);
-  return Node::make({.name = "skip",
-                     .arguments = std::to_string(count),
-                     .inputs = {*this},
-                     .schema = schema(),
-                     .cardinality = cardinality_left(cardinality(), count),
-                     .open = opens<SkipIterator>(*this, count)},
-                    {.keeps_ranks_in_step = Node::of(*this).division.shares_positions()});
+  if (count > 0 && node_->properties.is_shuffled_anew) check_can_skip(node_->properties);
+  const auto count_of = [count](std::int64_t rows) { return cardinality_left(rows, count); };
+  const auto index_of = [count](std::int64_t index) { return index + count; };
+  const auto by_index = [count, open = reindexes(count_of, index_of)](const Scope& scope) {
+    return open(being_skipped(scope, count));
+  };
+  return Node::make(
+      {.name = "skip",
+       .arguments = {{"count", count}},
+       .inputs = {*this},
+       .schema = schema(),
+       .cardinality = count_of(cardinality()),
+       .traits = {.can_go_on = true,
+                  .keeps_ranks_in_step = node_->properties.division.shares_positions()},
+       .open = opens<SkipIterator>(*this, count),
+       .open_random_access = by_index});
 }
 
 }  // namespace headrace

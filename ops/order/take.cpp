@@ -1,22 +1,27 @@
 #include <algorithm>
 
 #include "lib/base/checks.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
 
 namespace headrace {
 namespace {
 
-class TakeIterator final : public Iterator {
- public:
-  TakeIterator(const Dataset& input, std::int64_t count, const Context& context, CursorReader& from)
-      : count_(count),
-        taken_(count == -1 ? from.read() : from.read(count)),
-        input_(input, context, from) {}
+std::int64_t at_most(std::int64_t count) { return count == -1 ? INT64_MAX : count; }
 
-  bool next(Element& out) override {
-    if (taken_ == count_ || !input_.next(out)) return false;
-    ++taken_;
-    return true;
+class TakeIterator final : public RowIterator {
+ public:
+  TakeIterator(const Dataset& input, const Scope& scope, CursorReader& from)
+      : count_(at_most(scope.setting("count").as<std::int64_t>())),
+        taken_(from.read(count_)),
+        input_(input, scope, from) {}
+
+  std::size_t read(std::span<Row> out) override {
+    if (taken_ == count_) return 0;
+    const std::size_t found =
+        input_.read(out.first(std::min<std::size_t>(out.size(), count_ - taken_)));
+    taken_ += static_cast<std::int64_t>(found);
+    return found;
   }
 
   void save(Cursor& to) const override {
@@ -27,7 +32,7 @@ class TakeIterator final : public Iterator {
  private:
   std::int64_t count_;
   std::int64_t taken_;
-  Input input_;
+  RowInput input_;
 };
 
 std::int64_t cardinality_taken(std::int64_t rows, std::int64_t count) {
@@ -39,13 +44,18 @@ std::int64_t cardinality_taken(std::int64_t rows, std::int64_t count) {
 
 Dataset Dataset::take(std::int64_t count) const {
   check_argument("take", "count", count, -1, INT64_MAX);
-  return Node::make({.name = "take",
-                     .arguments = std::to_string(count),
-                     .inputs = {*this},
-                     .schema = schema(),
-                     .cardinality = cardinality_taken(cardinality(), count),
-                     .open = opens<TakeIterator>(*this, count)},
-                    {.keeps_ranks_in_step = Node::of(*this).division.shares_positions()});
+  const auto count_of = [count](std::int64_t rows) { return cardinality_taken(rows, count); };
+  return Node::make(
+      {.name = "take",
+       .arguments = {{"count", count, Role::extent}},
+       .inputs = {*this},
+       .schema = schema(),
+       .cardinality = count_of(cardinality()),
+       .traits = {.endless_inputs_needed = count == -1 ? 1 : 0,
+                  .can_go_on = true,
+                  .keeps_ranks_in_step = node_->properties.division.shares_positions()},
+       .open = opens<TakeIterator>(*this),
+       .open_random_access = reindexes(count_of, std::identity())});
 }
 
 }  // namespace headrace

@@ -1,6 +1,6 @@
 #include "ops/ranks/rank.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -35,13 +35,17 @@ Portion::Run Portion::run_of(std::int64_t rows) const {
           .size = each + (rank.index < extra ? 1 : 0)};
 }
 
-Dataset Portion::make_op(Op op, Abilities abilities) const {
+Dataset Portion::make_op(Definition op) const {
   constexpr std::array names{"drop", "pad", "keep"};
-  abilities.arguments_for_all_ranks = names.at(static_cast<std::size_t>(remainder)) + op.arguments;
-  op.arguments = fmt::format("rank {} of {}, {}", rank.index, rank.world_size,
-                             abilities.arguments_for_all_ranks);
-  abilities.divides_among_ranks = true;
-  return Node::make(std::move(op), std::move(abilities));
+  op.arguments.insert(
+      op.arguments.begin(),
+      {{"rank", Word{fmt::format("rank {} of {}", rank.index, rank.world_size)}, Role::per_rank},
+       {"remainder", Word{names.at(static_cast<std::size_t>(remainder))}}});
+  op.traits.divides_among_ranks = true;
+  op.traits.trace = [pads = remainder == Remainder::pad](FieldSet& unsteady, bool /*places_vary*/) {
+    if (pads) unsteady.names.insert(padding_field);
+  };
+  return Node::make(std::move(op));
 }
 
 Schema Portion::with_padding_field(const Schema& schema, const Shape& shape) const {
@@ -51,12 +55,11 @@ Schema Portion::with_padding_field(const Schema& schema, const Shape& shape) con
   return Schema(std::move(fields));
 }
 
-Scope Portion::scope_of_input(const Context& context) const {
-  Scope scope = Scope::of(context);
+Scope Portion::scope_of_input(Scope scope) const {
   if (rank.world_size == 1) return scope;
-  scope.feeds_a_shard = true;
-  if (scope.node->changes_rows_at_random && !scope.run->seed_was_given) {
-    throw Error(scope.node->op.name,
+  scope.demands.is_sharded = true;
+  if (scope.node->properties.changes_rows_at_random && !scope.run->seed_was_given) {
+    throw Error(scope.node->name,
                 "a random op comes before this, and without a seed each rank would divide other "
                 "rows. Give them all the same seed.");
   }

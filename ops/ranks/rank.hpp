@@ -28,12 +28,12 @@ struct Portion {
   Run run_of(std::int64_t rows) const;
 
   /// Puts the rank and the remainder before the op's other arguments.
-  Dataset make_op(Op op, Abilities abilities) const;
+  Dataset make_op(Definition op) const;
 
   Schema with_padding_field(const Schema& schema, const Shape& shape = {}) const;
 
   /// Under this scope, an input that might differ from rank to rank is an error.
-  Scope scope_of_input(const Context& context) const;
+  Scope scope_of_input(Scope scope) const;
 
   Rank rank;
   Remainder remainder;

@@ -3,7 +3,8 @@
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
 #include "lib/core/values.hpp"
-#include "ops/combine/interleave.hpp"
+#include "ops/engine/patience.hpp"
+#include "ops/engine/row_input.hpp"
 #include "ops/ranks/rank.hpp"
 
 namespace headrace {
@@ -25,21 +26,19 @@ void copy_slice(const Tensor& batch, Portion::Run run, std::int64_t size, Tensor
 
 class SliceIterator final : public Iterator {
  public:
-  SliceIterator(const Dataset& input, const Portion& portion, const Context& context,
+  SliceIterator(const Dataset& input, const Portion& portion, const Scope& scope,
                 CursorReader& from)
-      : portion_(portion),
-        watch_(slice_op, input),
-        input_(input, portion.scope_of_input(context), from) {}
+      : portion_(portion), input_(input, portion.scope_of_input(scope), from) {}
 
   bool next(Element& out) override {
     while (input_.next(batch_)) {
       const std::int64_t rows =
           for_row(slice_op, batch_.origin(), [&] { return row_count(batch_); });
       if (portion_.remainder == Remainder::drop && rows < portion_.rank.world_size) {
-        watch_.saw_new_dataset();
+        patience_.try_again(input_);
         continue;
       }
-      watch_.saw_row();
+      patience_.saw_row();
       write_slice(rows, out);
       return true;
     }
@@ -68,8 +67,8 @@ class SliceIterator final : public Iterator {
   }
 
   Portion portion_;
-  EmptyDatasetWatch watch_;
-  Input input_;
+  Patience patience_{slice_op};
+  RowInput input_;
   Element batch_;
   Element slice_;
   ExtraField mark_{padding_field, ExtraField::last};
@@ -91,12 +90,13 @@ Dataset Dataset::slice_by_rank(const Rank& rank, Remainder remainder) const {
   return as_op(slice_op, [&] {
     const std::int64_t rows = row_count(schema());
     const bool may_skip = remainder == Remainder::drop && rows < rank.world_size;
-    return portion.make_op({.name = slice_op,
-                            .inputs = {*this},
-                            .schema = sliced_schema(schema(), rows, portion),
-                            .cardinality = may_skip && cardinality() > 0 ? unknown : cardinality(),
-                            .open = opens<SliceIterator>(*this, portion)},
-                           {.division = Division{.is_divided = true, .rank = rank}});
+    return portion.make_op(
+        {.name = slice_op,
+         .inputs = {*this},
+         .schema = sliced_schema(schema(), rows, portion),
+         .cardinality = may_skip && cardinality() > 0 ? unknown : cardinality(),
+         .traits = {.can_go_on = true, .division = Division{.is_divided = true, .rank = rank}},
+         .open = opens<SliceIterator>(*this, portion)});
   });
 }
 

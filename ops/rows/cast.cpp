@@ -1,5 +1,6 @@
 #include "lib/core/values.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 
@@ -18,7 +19,11 @@ Dataset Dataset::cast(std::string_view field, DType dtype) const {
   };
   return add_field_step(
       *this, field,
-      {.name = "cast", .arguments = fmt::format("{}", dtype), .infer = infer, .apply = apply});
+      {.name = "cast", .arguments = {{"dtype", dtype}}, .infer = infer, .apply = apply});
 }
+
+const ByName cast_by_name("cast", [](const Dataset& input, const Call& call) {
+  return input.cast(call.text("field"), call.dtype("dtype"));
+});
 
 }  // namespace headrace

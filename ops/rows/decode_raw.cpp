@@ -1,6 +1,7 @@
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -38,11 +39,13 @@ Dataset Dataset::decode_raw(std::string_view field, DType dtype) const {
   const auto apply = [dtype](Tensor& in, Tensor& out, Random& /*random*/) {
     reinterpret_strings(in, dtype, out);
   };
-  return add_field_step(*this, field,
-                        {.name = "decode_raw",
-                         .arguments = fmt::format("{}", dtype),
-                         .infer = infer,
-                         .apply = apply});
+  return add_field_step(
+      *this, field,
+      {.name = "decode_raw", .arguments = {{"dtype", dtype}}, .infer = infer, .apply = apply});
 }
+
+const ByName decode_raw_by_name("decode_raw", [](const Dataset& input, const Call& call) {
+  return input.decode_raw(call.text("field"), call.dtype("dtype"));
+});
 
 }  // namespace headrace

@@ -1,6 +1,8 @@
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
+#include "ops/plan/by_name.hpp"
 
 namespace headrace {
 namespace {
@@ -9,9 +11,9 @@ constexpr const char* index_field = "index";
 
 class EnumerateIterator final : public Iterator {
  public:
-  EnumerateIterator(const Dataset& input, std::int64_t start, const Context& context,
+  EnumerateIterator(const Dataset& input, std::int64_t start, const Scope& scope,
                     CursorReader& from)
-      : start_(start), counted_(from.read()), input_(input, context, from) {}
+      : start_(start), counted_(from.read()), input_(input, scope, from) {}
 
   bool next(Element& out) override {
     if (!input_.next(row_)) return false;
@@ -29,9 +31,31 @@ class EnumerateIterator final : public Iterator {
  private:
   std::int64_t start_;
   std::int64_t counted_;
-  Input input_;
+  RowInput input_;
   Element row_;
   ExtraField index_{index_field, ExtraField::first};
+};
+
+class EnumeratedRows final : public RandomAccess {
+ public:
+  EnumeratedRows(std::int64_t start, const Scope& scope)
+      : start_(start), input_(open_random_access(scope.node->input(), scope)) {}
+
+  std::int64_t count() const override { return input_->count(); }
+
+  void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
+    input_->read(indices, out);
+    ExtraField index(index_field, ExtraField::first);
+    Element row;
+    change_good_rows(out, [&](std::size_t i) {
+      out[i].move_to(row);
+      as_op("enumerate", [&] { index.add(row, out[i].blank()) = start_ + indices[i]; });
+    });
+  }
+
+ private:
+  std::int64_t start_;
+  std::unique_ptr<RandomAccess> input_;
 };
 
 Schema with_index(const Schema& schema) {
@@ -45,13 +69,25 @@ Schema with_index(const Schema& schema) {
 
 Dataset Dataset::enumerate(std::int64_t start) const {
   check_argument("enumerate", "start", start, -largest_count);
-  return Node::make({.name = "enumerate",
-                     .arguments = start == 0 ? "" : std::to_string(start),
-                     .inputs = {*this},
-                     .schema = as_op("enumerate", [&] { return with_index(schema()); }),
-                     .cardinality = cardinality(),
-                     .open = opens<EnumerateIterator>(*this, start)},
-                    {.keeps_ranks_in_step = Node::of(*this).division.shares_positions()});
+  const auto trace = [](FieldSet& unsteady, bool places_vary) {
+    if (places_vary) unsteady.names.insert(index_field);
+  };
+  return Node::make(
+      {.name = "enumerate",
+       .arguments = {option("start", start)},
+       .inputs = {*this},
+       .schema = as_op("enumerate", [&] { return with_index(schema()); }),
+       .cardinality = cardinality(),
+       .traits = {.trace = trace,
+                  .errors_keep_places = true,
+                  .can_go_on = true,
+                  .keeps_ranks_in_step = node_->properties.division.shares_positions()},
+       .open = opens<EnumerateIterator>(*this, start),
+       .open_random_access = opens_by_index<EnumeratedRows>(start)});
 }
+
+const ByName enumerate_by_name("enumerate", [](const Dataset& input, const Call& call) {
+  return input.enumerate(call.integer("start"));
+});
 
 }  // namespace headrace

@@ -1,9 +1,9 @@
 #include <unordered_map>
 
-#include "lib/base/checksum.hpp"
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -52,10 +52,11 @@ Dataset Dataset::lookup(std::string_view field, const Tensor& vocabulary,
   Tensor keys;
   convert_values(vocabulary, of_strings ? DType::string : DType::int64, keys);
 
-  FieldStep step{.name = "lookup",
-                 .arguments = fmt::format("{} ids {:08x}", keys.size(), checksum_of(keys))};
-  if (options.default_value)
-    step.arguments += fmt::format(", default_value={}", *options.default_value);
+  FieldStep step{
+      .name = "lookup",
+      .arguments = {{"size", Word{counted(static_cast<std::int64_t>(keys.size()), "id")}},
+                    unprinted("vocabulary", keys),
+                    option("default_value", options.default_value)}};
   step.infer = [of_strings](DType& dtype, Shape& /*shape*/) {
     if (of_strings ? dtype != DType::string : !is_integer(dtype)) {
       throw Error(fmt::format("the vocabulary holds {}, not {}.",
@@ -70,5 +71,12 @@ Dataset Dataset::lookup(std::string_view field, const Tensor& vocabulary,
   }
   return add_field_step(*this, field, std::move(step));
 }
+
+const ByName lookup_by_name("lookup", [](const Dataset& input, const Call& call) {
+  return input.lookup(
+      call.text("field"), call.tensor("vocabulary"),
+      {.default_value = call.has("default_value") ? std::optional(call.integer("default_value"))
+                                                  : std::nullopt});
+});
 
 }  // namespace headrace

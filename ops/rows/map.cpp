@@ -1,6 +1,6 @@
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -13,15 +13,20 @@ Dataset add_map(const Dataset& input, Change change, bool is_random, const MapOp
     change(row, random);
     conform(row, schema);
   };
-  // A limit decides which steps are fused, and so the layout of a position. Its size does not.
-  std::string arguments = is_random ? "random" : "";
-  if (options.num_parallel_calls > 0) arguments += is_random ? ", limited" : "limited";
-  return add_step(input, {.name = "map",
-                          .arguments = arguments,
-                          .schema = options.schema,
-                          .random = is_random,
-                          .max_parallel_calls = options.num_parallel_calls,
-                          .change = std::move(change_and_check)});
+  const auto trace = [is_random](FieldSet& unsteady, bool /*places_vary*/) {
+    unsteady.all = is_random || !unsteady.empty();
+  };
+  return add_step(
+      input,
+      {.name = "map",
+       .arguments = {option("random", is_random),
+                     option("num_parallel_calls", options.num_parallel_calls, 0, Role::tuning),
+                     declared(options.schema)},
+       .schema = options.schema,
+       .random = is_random,
+       .max_parallel_calls = options.num_parallel_calls,
+       .trace = trace,
+       .change = std::move(change_and_check)});
 }
 
 }  // namespace

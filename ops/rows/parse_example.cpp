@@ -1,10 +1,12 @@
+#include "ops/rows/parse_example.hpp"
+
 #include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
 #include "lib/core/fields.hpp"
 #include "lib/core/stacker.hpp"
 #include "lib/core/values.hpp"
-#include "ops/batching/parsed_packs.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 #include "record/example/batch_parser.hpp"
 #include "record/example/parser.hpp"
 
@@ -21,8 +23,8 @@ void check_records(DType dtype, const Shape& shape) {
 
 class RecordConverter {
  public:
-  RecordConverter(std::string op, std::shared_ptr<const ExampleParser> parser)
-      : op_(std::move(op)), parser_(std::move(parser)) {}
+  RecordConverter(std::string op, const ParsesRecords& parsing)
+      : op_(std::move(op)), parser_(parsing.parser), watch_(parsing.watch) {}
 
   Schema schema(const Schema& input) const {
     if (!input.known()) return {};
@@ -41,6 +43,7 @@ class RecordConverter {
   void operator()(Element& row, Element& out) const {
     const Tensor& records = row.size() == 1 ? row[0] : row[record_field];
     check_records(records.dtype(), records.shape());
+    for (const std::string& record : records.values<std::string>()) watch_->see(record);
     if (records.shape().rank() == 0) {
       parser_->parse(records.item<std::string>(), out);
     } else {
@@ -78,19 +81,32 @@ class RecordConverter {
 
   std::string op_;
   std::shared_ptr<const ExampleParser> parser_;
+  std::shared_ptr<AbsenceWatch> watch_;
 };
+
+Setting settings_of(const std::optional<Features>& features) {
+  if (!features) return {};
+  Setting::List all;
+  for (const auto& [name, feature] : *features) {
+    all.emplace_back(Setting::List{name, feature.dtype, feature.shape, feature.default_value});
+  }
+  return all;
+}
 
 Dataset add_parser(const Dataset& input, const std::string& op, const Features& features,
                    const std::optional<Features>& sequence) {
   return as_op(op, [&] {
     const auto parser = std::make_shared<const ExampleParser>(features, sequence);
-    const RecordConverter converter(op, parser);
+    const ParsesRecords parsing{parser, std::make_shared<AbsenceWatch>(op, features, sequence)};
+    const RecordConverter converter(op, parsing);
     Step step{.name = op,
-              .arguments = quoted_list(*names_of(parser->schema())),
+              .arguments = {{"fields", *names_of(parser->schema())},
+                            unprinted("features", settings_of(features)),
+                            unprinted("sequence", settings_of(sequence))},
               .schema = converter.schema(input.schema()),
               .convert = converter};
     const std::vector<Field>& fields = input.schema().fields();
-    if (fields.size() == 1 && fields[0].shape.rank() == 0) step.details = ParsesRecords{parser};
+    if (fields.size() == 1 && fields[0].shape.rank() == 0) step.details = parsing;
     return add_step(input, std::move(step));
   });
 }
@@ -104,5 +120,14 @@ Dataset Dataset::parse_example(const Features& features) const {
 Dataset Dataset::parse_sequence_example(const Features& context, const Features& sequence) const {
   return add_parser(*this, "parse_sequence_example", context, sequence);
 }
+
+const ByName parse_example_by_name("parse_example", [](const Dataset& input, const Call& call) {
+  return input.parse_example(call.features("features"));
+});
+
+const ByName parse_sequence_example_by_name("parse_sequence_example", [](const Dataset& input,
+                                                                         const Call& call) {
+  return input.parse_sequence_example(call.features("context"), call.features("sequence"));
+});
 
 }  // namespace headrace

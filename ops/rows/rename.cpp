@@ -1,9 +1,9 @@
-#include <fmt/core.h>
+#include <numeric>
 
 #include "lib/base/checks.hpp"
-#include "lib/base/text.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -30,10 +30,25 @@ Dataset Dataset::rename(std::string_view field, std::string_view new_name) const
     Internals::rename(row,
                       names && names->size() == row.size() ? names : renamed_names(row, from, to));
   };
-  return add_step(*this, {.name = "rename",
-                          .arguments = fmt::format("{}, {}", in_quotes(field), in_quotes(new_name)),
-                          .schema = renamed,
-                          .change = std::move(change)});
+  const auto trace = [from = std::string(field), to = std::string(new_name)](FieldSet& unsteady,
+                                                                             bool) {
+    if (unsteady.names.erase(from) > 0) unsteady.names.insert(to);
+  };
+  Step step{.name = "rename",
+            .arguments = {{"field", field}, {"new_name", new_name}},
+            .schema = renamed,
+            .trace = trace,
+            .change = std::move(change)};
+  if (renamed.known()) {
+    PicksFields all{std::vector<std::size_t>(renamed.fields().size())};
+    std::iota(all.positions.begin(), all.positions.end(), 0);
+    step.details = std::move(all);
+  }
+  return add_step(*this, std::move(step));
 }
+
+const ByName rename_by_name("rename", [](const Dataset& input, const Call& call) {
+  return input.rename(call.text("field"), call.text("new_name"));
+});
 
 }  // namespace headrace

@@ -3,7 +3,8 @@
 
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
-#include "ops/rows/step.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
@@ -42,9 +43,13 @@ Dataset Dataset::unicode_decode(std::string_view field, const UnicodeDecodeOptio
   };
   return add_field_step(*this, field,
                         {.name = "unicode_decode",
-                         .arguments = options.nfc ? "nfc" : "",
+                         .arguments = {option("nfc", options.nfc)},
                          .infer = infer,
                          .apply = apply});
 }
+
+const ByName unicode_decode_by_name("unicode_decode", [](const Dataset& input, const Call& call) {
+  return input.unicode_decode(call.text("field"), {.nfc = call.flag("nfc")});
+});
 
 }  // namespace headrace

@@ -2,7 +2,7 @@
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/engine/node.hpp"
+#include "ops/engine/scope.hpp"
 
 namespace headrace {
 namespace {
@@ -35,10 +35,10 @@ class GeneratorIterator final : public Iterator {
 }  // namespace
 
 Dataset from_generator(Generator next, const Schema& schema) {
-  return Dataset({.name = "from_generator",
-                  .schema = schema,
-                  .replayable = false,
-                  .open = opens<GeneratorIterator>(std::move(next), schema)});
+  return Node::make({.name = "from_generator",
+                     .schema = schema,
+                     .traits = {.errors_keep_places = true, .is_replayable = false},
+                     .open = opens<GeneratorIterator>(std::move(next), schema)});
 }
 
 }  // namespace headrace

@@ -1,7 +1,7 @@
 #include <exception>
 #include <headrace/sources.hpp>
 
-#include "ops/engine/node.hpp"
+#include "ops/engine/scope.hpp"
 
 namespace headrace {
 namespace {
@@ -32,10 +32,10 @@ class QueueIterator final : public Iterator {
 }  // namespace
 
 Dataset from_queue(const Queue& queue) {
-  return Dataset({.name = "from_queue",
-                  .schema = queue.schema(),
-                  .replayable = false,
-                  .open = opens<QueueIterator>(queue)});
+  return Node::make({.name = "from_queue",
+                     .schema = queue.schema(),
+                     .traits = {.errors_keep_places = true, .is_replayable = false},
+                     .open = opens<QueueIterator>(queue)});
 }
 
 }  // namespace headrace

@@ -1,16 +1,18 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 
-#include "ops/engine/node.hpp"
+#include "ops/engine/row.hpp"
+#include "ops/plan/node.hpp"
 
 namespace headrace {
 
-/// A source that reads `elements` in order. It fills in the op's cardinality and open function.
-Dataset indexed_source(Op op, std::shared_ptr<const RandomAccess> elements,
-                       std::function<std::vector<Content>()> contents = {});
+/// A source in memory, whose rows are indices until `rows` makes elements of them. The definition
+/// must have their number as its cardinality.
+Dataset indexed_source(Definition source, std::shared_ptr<const RowSource> rows);
 
-/// The same for the rows of tensors in memory.
-Dataset slices_source(Op op, Element tensors, std::function<std::vector<Content>()> contents = {});
+/// The same for the rows of tensors.
+Dataset slices_source(Definition source, std::shared_ptr<const Element> tensors);
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-"""Dataset. Each op hands its arguments to the C++ op of the same name, in ops.cpp."""
+"""Dataset. Each op hands its arguments to the C++ op of the same name."""
 
 from __future__ import annotations
 
@@ -55,6 +55,9 @@ class Dataset(ImageOps):
         threads: int = 0,
         resume: bytes | None = None,
         read_ahead_bytes: int | None = None,
+        epoch: int | None = None,
+        allow_changes: bool = False,
+        rewrite: bool = True,
     ) -> Pipeline:
         """Starts a run.
 
@@ -65,9 +68,27 @@ class Dataset(ImageOps):
             dataset or seed is an error.
         read_ahead_bytes: The most that each stage may hold in rows read ahead. The default is
             64 MiB, or 1/32 of a container's memory limit if that is less.
+        epoch: Each has another order and other draws, also from ops with seeds of their own.
+            Without one, it is the epoch in `resume`, or else 0.
+        allow_changes: Lets `resume` be from a run with another batch size or other mixture
+            weights, or from after a short last batch of a run that is now longer. It goes on with
+            the next row not yet delivered.
+        rewrite: False runs the ops one by one, as they are written. That is slower, and changes
+            neither the output nor the meaning of a position.
         """
-        options = {"seed": seed, "threads": threads, "read_ahead_bytes": read_ahead_bytes}
+        options = {
+            "seed": seed,
+            "threads": threads,
+            "read_ahead_bytes": read_ahead_bytes,
+            "epoch": epoch,
+            "allow_changes": allow_changes,
+            "rewrite": rewrite,
+        }
         return Pipeline(self, options, resume)
+
+    def explain(self, *, threads: int = 0, rewrite: bool = True) -> str:
+        """What iterate() would run in place of these ops, and on how many threads."""
+        return self._native.explain(threads=threads, rewrite=rewrite)
 
     def __iter__(self) -> Pipeline:
         return self.iterate()
@@ -95,20 +116,21 @@ class Dataset(ImageOps):
         """The number of elements, Dataset.infinite or Dataset.unknown. It reads nothing."""
         return self._native.cardinality()
 
-    # Random access, for range, from_tensor_slices and uncompressed tfrecord files
+    # Random access. Tensors, ranges and uncompressed tfrecord files have it, and so has a cache().
+    # It follows through every op that can tell where a row is without reading those before it.
 
     def count(self) -> int:
         """The number of elements. For files, the first call reads their indexes, or builds them."""
         return self._native.count()
 
     def at(self, index: int) -> Element:
-        """One element of a source, by its number from 0."""
+        """One element, by its number from 0."""
         return self._native.at(index)
 
     def global_shuffle(
         self, *, seed: int | None = None, reshuffle_each_iteration: bool = True
     ) -> Dataset:
-        """All of a source's elements in a uniformly random order, with no buffer.
+        """All elements in a uniformly random order, with no buffer.
 
         The options are those of shuffle().
         """
@@ -142,7 +164,10 @@ class Dataset(ImageOps):
         return self._apply("take", count=count)
 
     def skip(self, count: int) -> Dataset:
-        """The rows after the first `count`. -1 skips all."""
+        """The rows after the first `count`. -1 skips all.
+
+        It is refused after an order that may change, unless a repeat() lies between: use split().
+        """
         return self._apply("skip", count=count)
 
     def shard(self, num_shards: int, index: int) -> Dataset:
@@ -165,7 +190,7 @@ class Dataset(ImageOps):
         """The rest, and about `fraction` of the rows: `train, valid = rows.split(0.1)`.
 
         A hash of the field `key`, or else of the whole row, decides its side. So no order, seed,
-        epoch or added row changes it.
+        epoch or added row changes it. It is refused if those values may depend on chance.
         """
         return (
             self._apply("split", fraction=fraction, key=key, is_fraction=False),

@@ -30,23 +30,38 @@ def combination(op: str, datasets: Iterable[Dataset], **arguments: Any) -> Datas
     return Dataset._make(_native.source, op, arguments, inputs)
 
 
-def tfrecord(paths: Path | Iterable[Path], *, num_parallel_reads: int = 1) -> Dataset:
+def tfrecord(
+    paths: Path | Iterable[Path], *, num_parallel_reads: int = 1, shuffle_files: bool = False
+) -> Dataset:
     """The records of TFRecord files, plain, gzip or zlib, as the field "record".
 
     paths: A file, a folder, a glob or NAME@N, or a list of them. Folders and globs pass over
         side files, such as _SUCCESS and indexes. It is an error if one matches nothing or lacks a
         shard, if a folder holds several splits, or if a file changes after this call.
     num_parallel_reads: Files open at once, which take turns to give one row each.
+    shuffle_files: Read the files in a new random order in each pass.
     """
-    return source("tfrecord", paths=to_paths(paths), num_parallel_reads=num_parallel_reads)
+    return source(
+        "tfrecord",
+        paths=to_paths(paths),
+        num_parallel_reads=num_parallel_reads,
+        shuffle_files=shuffle_files,
+    )
 
 
-def text_lines(paths: Path | Iterable[Path], *, num_parallel_reads: int = 1) -> Dataset:
+def text_lines(
+    paths: Path | Iterable[Path], *, num_parallel_reads: int = 1, shuffle_files: bool = False
+) -> Dataset:
     """The lines of text files, plain, gzip or zlib, as the field "line", without their ends.
 
     The arguments are those of tfrecord().
     """
-    return source("text_lines", paths=to_paths(paths), num_parallel_reads=num_parallel_reads)
+    return source(
+        "text_lines",
+        paths=to_paths(paths),
+        num_parallel_reads=num_parallel_reads,
+        shuffle_files=shuffle_files,
+    )
 
 
 def list_files(paths: Path | Iterable[Path]) -> Dataset:

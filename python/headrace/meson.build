@@ -5,6 +5,7 @@ native_module = python.extension_module(
   dependencies: [headrace_internal_dep, python_headers.as_system()],
   link_args: '-Wl,--version-script=' + python_exports,
   link_depends: python_exports,
+  link_whole: internal,  # Nothing else refers to an op that is found by its name.
   # The time goes in the library and the interpreter.
   override_options: [lightly_optimized],
   install: true,

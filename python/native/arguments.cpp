@@ -1,6 +1,6 @@
 #include "python/native/arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <climits>

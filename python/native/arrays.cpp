@@ -1,6 +1,6 @@
 #include "python/native/arrays.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -20,7 +20,21 @@ struct NumPy {
 
 /// The base of an array.
 struct Memory {
+  Memory(Tensor& values, const std::shared_ptr<SpareTensors>& spares, std::size_t position)
+      : tensor(std::move(values)), home(spares), field(position) {}
+  Memory(Memory&&) = default;
+  Memory& operator=(Memory&&) = default;
+
+  ~Memory() {
+    constexpr std::size_t most_spares = 2;
+    const std::shared_ptr<SpareTensors> spares = home.lock();
+    if (spares && (*spares)[field].size() < most_spares)
+      (*spares)[field].push_back(std::move(tensor));
+  }
+
   Tensor tensor;
+  std::weak_ptr<SpareTensors> home;
+  std::size_t field;
 };
 
 /// An array's values, which must be contiguous.
@@ -65,10 +79,15 @@ py::object to_strings(const Tensor& tensor) {
   return array;
 }
 
-py::object to_array(Tensor& tensor) {
+py::object to_array(Tensor& tensor, const std::shared_ptr<SpareTensors>& spares,
+                    std::size_t field) {
   if (tensor.dtype() == DType::string) return to_strings(tensor);
   if (tensor.size() == 0) return make_array(tensor, py::none());
-  const py::object memory = py::cast(Memory{std::move(tensor)});
+  const py::object memory = py::cast(Memory(tensor, spares, field));
+  if (spares && !(*spares)[field].empty()) {
+    swap(tensor, (*spares)[field].back());
+    (*spares)[field].pop_back();
+  }
   return make_array(memory.cast<const Memory&>().tensor, memory);
 }
 
@@ -106,10 +125,11 @@ std::optional<DType> dtype_named(std::string_view name) {
   return {};
 }
 
-py::dict to_dict(Element& element) {
+py::dict to_dict(Element& element, const std::shared_ptr<SpareTensors>& spares) {
+  if (spares && spares->size() < element.size()) spares->resize(element.size());
   py::dict fields;
   for (std::size_t i = 0; i < element.size(); ++i) {
-    fields[py::str(element.names()[i])] = to_array(element[i]);
+    fields[py::str(element.names()[i])] = to_array(element[i], spares, i);
   }
   return fields;
 }

@@ -20,13 +20,17 @@ std::unordered_set<Loop*>& all_loops() {
 }  // namespace
 
 Loop::Loop(const Dataset& dataset, const IterateOptions& options) {
-  spawn([shared = reader_, dataset, options] { shared->run(dataset, options); });
-  try {
-    wait_interruptibly([this](auto longest) { return reader_->wait_until_open(longest); });
-  } catch (...) {
-    cancel();
-    throw;
-  }
+  const auto destroyed = std::make_shared<std::promise<void>>();
+  is_destroyed_ = destroyed->get_future();
+  const auto destroy = [destroyed](Feed* feed) {
+    spawn([destroyed, feed] {
+      delete feed;
+      destroyed->set_value();
+    });
+  };
+  feed_ = run_interruptibly<std::shared_ptr<Feed>>([dataset, options, destroy] {
+    return std::shared_ptr<Feed>(new Feed(dataset, options), destroy);
+  });
   all_loops().insert(this);
 }
 
@@ -34,37 +38,45 @@ Loop::~Loop() {
   all_loops().erase(this);
   if (process_.is_inherited()) {
     // Its threads are not in this process, and they may have held any of its locks.
-    static auto& inherited = *new std::vector<std::shared_ptr<Reader>>;
-    inherited.push_back(std::move(reader_));
+    static auto& inherited = *new std::vector<std::shared_ptr<Feed>>;
+    inherited.push_back(std::move(feed_));
     return;
   }
   const py::error_scope keep_the_exception;
   const WithoutGil released;
-  reader_->cancel();
-  if (!is_exiting()) reader_->wait_for_stop(patience);
-  reader_.reset();
+  feed_->cancel();
+  if (is_exiting()) {
+    [[maybe_unused]] const auto* left_alone = new std::shared_ptr(std::move(feed_));
+    return;
+  }
+  feed_.reset();
+  is_destroyed_.wait_for(patience);
 }
 
-Reader& Loop::reader() const {
+Feed& Loop::feed() const {
   if (process_.is_inherited()) {
     throw Error(
         "this pipeline belongs to the process that forked this one, and so do its threads. Call "
         "iterate() in this process instead.");
   }
-  return *reader_;
+  return *feed_;
 }
 
 py::object Loop::next() {
-  for (Element element;;) {
-    const Reader::Outcome outcome = reader().take(element);
-    if (outcome == Reader::Outcome::element) return to_dict(element);
-    if (outcome == Reader::Outcome::end) return py::none();
-    wait_interruptibly([this](auto longest) { return reader().wait_for_element(longest); });
+  for (Element element = std::move(spare_element_);;) {
+    const Feed::Outcome outcome = feed().take(element);
+    if (outcome == Feed::Outcome::element) {
+      py::dict fields = to_dict(element, spare_tensors_);
+      spare_element_ = std::move(element);
+      return fields;
+    }
+    if (outcome == Feed::Outcome::end) return py::none();
+    wait_interruptibly([this](auto longest) { return feed().wait_for_element(longest); });
   }
 }
 
 py::bytes Loop::save() {
-  const auto encode = [position = reader().position(), shared = reader_] {
+  const auto encode = [position = feed().mark(), shared = feed_] {
     return shared->encode(position);
   };
   if (has_saved_) return encode();
@@ -75,23 +87,23 @@ py::bytes Loop::save() {
 
 void Loop::cancel() {
   const WithoutGil released;
-  reader().cancel();
+  feed().cancel();
 }
 
 Stats Loop::stats() const {
   const WithoutGil released;
-  return reader().stats();
+  return feed().run().monitor.stats();
 }
 
 void Loop::stop_all() {
   begin_exit();
-  std::vector<std::shared_ptr<Reader>> readers;
+  std::vector<std::shared_ptr<Feed>> feeds;
   for (const Loop* loop : all_loops()) {
-    if (!loop->process_.is_inherited()) readers.push_back(loop->reader_);
+    if (!loop->process_.is_inherited()) feeds.push_back(loop->feed_);
   }
   {
     const WithoutGil released;
-    for (const auto& running : std::exchange(readers, {})) running->cancel();
+    for (const auto& running : std::exchange(feeds, {})) running->cancel();
   }
   wait_for_threads(patience);
 }

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <future>
 #include <headrace/dataset.hpp>
 #include <memory>
 
+#include "ops/pipeline/feed.hpp"
+#include "python/native/arrays.hpp"
 #include "python/native/interpreter.hpp"
-#include "python/native/reader.hpp"
 
 namespace headrace::python {
 
-/// A Reader as Python uses it. Every call is made with the GIL, and Ctrl-C ends every long wait.
+/// A Feed as Python uses it. Every call is made with the GIL, and Ctrl-C ends every long wait.
 class Loop {
  public:
   Loop(const Dataset& dataset, const IterateOptions& options);
@@ -24,16 +26,19 @@ class Loop {
   py::bytes save();
   void cancel();
   Stats stats() const;
-  std::uint64_t seed() const { return reader().seed(); }
+  std::uint64_t seed() const { return feed().run().seed; }
 
   /// For the interpreter's exit. Positions can still be saved afterwards.
   static void stop_all();
 
  private:
-  Reader& reader() const;
+  Feed& feed() const;
 
   ProcessMark process_;
-  std::shared_ptr<Reader> reader_ = std::make_shared<Reader>();
+  std::shared_ptr<Feed> feed_;
+  std::future<void> is_destroyed_;  // The feed, which takes a thread of its own for that.
+  Element spare_element_;
+  std::shared_ptr<SpareTensors> spare_tensors_ = std::make_shared<SpareTensors>();
   bool has_saved_ = false;
 };
 

@@ -8,5 +8,4 @@ python_sources = files(
   'loop.cpp',
   'module.cpp',
   'ops.cpp',
-  'reader.cpp',
 )

@@ -63,7 +63,16 @@ std::unique_ptr<Loop> start_loop(const Dataset& dataset, const py::kwargs& argum
       IterateOptions{.seed = given["seed"].optional(&Argument::bits),
                      .threads = given["threads"].small_integer(),
                      .resume = given["resume"].optional(&Argument::bytes),
-                     .read_ahead_bytes = given["read_ahead_bytes"].optional(&Argument::integer)});
+                     .read_ahead_bytes = given["read_ahead_bytes"].optional(&Argument::integer),
+                     .epoch = given["epoch"].optional(&Argument::integer),
+                     .allow_changes = given["allow_changes"].flag(),
+                     .rewrite = given["rewrite"].flag()});
+}
+
+std::string explain_plan(const Dataset& dataset, const py::kwargs& arguments) {
+  const Argument given("explain", "", arguments);
+  return dataset.explain(
+      {.threads = given["threads"].small_integer(), .rewrite = given["rewrite"].flag()});
 }
 
 void bind_datasets(py::module_& module) {
@@ -80,6 +89,7 @@ void bind_datasets(py::module_& module) {
       .def("cardinality", &Dataset::cardinality)
       .def("count", count_elements)
       .def("at", element_at)
+      .def("explain", explain_plan)
       .def("describe", printed<Dataset>);
   py::class_<Loop>(module, "Loop", py::module_local())
       .def("next", &Loop::next)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <headrace/sources.hpp>
 
+#include "ops/plan/by_name.hpp"
 #include "python/native/arrays.hpp"
 
 namespace headrace::python {
@@ -87,7 +88,8 @@ Options padding_options(Given given) {
 
 Dataset read_files(Dataset (*source)(const Paths&, const FileOptions&), Given given) {
   const Paths paths = given["paths"].list(&Argument::bytes);
-  const FileOptions options{.num_parallel_reads = given["num_parallel_reads"].integer()};
+  const FileOptions options{.num_parallel_reads = given["num_parallel_reads"].integer(),
+                            .shuffle_files = given["shuffle_files"].flag()};
   return run_interruptibly<Dataset>([=] { return source(paths, options); });
 }
 
@@ -176,107 +178,8 @@ constexpr Named<Dataset(In, Given)> named_ops[] = {
        return in.slice_by_rank(given["rank"].rank(), given["remainder"].remainder());
      }},
 
-    // Changing rows
+    // Changing rows. Those that take no function are found by their names.
     {"map", map_rows},
-    {"select", [](In in, Given given) { return in.select(given["fields"].list(&Argument::text)); }},
-    {"rename",
-     [](In in, Given given) { return in.rename(given["field"].text(), given["new_name"].text()); }},
-    {"enumerate", [](In in, Given given) { return in.enumerate(given["start"].integer()); }},
-    {"cast",
-     [](In in, Given given) { return in.cast(given["field"].text(), given["dtype"].dtype()); }},
-
-    // Records and text
-    {"parse_example",
-     [](In in, Given given) { return in.parse_example(given["features"].features()); }},
-    {"parse_sequence_example",
-     [](In in, Given given) {
-       return in.parse_sequence_example(given["context"].features(), given["sequence"].features());
-     }},
-    {"decode_raw",
-     [](In in, Given given) {
-       return in.decode_raw(given["field"].text(), given["dtype"].dtype());
-     }},
-    {"unicode_decode",
-     [](In in, Given given) {
-       return in.unicode_decode(given["field"].text(), {.nfc = given["nfc"].flag()});
-     }},
-    {"lookup",
-     [](In in, Given given) {
-       return in.lookup(given["field"].text(), given["vocabulary"].tensor(),
-                        {.default_value = given["default_value"].optional(&Argument::integer)});
-     }},
-
-    // Images
-    {"decode_image",
-     [](In in, Given given) {
-       return in.decode_image(given["field"].text(),
-                              {.channels = given["channels"].small_integer(),
-                               .apply_orientation = given["apply_orientation"].flag(),
-                               .max_pixels = given["max_pixels"].integer()});
-     }},
-    {"resize",
-     [](In in, Given given) {
-       return in.resize(given["field"].text(),
-                        {.height = given["height"].integer(),
-                         .width = given["width"].integer(),
-                         .shorter_side = given["shorter_side"].integer(),
-                         .preserve_aspect_ratio = given["preserve_aspect_ratio"].flag(),
-                         .antialias = given["antialias"].flag()});
-     }},
-    {"random_resized_crop",
-     [](In in, Given given) {
-       return in.random_resized_crop(given["field"].text(),
-                                     {.height = given["height"].integer(),
-                                      .width = given["width"].integer(),
-                                      .min_area = given["min_area"].number(),
-                                      .max_area = given["max_area"].number(),
-                                      .min_aspect_ratio = given["min_aspect_ratio"].number(),
-                                      .max_aspect_ratio = given["max_aspect_ratio"].number(),
-                                      .antialias = given["antialias"].flag()});
-     }},
-    {"crop_to_bounding_box",
-     [](In in, Given given) {
-       return in.crop_to_bounding_box(
-           given["field"].text(), given["offset_height"].integer(), given["offset_width"].integer(),
-           given["target_height"].integer(), given["target_width"].integer());
-     }},
-    {"random_crop",
-     [](In in, Given given) {
-       return in.random_crop(given["field"].text(), given["height"].integer(),
-                             given["width"].integer());
-     }},
-    {"pad_to_bounding_box",
-     [](In in, Given given) {
-       return in.pad_to_bounding_box(
-           given["field"].text(), given["offset_height"].integer(), given["offset_width"].integer(),
-           given["target_height"].integer(), given["target_width"].integer(),
-           {.value = given["value"].number()});
-     }},
-    {"resize_with_crop_or_pad",
-     [](In in, Given given) {
-       return in.resize_with_crop_or_pad(given["field"].text(), given["target_height"].integer(),
-                                         given["target_width"].integer(),
-                                         {.value = given["value"].number()});
-     }},
-    {"flip_left_right",
-     [](In in, Given given) { return in.flip_left_right(given["field"].text()); }},
-    {"flip_up_down", [](In in, Given given) { return in.flip_up_down(given["field"].text()); }},
-    {"random_flip_left_right",
-     [](In in, Given given) { return in.random_flip_left_right(given["field"].text()); }},
-    {"random_flip_up_down",
-     [](In in, Given given) { return in.random_flip_up_down(given["field"].text()); }},
-    {"normalize",
-     [](In in, Given given) {
-       return in.normalize(given["field"].text(),
-                           given["mean"].list<double, float>(&Argument::number),
-                           given["stddev"].list<double, float>(&Argument::number));
-     }},
-    {"per_image_standardization",
-     [](In in, Given given) { return in.per_image_standardization(given["field"].text()); }},
-    {"transpose",
-     [](In in, Given given) {
-       return in.transpose(given["field"].text(), given["perm"].list(&Argument::small_integer));
-     }},
 
     // Batches
     {"batch",
@@ -325,6 +228,36 @@ constexpr Named<Dataset(In, Given)> named_ops[] = {
      [](In in, Given given) { return in.cache({.max_bytes = given["max_bytes"].integer()}); }},
 };
 
+class PythonCall final : public Call {
+ public:
+  explicit PythonCall(Given given) : given_(given) {}
+
+  bool has(const char* name) const override { return !given_[name].is_none(); }
+  bool flag(const char* name) const override { return given_[name].flag(); }
+  std::int64_t integer(const char* name) const override { return given_[name].integer(); }
+  int small_integer(const char* name) const override { return given_[name].small_integer(); }
+  double number(const char* name) const override { return given_[name].number(); }
+  std::string text(const char* name) const override { return given_[name].text(); }
+  DType dtype(const char* name) const override { return given_[name].dtype(); }
+  Tensor tensor(const char* name) const override { return given_[name].tensor(); }
+  Features features(const char* name) const override { return given_[name].features(); }
+
+  std::vector<int> small_integers(const char* name) const override {
+    return given_[name].list(&Argument::small_integer);
+  }
+
+  std::vector<float> numbers(const char* name) const override {
+    return given_[name].list<double, float>(&Argument::number);
+  }
+
+  std::vector<std::string> texts(const char* name) const override {
+    return given_[name].list(&Argument::text);
+  }
+
+ private:
+  Given given_;
+};
+
 const auto& find_named(const auto& table, std::string_view name) {
   const auto found = std::ranges::find(table, name, [](const auto& entry) { return entry.name; });
   if (found == std::end(table)) throw py::key_error(std::string(name));
@@ -338,6 +271,7 @@ Dataset make_source(std::string_view name, const Argument& given) {
 }
 
 Dataset apply_op(const Dataset& input, std::string_view name, const Argument& given) {
+  if (const ByName::Apply apply = ByName::find(name)) return apply(input, PythonCall(given));
   return find_named(named_ops, name).make(input, given);
 }
 

@@ -1,6 +1,7 @@
 #include "record/example/batch_parser.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "lib/base/bytes.hpp"
 #include "lib/core/values.hpp"
@@ -33,18 +34,36 @@ void write_padded(std::span<const std::string_view> runs, const Tensor& padding,
   }
 }
 
+std::vector<std::size_t> all_positions(const Schema& schema) {
+  std::vector<std::size_t> positions(schema.fields().size());
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
+
+/// Counting a run of integers does not notice this, as decoding it would.
+bool has_overlong_varint(std::string_view run) {
+  const auto goes_on = [](char byte, bool /*unused*/) { return !wire::ends_varint(byte); };
+  return run.size() > 10 && std::search_n(run.begin(), run.end(), 10, true, goes_on) != run.end();
+}
+
 }  // namespace
 
 BatchParser::BatchParser(const ExampleParser& parser, const Stacker& stacker)
+    : BatchParser(parser, stacker, all_positions(parser.schema())) {}
+
+BatchParser::BatchParser(const ExampleParser& parser, const Stacker& stacker,
+                         std::span<const std::size_t> picked)
     : parser_(parser), stacker_(stacker), suits_(!parser.is_sequence_) {
-  const std::span<const Stacker::Column> plans = stacker.columns();
-  std::vector<std::size_t> lengths_before{plans.size()};
-  for (const Stacker::Column& plan : plans) {
-    lengths_before.push_back(lengths_before.back() + (plan.has_length ? 1 : 0));
+  std::vector<Column> by_position(parser.schema().fields().size());
+  std::size_t length_position = picked.size();
+  for (std::size_t i = 0; i < picked.size(); ++i) {
+    const Stacker::Column& plan = stacker.columns()[i];
+    by_position[picked[i]] = {.plan = &plan, .position = i, .length_position = length_position};
+    length_position += plan.has_length ? 1 : 0;
     suits_ = suits_ && !pads_within(plan);
   }
   for (const ExampleParser::Wanted& wanted : parser.features_) {
-    columns_.push_back({&wanted, &plans[wanted.position], lengths_before[wanted.position]});
+    columns_.emplace_back(by_position[wanted.position]).wanted = &wanted;
   }
 }
 
@@ -58,9 +77,9 @@ bool BatchParser::parse(std::span<const std::string_view> records, Element& batc
       if (!locate(records[row], row)) return false;
     }
     return std::ranges::all_of(columns_, [&](Column& column) {
-      return has_open_length(column.wanted->feature)
-                 ? write_open(column, batch)
-                 : write_fixed(column, batch[column.wanted->position]);
+      if (column.plan == nullptr) return is_sound(column);
+      return has_open_length(column.wanted->feature) ? write_open(column, batch)
+                                                     : write_fixed(column, batch[column.position]);
     });
   } catch (const wire::Malformed&) {
     return false;
@@ -85,6 +104,17 @@ BatchParser::Column* BatchParser::find(std::string_view key) {
   std::size_t guess = 0;
   const ExampleParser::Wanted* wanted = ExampleParser::find(parser_.features_, key, guess);
   return wanted ? &columns_[wanted - parser_.features_.data()] : nullptr;
+}
+
+bool BatchParser::is_sound(const Column& column) {
+  const Feature& feature = column.wanted->feature;
+  const std::size_t size = column.wanted->row_size;
+  return std::ranges::all_of(column.runs, [&](std::string_view run) {
+    if (is_absent(run)) return feature.default_value || has_open_length(feature);
+    if (feature.dtype == DType::int64 && has_overlong_varint(run)) return false;
+    const std::size_t count = count_in_run(feature.dtype, run);
+    return count == size || (has_open_length(feature) && count % size == 0);
+  });
 }
 
 bool BatchParser::write_fixed(const Column& column, Tensor& out) {
@@ -126,7 +156,7 @@ bool BatchParser::write_open(Column& column, Element& batch) const {
   }
   Shape shape = feature.shape;
   shape[0] = std::max(longest, limit);
-  Tensor& out = batch[column.wanted->position];
+  Tensor& out = batch[column.position];
   out.reset(feature.dtype, with_first(std::ssize(column.runs), shape));
   with_type(feature.dtype, [&]<class T>(std::type_identity<T>) {
     write_padded<T>(column.runs, column.plan->padding_value, out);

@@ -20,6 +20,10 @@ class BatchParser {
   /// The stacker is for the parser's schema. Both must outlive this.
   BatchParser(const ExampleParser& parser, const Stacker& stacker);
 
+  /// The stacker is for the parser's fields at these positions. The others are only checked.
+  BatchParser(const ExampleParser& parser, const Stacker& stacker,
+              std::span<const std::size_t> picked);
+
   /// Writes what the parser and the stacker would, but for origins. If it returns false, `batch`
   /// holds anything, and it is their turn.
   bool parse(std::span<const std::string_view> records, Element& batch);
@@ -27,8 +31,9 @@ class BatchParser {
  private:
   /// One feature of all the records.
   struct Column {
-    const ExampleParser::Wanted* wanted;
-    const Stacker::Column* plan;
+    const ExampleParser::Wanted* wanted = nullptr;
+    const Stacker::Column* plan = nullptr;  // Null if it is not in the batch.
+    std::size_t position = 0;
     std::size_t length_position = 0;       // In the batch, if the plan has lengths.
     std::vector<std::string_view> runs{};  // With null data where the feature is absent.
     std::vector<std::int64_t> lengths{};
@@ -42,6 +47,7 @@ class BatchParser {
 
   bool locate(std::string_view record, std::size_t row);
   Column* find(std::string_view key);
+  static bool is_sound(const Column& column);
   static bool write_fixed(const Column& column, Tensor& out);
   bool write_open(Column& column, Element& batch) const;
 

@@ -102,6 +102,15 @@ std::size_t check_feature(const Feature& feature) {
 
 }  // namespace
 
+std::vector<std::string> feature_names_in(std::string_view record) try {
+  std::vector<std::string> names = feature_list_keys(record);
+  for_each_entry(record, features_map,
+                 [&](std::string_view key, std::string_view) { names.emplace_back(key); });
+  return names;
+} catch (const wire::Malformed&) {
+  return {};
+}
+
 ExampleParser::ExampleParser(const Features& features, const std::optional<Features>& sequence)
     : is_sequence_(sequence.has_value()) {
   std::vector<Field> fields;

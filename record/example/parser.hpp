@@ -13,6 +13,9 @@
 
 namespace headrace {
 
+/// The names of a record's features and feature lists, as far as it can be read.
+std::vector<std::string> feature_names_in(std::string_view record);
+
 /// Reads chosen features straight from the wire format of an Example or a SequenceExample, with no
 /// message object between. Features that were not asked for are skipped unread.
 class ExampleParser {

@@ -6,7 +6,7 @@
 
 #include <sstream>
 
-#include "record/framing/random_reader.hpp"
+#include <headrace/sources.hpp>
 #include "record/framing/reader.hpp"
 #include "tests/fuzz/ingredients.hpp"
 #include "tests/fuzz/target.hpp"
@@ -66,13 +66,11 @@ std::optional<Offsets> offsets_in(std::string_view text) {
 }
 
 void check_random_access(const RecordFile& file) {
-  const RandomRecordReader reader({SourceFile(file.path)});
+  const Dataset records = tfrecord(file.path);
   std::vector<std::string> payloads;
-  for (std::int64_t number = 0; number < reader.count(); ++number) {
+  for (std::int64_t number = 0; number < records.count(); ++number) {
     try {
-      std::string payload;
-      reader.read(number, payload);
-      payloads.push_back(payload);
+      payloads.push_back(records.at(number)[0].item<std::string>());
     } catch (const Error&) {
       require(read_index(SourceFile(file.path)) != file.offsets,
               "with the right index, every record is read");

@@ -1,7 +1,7 @@
 // Saved positions. An input picks a dataset, and the rest of it is either a position without its
 // checksum, or only the cursor of one. Each gets what it lacks, so that it reaches the ops.
 
-#include "ops/engine/position.hpp"
+#include "ops/pipeline/position.hpp"
 
 #include <array>
 #include <bit>
@@ -99,16 +99,20 @@ std::string with_trailer(std::string_view body) {
   return (std::string(body) + checksum_tag).append(checksum.data(), checksum.size());
 }
 
-/// A value takes three bytes. Most are one less than they say, and the rest are near a power of
-/// two.
+/// A value takes five bytes. Most are one less than they say, and the rest are near a power of two.
+constexpr std::uint64_t first_power_code = std::uint64_t{1} << 39U;
+
 std::string with_cursor(const Dataset& dataset, Choices& input) {
   Position position{.seed = position_seed};
+  for (const PlanOp& op : take_fingerprint(dataset)) position.ops.push_back(op.print);
   while (!input.empty()) {
-    const std::size_t value = input.below(1U << 24U);
-    const std::uint64_t near_power = (std::uint64_t{1} << value % 64) + value / 64 % 4 - 2;
-    position.cursor.write(static_cast<std::int64_t>(value < 0x800000 ? value - 1 : near_power));
+    std::uint64_t code = 0;
+    for (unsigned byte = 0; byte < 5; ++byte) code |= std::uint64_t{input.below(256)} << 8 * byte;
+    const std::uint64_t near_power = (std::uint64_t{1} << code % 64) + code / 64 % 256 - 2;
+    position.cursor.write(
+        static_cast<std::int64_t>(code < first_power_code ? code - 1 : near_power));
   }
-  return encode_position(position, Fingerprint(dataset));
+  return encode_position(position);
 }
 
 std::vector<std::int64_t> read_ids(Pipeline& run) {
@@ -126,7 +130,7 @@ void check_position(Choices input) {
   const bool is_whole = input.below(forms) == whole_message;
   const std::string position = is_whole ? with_trailer(input.take()) : with_cursor(dataset, input);
   try {
-    Pipeline run = dataset.iterate({.threads = 1, .resume = position});
+    Pipeline run = dataset.iterate({.threads = 1, .resume = position, .allow_changes = true});
     Element first;
     run.next(first);
     const std::string later = run.save();
@@ -138,11 +142,16 @@ void check_position(Choices input) {
   }
 }
 
-std::string cursor_input(const Dataset& dataset, const std::string& saved) {
-  const Position position = decode_position(saved, Fingerprint(dataset));
+std::string cursor_input(const std::string& saved) {
+  const Position position = decode_position(saved);
   std::string input;
   for (const std::int64_t value : Cursors::values(position.cursor)) {
-    input += choice(value + 1) + choice((value + 1) >> 8) + choice((value + 1) >> 16);
+    std::uint64_t code = value + 1;
+    if (code >= first_power_code) {
+      const std::uint64_t power = std::bit_floor(code);
+      code = first_power_code + std::countr_zero(power) + 64 * (value - power + 2);
+    }
+    for (unsigned byte = 0; byte < 5; ++byte) input += choice(code >> 8 * byte);
   }
   return input;
 }
@@ -156,7 +165,7 @@ Seeds make_position_seeds() {
       if (rows % 11 != 1) continue;
       const std::string saved = run.save();
       const std::string body = saved.substr(0, saved.size() - trailer_size);
-      const std::string cursor = cursor_input(datasets()[i], saved);
+      const std::string cursor = cursor_input(saved);
       Choices choices(cursor);
       require(with_trailer(body) == saved && with_cursor(datasets()[i], choices) == saved,
               "both forms of a seed lead back to its position");

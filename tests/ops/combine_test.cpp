@@ -16,9 +16,7 @@ Dataset failing_on_multiples_of(std::int64_t divisor, const Dataset& input) {
 
 TEST_CASE("zip renumbers tuples, keeps names, and refuses a clash") {
   const Dataset names = from_tensors({{"name", "a"}}).repeat();
-  const Rows rows =
-      check_op(range(3), [&](const Dataset& input) { return zip({input, names, range(10, 20)}); },
-               {.ignores_extra_errors = false});
+  const Rows rows = check_dataset(zip({range(3), names, range(10, 20)}));
   CHECK(rows.at(2) == Element{{"0", std::int64_t{2}}, {"name", "a"}, {"1", std::int64_t{12}}});
   CHECK_CONTAINS(error_of([&] { zip({names, names}); }),
                  R"(zip: two fields would be named "name")");
@@ -110,7 +108,8 @@ TEST_CASE("ignore_errors reports and counts what it skips, up to a ceiling") {
   CHECK(read_rows(run, 3).size() == 3);
   Pipeline resumed =
       faulty.ignore_errors({.max_errors = 2, .on_error = report}).iterate({.resume = run.save()});
-  CHECK_CONTAINS(error_of([&] { read_rows(resumed); }), "more than 2 bad rows in one pass");
+  CHECK_CONTAINS(error_of([&] { read_rows(resumed); }),
+                 "3 records would be lost, and max_errors is 2");
   run = ignoring_errors(faulty).iterate({.resume = resumed.save()});
   CHECK(integers(read_rows(run)) == Integers{9});
 }

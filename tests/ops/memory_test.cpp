@@ -90,6 +90,28 @@ TEST_CASE("large results do not drift back into the shuffle buffer") {
   CHECK(peak_of(range(2000).shuffle(500).map(enlarge).batch(2)) < 40 * megabyte);
 }
 
+TEST_CASE("a row in a shuffle costs under 100 bytes beyond its own") {
+  constexpr std::int64_t rows = 1 << 15;
+  const ScratchFolder folder;
+  const Dataset records = tfrecord(write_records(folder / "a", numbered_examples(rows, 1000)));
+  const IterateOptions options{.seed = 1, .threads = 1, .read_ahead_bytes = 50'000};
+  const std::int64_t record_bytes = std::filesystem::file_size(folder / "a") / rows - 16;
+  // While it grows, the old slots and the new stand side by side.
+  CHECK(peak_of(records.shuffle(rows), options) < rows * (record_bytes + 100 + 32));
+  CHECK(peak_of(parse_ids(records).shuffle(rows), options) < rows * (8 + 100 + 32));
+}
+
+TEST_CASE("records past the read-ahead budget are held a few at a time, on any number of threads") {
+  constexpr std::int64_t size = 4 * megabyte;
+  const ScratchFolder folder;
+  const Payloads payloads(20, Example().set("data", std::string(size, 'x')).serialize());
+  const Dataset records = tfrecord(write_records(folder / "a", payloads));
+  for (const Dataset& source : {records, records.global_shuffle()}) {
+    const Dataset rows = source.parse_example({{"data", fixed<std::string>()}}).prefetch();
+    CHECK(peak_of(rows, {.seed = 1, .threads = 16, .read_ahead_bytes = size / 2}) < 7 * size);
+  }
+}
+
 TEST_CASE("the steady state allocates nothing for each row") {
   const ScratchFolder folder;
   Payloads payloads;

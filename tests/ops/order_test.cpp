@@ -156,8 +156,8 @@ TEST_CASE("global_shuffle permutes datasets of any size") {
           integers(read_rows(range(size))));
   }
   CHECK(check_dataset(range(INT64_MAX).global_shuffle(), {.max_rows = 5}).size() == 5);
-  CHECK_CONTAINS(error_of([] { range(5).batch(2).global_shuffle(); }),
-                 "random access, which batch(2) does not give");
+  CHECK_CONTAINS(error_of([] { range(5).shuffle(2).global_shuffle(); }),
+                 "random access, which shuffle(2) does not give");
 }
 
 TEST_CASE("filter keeps what it is told to") {
@@ -186,12 +186,9 @@ TEST_CASE("split is the same across seeds, epochs and added rows") {
       check_op(range(30), [](const Dataset& rows) { return rows.split(0.5).second; }).empty());
 }
 
-TEST_CASE("split by a key keeps its rows together, whatever else is random") {
-  const Dataset rows = range(200).map([](Element& row, Random& random) {
-    row.set("book", row["0"].item<std::int64_t>() / 10);
-    row.set("noise", random.uniform());
-  });
-  CHECK_CONTAINS(error_of([&] { rows.split(0.3); }), "they would change sides");
+TEST_CASE("split by a key keeps its rows together") {
+  const Dataset rows = range(200).shuffle(50).map(
+      [](Element& row) { row.set("book", row["0"].item<std::int64_t>() / 10); });
   const Integers books = integers(read_rows(rows.split(0.3, {.key = "book"}).second), "book");
   REQUIRE_FALSE(books.empty());
   for (const std::int64_t book : books) CHECK(std::ranges::count(books, book) == 10);

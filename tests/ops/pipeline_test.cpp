@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
@@ -136,7 +136,7 @@ TEST_CASE("statistics count each stage's rows and bytes") {
   CHECK(stage_named(run, "batch(4)").bytes == 30);
   CHECK(stage_named(run, "parse_example(\"id\")").bytes == 240);
   CHECK(stage_named(run, "prefetch()").buffer_fill);
-  CHECK_FALSE(stage_named(run, "batch(4)").buffer_fill);
+  CHECK_FALSE(stage_named(run, "repeat(3)").buffer_fill);
   CHECK_CONTAINS(printed(run.stats()), "\n     tfrecord(1 file)");
 }
 

@@ -30,10 +30,23 @@ class ChainMaker {
   }
   bool coin() { return random_.below(2) == 0; }
 
+  /// After chance, skip and split are refused: at once, on starting, or when a function has made
+  /// its dataset.
+  Dataset unless_refused(const Dataset& rows, const std::function<Dataset()>& add) const {
+    try {
+      const Dataset added = add();
+      added.iterate({.seed = 0});
+      return makes_datasets_ ? rows : added;
+    } catch (const Error&) {
+      return rows;
+    }
+  }
+
   Dataset source() {
     switch (random_.below(6)) {
       case 0:
-        return parse_ids(tfrecord(folder_, {.num_parallel_reads = between(1, 3)}));
+        return parse_ids(
+            tfrecord(folder_, {.num_parallel_reads = between(1, 3), .shuffle_files = coin()}));
       case 1:
         return parse_ids(tfrecord(folder_ + "/a").global_shuffle());
       case 2:
@@ -55,7 +68,7 @@ class ChainMaker {
       case 2:
         return rows.take(8 * n);
       case 3:
-        return rows.skip(n);
+        return unless_refused(rows, [&] { return rows.skip(n); });
       case 4:
         return coin() ? rows.shard(2, n % 2) : divide(rows, n);
       case 5:
@@ -65,7 +78,7 @@ class ChainMaker {
       case 7:
         return rows.filter([n](const Element& row) { return value_of(row) % (n + 1) != 0; });
       case 8:
-        return rows.split(0.2, {.key = "id"}).first;
+        return unless_refused(rows, [&] { return rows.split(0.2, {.key = "id"}).first; });
       case 9:
         return rows.map(
             [](Element& row, Random& random) { row["id"] = value_of(row) + random.below(50); });
@@ -102,6 +115,7 @@ class ChainMaker {
             .window(between(1, 3), {.shift = n, .stride = between(1, 2), .drop_remainder = coin()})
             .unbatch();
       case 3:
+        makes_datasets_ = true;
         return rows.group_by_window(key, shuffled, between(1, 6));
       case 4:
         return rows.enumerate(n).map([](const Element& row) {
@@ -126,11 +140,13 @@ class ChainMaker {
     const auto add = [](const Element& row) {
       return Element{{"id", value_of(row) + row[1].item<std::int64_t>()}};
     };
+    makes_datasets_ |= kind >= 3;
     switch (kind) {
       case 0:
         return rows.concatenate(other);
       case 1:
-        return zip({rows, other.rename("id", "other")}).map(add);
+        // Rows that are paired would stop at many of the errors: meaning_test.cpp has those.
+        return zip({rows, other.shuffle(2).rename("id", "other")}).map(add);
       case 2:
         return sample_from_datasets({rows, other},
                                     {.weights = {1, 2}, .stop_on_empty_dataset = coin()});
@@ -144,6 +160,7 @@ class ChainMaker {
 
   Random random_;
   std::string folder_;
+  bool makes_datasets_ = false;
 };
 
 void check_chains(std::uint64_t first_seed, std::uint64_t count) {

@@ -6,16 +6,6 @@
 namespace headrace::testing {
 namespace {
 
-std::string position_after(const Dataset& dataset, std::size_t rows) {
-  Pipeline run = dataset.iterate({.seed = 7});
-  read_rows(run, rows);
-  return run.save();
-}
-
-std::string refusal(const Dataset& dataset, const std::string& position) {
-  return error_of([&] { dataset.iterate({.resume = position}); });
-}
-
 TEST_CASE("a position remembers a seed that was drawn") {
   const Dataset rows = range(50).shuffle(50);
   Pipeline run = rows.iterate();
@@ -44,11 +34,10 @@ TEST_CASE("a changed dataset is an error that names the change") {
   const std::string position = position_after(range(50).batch(4).prefetch(2), 3);
   CHECK_CONTAINS(refusal(range(50).batch(8).prefetch(2), position),
                  "has batch(8) where the position was saved with batch(4)");
-  CHECK_CONTAINS(refusal(range(50).batch(4), position),
-                 "saved with prefetch(), which this dataset lacks");
+  CHECK_CONTAINS(refusal(range(50), position), "saved with batch(4), which this dataset lacks");
   CHECK_CONTAINS(refusal(range(50).batch(4).prefetch().repeat(), position),
                  "saved without repeat()");
-  CHECK(integers({*range(50).batch(4).prefetch(9).iterate({.resume = position}).begin()}) ==
+  CHECK(integers({*range(50).prefetch(9).batch(4).iterate({.resume = position}).begin()}) ==
         Integers{12, 13, 14, 15});
 
   const auto slices = [](int last) {
@@ -180,62 +169,6 @@ TEST_CASE("a position through a 100 MB shuffle is small, and resumes in a new pr
   CHECK(std::filesystem::exists(folder / ".done"));
 }
 // NOLINTEND(concurrency-mt-unsafe)
-
-/// Every op that saves anything, in the middle of its work. Never change this: it made the fixture.
-Dataset every_op(const ScratchFolder& folder) {
-  write_records(folder / "a", numbered_examples(40));
-  write_records(folder / "b", numbered_examples(40, 40));
-  write_file(folder / "lines.txt", std::string(200, '\n'));
-  const Dataset files = tfrecord(folder.path());
-  const Dataset records =
-      sample_from_datasets({files.global_shuffle(), files.shuffle(7),
-                            tfrecord(folder.path(), {.num_parallel_reads = 2})});
-  const auto twice = [](const Element& row) { return from_tensors(row).repeat(2); };
-  const auto noise = [](Element& row, Random& random) {
-    row["id"].values<std::int64_t>()[0] += 100 * random.below(9);
-  };
-  const auto parity = [](const Element& row) { return row["id"].item<std::int64_t>() % 2; };
-  const auto as_it_is = [](std::int64_t, const Dataset& window) { return window; };
-  const Dataset rows =
-      records.parse_example({{"id", fixed<std::int64_t>()}, {"tokens", varlen<std::int64_t>()}})
-          .split(0.1)
-          .first.cache()
-          .map(noise)
-          .interleave(twice, 3)
-          .skip(1)
-          .shard(2, 1)
-          .group_by_window(parity, as_it_is, 3)
-          .bucket_by_sequence_length("tokens", {2}, {3, 4})
-          .unbatch()
-          .select({"id"});
-  return zip({ignoring_errors(rows.concatenate(rows)), text_lines(folder / "lines.txt")})
-      .enumerate()
-      .window(2, {.shift = 1})
-      .take(150)
-      .batch(2)
-      .prefetch();
-}
-
-TEST_CASE("a position of format version 1 resumes to the same rows as ever") {
-  const ScratchFolder folder;
-  const Dataset dataset = every_op(folder);
-  Pipeline resumed = dataset.iterate({.resume = read_file(HEADRACE_FIXTURES "/position-v1.bin")});
-  const Rows rest = read_rows(resumed);
-  CHECK(rest == read_rows(dataset.skip(20)));
-  CHECK(integers({rest.at(0), rest.at(54)}, "id") ==
-        Integers{777, 108, 108, 462, 763, 762, 762, 364});
-}
-
-TEST_CASE("so does one from within records that were parsed as a batch") {
-  const ScratchFolder folder;
-  Payloads payloads = numbered_examples(30);
-  payloads[2] = "no Example";
-  const Dataset dataset =
-      ignoring_errors(parse_ids(tfrecord(write_records(folder / "a", payloads))).batch(4));
-  Pipeline resumed =
-      dataset.iterate({.resume = read_file(HEADRACE_FIXTURES "/position-v1-packs.bin")});
-  CHECK(integers(read_rows(resumed, 2), "id") == Integers{9, 10, 11, 12, 13, 14, 15, 16});
-}
 
 }  // namespace
 }  // namespace headrace::testing

@@ -59,14 +59,14 @@ void check_promises_made(const Dataset& dataset, const Rows& rows, std::size_t m
 }
 
 void check_resume(const Dataset& dataset, const std::string& position,
-                  std::span<const Element> rest, std::size_t max_rows, int threads) {
-  Pipeline resumed = dataset.iterate({.threads = threads, .resume = position});
+                  std::span<const Element> rest, std::size_t max_rows, int threads, bool rewrite) {
+  Pipeline resumed = dataset.iterate({.threads = threads, .resume = position, .rewrite = rewrite});
   if (threads == 8) {
     // A position saved at once after a restore, and one row later, must be as good.
     resumed = dataset.iterate({.threads = 2, .resume = resumed.save()});
     const std::size_t skipped = std::min<std::size_t>(rest.size(), 1);
     require_equal(read_rows(resumed, skipped), rest.first(skipped));
-    resumed = dataset.iterate({.threads = threads, .resume = resumed.save()});
+    resumed = dataset.iterate({.threads = threads, .resume = resumed.save(), .rewrite = !rewrite});
     rest = rest.subspan(skipped);
     max_rows -= skipped;
   }
@@ -76,20 +76,24 @@ void check_resume(const Dataset& dataset, const std::string& position,
 void check_every_position(const Dataset& dataset, const Rows& rows, const HarnessOptions& options) {
   for (std::size_t done = 0; done <= rows.size(); ++done) {
     INFO("after ", done, " rows");
-    std::string position;
-    {
-      Pipeline run = dataset.iterate({.seed = options.seed, .threads = thread_counts.at(done % 3)});
-      require_equal(read_rows(run, done), std::span(rows).first(done));
-      position = run.save();
+    for (const bool rewrite : {true, false}) {
+      INFO("saved with rewrites: ", rewrite);
+      std::string position;
+      {
+        Pipeline run = dataset.iterate(
+            {.seed = options.seed, .threads = thread_counts.at(done % 3), .rewrite = rewrite});
+        require_equal(read_rows(run, done), std::span(rows).first(done));
+        position = run.save();
+      }
+      check_resume(dataset, position, std::span(rows).subspan(done), options.max_rows - done,
+                   thread_counts.at((done + 1) % 3), !rewrite);
     }
-    check_resume(dataset, position, std::span(rows).subspan(done), options.max_rows - done,
-                 thread_counts.at((done + 1) % 3));
   }
   if (rows.size() == options.max_rows) return;
   INFO("after the end");
   Pipeline run = dataset.iterate({.seed = options.seed});
   read_rows(run);
-  check_resume(dataset, run.save(), {}, 1, 2);
+  check_resume(dataset, run.save(), {}, 1, 2, true);
 }
 
 struct Outcome {
@@ -141,6 +145,8 @@ Rows check_dataset(const Dataset& dataset, const HarnessOptions& options) {
     if (threads == 1) rows = found;
     require_equal(found, rows);
   }
+  Pipeline as_written = dataset.iterate({.seed = options.seed, .rewrite = false});
+  require_equal(read_rows(as_written, options.max_rows), rows);
   check_promises_made(dataset, rows, options.max_rows);
   check_every_position(dataset, rows, options);
 
@@ -191,6 +197,23 @@ Dataset failing_before(const Dataset& input, std::int64_t number) {
                   .open = [input, number](const Context& context, CursorReader& from) {
                     return std::make_unique<FailingIterator>(input, number, context, from);
                   }});
+}
+
+Dataset failing_on(const Dataset& input, Integers values, std::string field) {
+  const auto fail = [values = std::move(values), field = std::move(field)](Element& row) {
+    if (std::ranges::count(values, row[field].item<std::int64_t>()) > 0) throw Error("bad row");
+  };
+  return input.map(fail, {.schema = input.schema()});
+}
+
+std::string position_after(const Dataset& dataset, std::size_t rows) {
+  Pipeline run = dataset.iterate({.seed = 7});
+  read_rows(run, rows);
+  return run.save();
+}
+
+std::string refusal(const Dataset& dataset, const std::string& position) {
+  return error_of([&] { dataset.iterate({.resume = position}); });
 }
 
 Dataset ignoring_errors(const Dataset& input) {

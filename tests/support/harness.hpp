@@ -26,8 +26,10 @@ struct HarnessOptions {
 };
 
 /// Returns the dataset's rows, having checked that
-/// - they are the same on 1, 2 and 8 threads, and fit the schema and the cardinality;
-/// - a position saved after any row resumes to the same rest, on another number of threads;
+/// - they are the same on 1, 2 and 8 threads and without rewrites, and fit the schema and the
+///   cardinality;
+/// - a position saved after any row resumes to the same rest, on another number of threads, and
+///   with rewrites if it was saved without, or the reverse;
 /// - a pipeline can be destroyed after any row; and
 /// - an error injected halfway arrives there, in order, through read-ahead.
 Rows check_dataset(const Dataset& dataset, const HarnessOptions& options = {});
@@ -46,6 +48,15 @@ Integers integers(const Rows& rows, std::string_view field = "0");
 
 /// Throws a DataError that says "injected" before row `number`, and then goes on with that row.
 Dataset failing_before(const Dataset& input, std::int64_t number);
+
+/// Fails, as a user's function would, for the rows whose int64 `field` is one of `values`.
+Dataset failing_on(const Dataset& input, Integers values, std::string field = "0");
+
+/// The position after so many rows, with the seed 7.
+std::string position_after(const Dataset& dataset, std::size_t rows);
+
+/// The message with which resuming is refused.
+std::string refusal(const Dataset& dataset, const std::string& position);
 
 /// Skips any number of errors in silence.
 Dataset ignoring_errors(const Dataset& input);

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 
@@ -26,6 +26,7 @@ int time_pipeline(const PipelineOptions& options) {
   std::string line = fmt::format(
       R"({{"workload": "{}", "elements": {}, "elements_per_s": {:.0f}, "first_batch_s": {:.4f})",
       options.workload, result.elements, result.elements_per_second, result.first_batch_seconds);
+  line += fmt::format(R"(, "serial_share": {:.4f})", result.serial_share);
   if (options.resume) {
     line += fmt::format(
         R"(, "resume_s": {:.4f})",

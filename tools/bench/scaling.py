@@ -48,7 +48,7 @@ def scaling_table(workspace: Workspace) -> str:
     rows += [row(f"`threads` = {n}", "tokens", data, "--threads", n) for n in ("1", "2", "16")]
     rows += [
         row("10 times the shuffle buffer", "tokens_large_shuffle", data),
-        row("`global_shuffle`", "tokens_global_shuffle", data),
+        row("`global_shuffle`", "tokens_global", data),
         row("gzip", "tokens_gzip", data),
     ]
     with tempfile.TemporaryDirectory(dir=workspace.folder) as scratch:

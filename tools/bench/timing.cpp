@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <ctime>
 
 namespace headrace::bench {
 namespace {
@@ -25,14 +26,23 @@ Timing time_passes(Workload workload, const std::string& folder, int threads) {
   Timing result{.first_batch_seconds = time_first_batch(workload, folder, {.threads = threads})};
   const Dataset batches = workload(folder);
   std::array<double, 4> rates{};
+  std::clock_t cpu_start = 0;
+  double parallel_seconds = 0;
   for (double& rate : rates) {
+    if (&rate == &rates[1]) {
+      cpu_start = std::clock();
+      parallel_seconds = 0;
+    }
     const auto start = std::chrono::steady_clock::now();
     Pipeline run = batches.iterate({.threads = threads});
     result.elements = 0;
     for (const Element& batch : run) result.elements += batch[0].shape()[0];
     rate = static_cast<double>(result.elements) / seconds_since(start);
     result.stats = run.stats();
+    parallel_seconds += result.stats.parallel_seconds;
   }
+  const double cpu_seconds = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
+  result.serial_share = 1 - parallel_seconds / cpu_seconds;
   std::sort(rates.begin() + 1, rates.end());
   result.elements_per_second = rates[2];
   return result;

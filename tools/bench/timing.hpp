@@ -11,8 +11,14 @@ namespace headrace::bench {
 struct Timing {
   std::int64_t elements = 0;       ///< In one pass.
   double elements_per_second = 0;  ///< The median of three passes, after one to warm up.
-  double first_batch_seconds =
-      0;          ///< From nothing, so with finding the files and starting threads.
+
+  /// From nothing, so with finding the files and starting threads.
+  double first_batch_seconds = 0;
+
+  /// Of all the process's CPU time in those passes, what was not work that any number of threads
+  /// can do at once. So it includes handing work over, and the consumer.
+  double serial_share = 0;
+
   Stats stats{};  ///< Of the last pass.
 };
 

@@ -16,17 +16,27 @@ Dataset scan(const std::string& folder) {
   return tfrecord(folder + "/photos-*.tfrecord").batch(16);
 }
 
+Dataset token_rows(const Dataset& records) {
+  return records.parse_example({{"label", fixed<std::int64_t>()},
+                                {"dense", fixed<float>({32})},
+                                {"tokens", varlen<std::int64_t>()}});
+}
+
 Dataset parsed_tokens(const Dataset& records) {
-  return records
-      .parse_example({{"label", fixed<std::int64_t>()},
-                      {"dense", fixed<float>({32})},
-                      {"tokens", varlen<std::int64_t>()}})
-      .padded_batch(256)
-      .prefetch();
+  return token_rows(records).padded_batch(256).prefetch();
 }
 
 Dataset tokens(const std::string& folder) {
   return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").shuffle(10'000));
+}
+
+Dataset tokens_three_ops(const std::string& folder) {
+  return token_rows(tfrecord(folder + "/tokens-*.tfrecord").shuffle(10'000))
+      .rename("label", "target")
+      .ignore_errors()
+      .select({"target", "tokens", "dense"})
+      .padded_batch(256)
+      .prefetch();
 }
 
 Dataset tokens_gzip(const std::string& folder) {
@@ -37,7 +47,7 @@ Dataset tokens_large_shuffle(const std::string& folder) {
   return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").shuffle(100'000));
 }
 
-Dataset tokens_global_shuffle(const std::string& folder) {
+Dataset tokens_global(const std::string& folder) {
   return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").global_shuffle());
 }
 
@@ -74,9 +84,10 @@ const std::map<std::string, Workload>& workloads() {
       {"slices", slices},
       {"scan", scan},
       {"tokens", tokens},
+      {"tokens_three_ops", tokens_three_ops},
       {"tokens_gzip", tokens_gzip},
       {"tokens_large_shuffle", tokens_large_shuffle},
-      {"tokens_global_shuffle", tokens_global_shuffle},
+      {"tokens_global", tokens_global},
       {"lines", lines},
       {"photos", photos},
   };

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
@@ -6,6 +6,7 @@
 #include <headrace/headrace.hpp>
 #include <map>
 #include <set>
+#include <sstream>
 
 #include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
@@ -123,6 +124,7 @@ struct Measurement {
   std::int64_t records = 0;
   double seconds = 0;
   Stats stats{};
+  std::string plan{};
 
   double rate() const { return static_cast<double>(records) / seconds; }
 };
@@ -130,7 +132,7 @@ struct Measurement {
 Measurement measure(const Dataset& batches, const ProfileOptions& options) {
   using Clock = std::chrono::steady_clock;
   terminal::ProgressBar bar("records");
-  Measurement result;
+  Measurement result{.plan = batches.explain({.threads = options.threads})};
   const Clock::time_point start = Clock::now();
   Pipeline run = batches.iterate({.seed = 0, .threads = options.threads});
   for (Element batch; result.seconds < options.seconds && run.next(batch);) {
@@ -156,11 +158,15 @@ void print_profile_object(const Measurement& result) {
   print_json({{"records", result.records},
               {"seconds", result.seconds},
               {"records_per_s", result.rate()},
+              {"plan", result.plan},
               {"stages", std::move(stages)},
               {"bottleneck", bottleneck.empty() ? Json() : Json(bottleneck)}});
 }
 
 void print_profile_table(const Measurement& result) {
+  std::istringstream plan(result.plan);
+  for (std::string line; std::getline(plan, line);) terminal::print_line(line);
+  terminal::print_line();
   terminal::print_line(fmt::format("{} in {:.1f} s: {} a second", counted(result.records, "record"),
                                    result.seconds, with_commas(std::llround(result.rate()))));
   terminal::print_line();

@@ -14,6 +14,9 @@ struct Origin {
   std::string_view file{};
   std::int64_t record = -1;  ///< Counted from 0 within the file.
   std::int64_t offset = -1;  ///< Of the record's first byte, after any decompression.
+
+  /// For a row from memory, a hash that tells it from the others in every epoch. Otherwise 0.
+  std::uint64_t identity = 0;
 };
 
 /// Every failure of the library. what() reads "op: file: record N at byte B: reason", without the

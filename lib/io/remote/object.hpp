@@ -18,6 +18,7 @@ class Object {
   ~Object();
 
   const std::string& path() const { return address_.path; }
+  const Version& version() const { return version_; }
   std::int64_t size() const { return version_.size; }
 
   /// Of a range that has bytes, and lies within the object.

@@ -28,6 +28,8 @@ struct Address {
 struct Version {
   std::int64_t size = 0;
   std::string tag{};  ///< The ETag, or else the time of the last change, or else nothing.
+
+  bool operator==(const Version&) const = default;
 };
 
 struct ByteRange {

@@ -59,11 +59,14 @@ class HEADRACE_API Dataset {
   /// The number of elements, `infinite` or `unknown`, without reading anything.
   std::int64_t cardinality() const;
 
-  // Random access, for range, from_tensor_slices and uncompressed tfrecord files
+  /// What iterate() would run in place of these ops, and on how many threads. It reads nothing.
+  std::string explain(const ExplainOptions& options = {}) const;
+
+  // Random access. Tensors, ranges and uncompressed tfrecord files have it, and so has a cache().
+  // It follows through every op that can tell where a row is without reading those before it.
 
   /// The number of elements. For files, the first call reads their indexes, or builds them.
   std::int64_t count() const;
-
   Element at(std::int64_t index) const;
 
   /// All elements in a uniformly random order, with no buffer, and nothing to replay on resuming.
@@ -78,7 +81,8 @@ class HEADRACE_API Dataset {
   /// `count` passes, or endless ones for -1. An endless repeat of nothing is an error.
   Dataset repeat(std::int64_t count = -1) const;
 
-  /// The first `count` rows, or those after them. -1 means all.
+  /// The first `count` rows, or those after them. -1 means all. skip() is refused after an order
+  /// that may change, unless a repeat() lies between: use split().
   Dataset take(std::int64_t count) const;
   Dataset skip(std::int64_t count) const;
 
@@ -89,7 +93,8 @@ class HEADRACE_API Dataset {
   Dataset filter(std::function<bool(const Element&)> keep) const;
 
   /// The rest, and about `fraction` of the rows: `auto [train, valid] = rows.split(0.1)`. A hash of
-  /// a row's content decides its side, so no order, seed, epoch or added row changes it.
+  /// a row's content decides its side, so no order, seed, epoch or added row changes it. It is
+  /// refused if that content may depend on chance. A split of a split is independent of the first.
   std::pair<Dataset, Dataset> split(double fraction, const SplitOptions& options = {}) const;
 
   Dataset concatenate(const Dataset& other) const;

@@ -1,6 +1,6 @@
 #pragma once
 
-// For writing a source or an op. The built-in ones are written against this header too.
+// For writing a source or an op.
 
 #include <cstddef>
 #include <cstdint>
@@ -29,7 +29,7 @@ class Cursor {
   friend struct Cursors;
 
   std::vector<std::int64_t> values_;
-  std::string obstacle_;  // The name of an op that cannot replay, if one was met.
+  std::string unreplayable_;  // The name of an op that cannot replay, if one was met.
 };
 
 /// Reads a Cursor back in the order that it was written.
@@ -103,6 +103,35 @@ class HEADRACE_API Input {
 
   /// As Iterator's, but it may be called past the end. Throws Cancelled once the pipeline stops.
   bool next(Element& out);
+  void save(Cursor& to) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// An input for an op that keeps rows from one call to the next, such as the rest of a document.
+/// It holds each row that it fetches until that is erased, and has the same rows again after a
+/// resume: a position holds none, so they are read anew. That is why they cannot be changed. Keep
+/// how far you have come in a row as a number, and save that.
+class HEADRACE_API BufferedInput {
+ public:
+  BufferedInput(const Dataset& dataset, const Context& context, CursorReader& from);
+  BufferedInput(const BufferedInput&) = delete;
+  BufferedInput& operator=(const BufferedInput&) = delete;
+  ~BufferedInput();
+
+  /// Adds the input's next row after those that it holds, or returns false at the end. If it
+  /// throws, it holds what it held.
+  bool fetch();
+
+  std::size_t size() const;
+  bool empty() const { return size() == 0; }
+
+  /// These count from the oldest row, and throw std::out_of_range past the newest.
+  const Element& operator[](std::size_t index) const;
+  void erase(std::size_t index);
+
   void save(Cursor& to) const;
 
  private:

@@ -98,10 +98,12 @@ struct SplitOptions {
 };
 
 struct IgnoreErrorsOptions {
-  std::int64_t max_errors = 100;  ///< One more than this, in one pass, stops the pipeline.
+  /// The most records that may be lost before the pipeline stops. A damaged place counts for all
+  /// that it cost, and a bad record counts once however many epochs meet it.
+  std::int64_t max_errors = 100;
 
   /// Called for each skipped error, possibly on a background thread, and again if it is replayed.
-  /// The default prints it to standard error.
+  /// The default prints each bad place to standard error, once.
   std::function<void(const DataError&)> on_error{};
 };
 

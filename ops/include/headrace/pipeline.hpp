@@ -31,6 +31,23 @@ struct IterateOptions {
   /// The most that each stage may hold in rows read ahead. It always admits one row. The default is
   /// 64 MiB, or 1/32 of a container's memory limit if that is less.
   std::optional<std::int64_t> read_ahead_bytes{};
+
+  /// Each epoch has another order and other draws, also from ops with seeds of their own. Without
+  /// one, it is the epoch in `resume`, or else 0.
+  std::optional<std::int64_t> epoch{};
+
+  /// Lets `resume` be from a run with another batch size or other mixture weights, or from after a
+  /// short last batch of a run that is now longer. It goes on with the next row not yet delivered.
+  bool allow_changes = false;
+
+  /// False runs the ops one by one, as they are written: see Dataset::explain(). That is slower,
+  /// and changes neither the output nor the meaning of a position.
+  bool rewrite = true;
+};
+
+struct ExplainOptions {
+  int threads = 0;  ///< These are as in IterateOptions.
+  bool rewrite = true;
 };
 
 /// What one op of a pipeline has done so far, rows read ahead and replayed included.
@@ -38,7 +55,7 @@ struct StageStats {
   std::string name{};       ///< As in "batch(32)".
   int depth = 0;            ///< 0 for the last op, 1 for its inputs, and so on.
   std::int64_t rows = 0;    ///< Elements that it has produced.
-  std::int64_t bytes = 0;   ///< In those elements. Past 1,024 small rows, estimated from 1 in 16.
+  std::int64_t bytes = 0;   ///< In those elements. Past 1,024 small rows, estimated from 1 in 31.
   std::int64_t errors = 0;  ///< Bad rows that it has passed on or, for ignore_errors, skipped.
 
   /// Time in this op itself, without its inputs or waiting for them, summed over threads. It is
@@ -56,6 +73,9 @@ struct Stats {
 
   /// The stage with the most time for each thread that it can use. Empty before the first sample.
   std::string bottleneck{};
+
+  /// The CPU time of the work that any number of threads can do at once.
+  double parallel_seconds = 0;
 };
 
 /// Prints a table.

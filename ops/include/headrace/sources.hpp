@@ -46,6 +46,10 @@ struct FileOptions {
   /// Files open at once, which take turns to give one row each. It decides the order, so it never
   /// follows the number of CPUs.
   std::int64_t num_parallel_reads = 1;
+
+  /// Read the files in a new random order in each pass. With num_parallel_reads and a shuffle(), it
+  /// mixes what global_shuffle() cannot reach or would be slow on: compressed and remote files.
+  bool shuffle_files = false;
 };
 
 /// The records of TFRecord files, plain, gzip or zlib, as the string field "record". Both checksums

@@ -126,13 +126,14 @@ TEST_CASE("an index gives the count and any record for a few bytes") {
 
 TEST_CASE("a global shuffle fetches only its records, far more at once than it has threads") {
   const Server server;
-  const Payloads payloads = server.write_shards("a", 1, 100, 1000);
+  const Payloads payloads = server.write_shards("a", 1, 400, 1000);
   const Dataset records = tfrecord("s3://data/a@1");
   records.count();
   server.take("bytes");
+  Pipeline run = records.global_shuffle().iterate({.threads = 1, .read_ahead_bytes = 200'000});
+  REQUIRE(read_rows(run, 60).size() == 60);  // It starts with few, in case this is only a look.
   server.tell("gather 32");
-  Pipeline run = records.global_shuffle().iterate({.threads = 1});
-  CHECK(read_rows(run).size() == 100);
+  CHECK(read_rows(run).size() == 340);
   CHECK(server.take("at-once") >= 32);
   CHECK(server.take("bytes") <= bytes_in(payloads) + 256);
 }

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "ops/engine/row.hpp"
+#include "ops/engine/scope.hpp"
+
+namespace headrace {
+
+/// Makes a batch of rows, with the work of any ops that are fused with the batching. One thread at
+/// a time calls each instance.
+class BatchMaker {
+ public:
+  virtual ~BatchMaker() = default;
+
+  /// Returns false if a row is bad, and then leaves them as they were. A maker that can return
+  /// false never ruins rows, since a bad one before them makes their batch void.
+  virtual bool make(std::span<Row> rows, Element& batch) = 0;
+
+  /// Throws the row's DataError, if it is bad.
+  virtual void check(Row& /*row*/) {}
+};
+
+/// The serial part only takes each batch's rows in turn, and threads make whole batches of them.
+/// `scopes` are those of the batching op and then of the ops before it that the maker stands for.
+/// One of those may be an ignore_errors().
+std::unique_ptr<Iterator> open_parallel_batches(
+    std::vector<Scope> scopes, std::function<std::unique_ptr<BatchMaker>()> make_maker,
+    CursorReader& from);
+
+}  // namespace headrace

@@ -1,0 +1,110 @@
+#include "ops/engine/random_access.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "lib/base/text.hpp"
+
+namespace headrace {
+namespace {
+
+/// Random access outside any pipeline.
+class Lookup {
+ public:
+  Lookup(const Dataset& dataset, std::string_view op)
+      : run_(dataset, 0, {.seed = 0, .threads = 1, .read_ahead_bytes = 0}) {
+    check_has_random_access(dataset, op);
+    rows_ = open_random_access(dataset, Scope(run_, activity_));
+  }
+
+  const RandomAccess* operator->() const { return rows_.get(); }
+
+ private:
+  Run run_;
+  Activity activity_{run_.monitor};
+  std::unique_ptr<RandomAccess> rows_;
+};
+
+[[noreturn]] void refuse_without_seed(std::string_view op) {
+  throw Error(op, "the answer depends on a pipeline's seed. Ask before the random op, or iterate.");
+}
+
+}  // namespace
+
+void check_has_random_access(const Dataset& dataset, std::string_view op) {
+  const std::string& sequential_op = Node::of(dataset).sequential_op;
+  if (sequential_op.empty()) return;
+  throw Error(op, fmt::format("this needs random access, which {} does not give. Call it before "
+                              "that op, or after a cache().",
+                              sequential_op));
+}
+
+std::unique_ptr<RandomAccess> open_random_access(const Dataset& input, const Scope& consumer,
+                                                 std::optional<std::int64_t> branch) {
+  return Node::of(input).open_random_access(consumer.enter(Node::of(input), branch));
+}
+
+void change_good_rows(std::span<Row> rows, const std::function<void(std::size_t)>& change) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    try {
+      if (!rows[i].has_failed()) change(i);
+    } catch (...) {
+      rows[i].fail(std::current_exception());
+    }
+  }
+}
+
+void write_rows(std::span<Row> rows, const std::function<void(std::size_t, Element&)>& write) {
+  for (Row& row : rows) row.blank();
+  change_good_rows(rows, [&](std::size_t i) { write(i, rows[i].blank()); });
+}
+
+void read_from_parts(std::span<const std::int64_t> indices, std::span<Row> out,
+                     const std::function<IndexInPart(std::int64_t)>& locate,
+                     const std::function<std::shared_ptr<const RandomAccess>(std::int64_t)>& part) {
+  struct Share {
+    std::vector<std::int64_t> indices;
+    std::vector<std::size_t> positions;
+    std::vector<Row> rows;
+  };
+  std::map<std::int64_t, Share> shares;
+  for (std::size_t i = 0; i < indices.size(); ++i) {
+    const IndexInPart place = locate(indices[i]);
+    Share& share = shares[place.part];
+    share.indices.push_back(place.index);
+    share.positions.push_back(i);
+  }
+  for (auto& [number, share] : shares) {
+    if (shares.size() == 1) return part(number)->read(share.indices, out);
+    for (const std::size_t position : share.positions)
+      share.rows.push_back(std::move(out[position]));
+    part(number)->read(share.indices, share.rows);
+    for (std::size_t i = 0; i < share.rows.size(); ++i)
+      swap(out[share.positions[i]], share.rows[i]);
+  }
+}
+
+std::int64_t Dataset::count() const {
+  if (node_->properties.count_is_drawn) refuse_without_seed("count");
+  if (cardinality() == infinite) throw Error("count", "the dataset is endless.");
+  return Lookup(*this, "count")->count();
+}
+
+Element Dataset::at(std::int64_t index) const {
+  const Lookup rows(*this, "at");
+  if (node_->properties.order == Order::drawn || node_->properties.changes_rows_at_random) {
+    refuse_without_seed("at");
+  }
+  if (index < 0 || index >= rows->count()) {
+    throw Error("at", fmt::format("there is no element {}: the dataset has {}, counted from 0.",
+                                  with_commas(index), with_commas(rows->count())));
+  }
+  Row row;
+  rows->read({&index, 1}, {&row, 1});
+  Element element;
+  row.move_to(element);
+  return element;
+}
+
+}  // namespace headrace

@@ -1,0 +1,124 @@
+#include "ops/rows/add_step.hpp"
+
+#include "lib/base/checks.hpp"
+#include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
+#include "ops/engine/random_access.hpp"
+#include "ops/engine/row_input.hpp"
+#include "ops/rows/step_runner.hpp"
+
+namespace headrace {
+namespace {
+
+/// One step on its reader's thread, where no rewrite has made a stage of it.
+class StepIterator final : public Iterator {
+ public:
+  StepIterator(const Scope& scope, CursorReader& from)
+      : scope_(scope), input_(scope.node->input(), scope, from), runner_({&scope, 1}) {}
+
+  bool next(Element& out) override {
+    const std::int64_t number = input_.sequence() + input_.division().rank.index;
+    if (input_.read({&row_, 1}) == 0) return false;
+    const Activity::Visit timed_by_the_runner(*scope_.activity, nullptr);
+    runner_.apply(number, row_, out);
+    return true;
+  }
+
+  void save(Cursor& to) const override { input_.save(to); }
+
+ private:
+  const Scope& scope_;
+  RowInput input_;
+  StepRunner runner_;
+  Row row_;
+};
+
+class ChangedRows final : public RandomAccess {
+ public:
+  explicit ChangedRows(const Scope& scope)
+      : scope_(scope), input_(open_random_access(scope.node->input(), scope)) {}
+
+  std::int64_t count() const override { return input_->count(); }
+
+  void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
+    input_->read(indices, out);
+    const Division& division = scope_.node->properties.division;
+    StepRunner runner({&scope_, 1});
+    Element result;
+    change_good_rows(out, [&](std::size_t i) {
+      runner.apply(division.sequence_after(0, indices[i]) + division.rank.index, out[i], result);
+      swap(out[i].blank(), result);
+    });
+  }
+
+ private:
+  const Scope scope_;
+  std::unique_ptr<RandomAccess> input_;
+};
+
+Schema infer_schema(const Schema& input, const std::string& name, const FieldStep& step) {
+  if (!input.known()) return {};
+  std::vector<Field> fields = input.fields();
+  Field& field = fields[&input[name] - input.fields().data()];
+  step.infer(field.dtype, field.shape);
+  return Schema(std::move(fields));
+}
+
+}  // namespace
+
+Dataset add_step(const Dataset& input, Step step) {
+  Definition definition{.name = step.name,
+                        .arguments = std::move(step.arguments),
+                        .inputs = {input},
+                        .schema = step.schema,
+                        .cardinality = input.cardinality(),
+                        .traits = {.is_random = step.random,
+                                   .trace = step.trace,
+                                   .is_stateless = true,
+                                   .errors_keep_places = true,
+                                   .can_go_on = true,
+                                   .keeps_ranks_in_step = true},
+                        .open = opens<StepIterator>()};
+  if (step.max_parallel_calls == 0) definition.open_random_access = opens_by_index<ChangedRows>();
+  definition.details = std::move(step);
+  return Node::make(std::move(definition));
+}
+
+const Step* last_step(const Dataset& dataset) { return Node::of(dataset).details_if<Step>(); }
+
+Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep step) {
+  step.infer = [infer = std::move(step.infer), name = in_quotes(field)](DType& dtype,
+                                                                        Shape& shape) {
+    try {
+      infer(dtype, shape);
+    } catch (const Error& error) {
+      throw Error(fmt::format("{}: {}", name, error.reason()));
+    }
+  };
+  auto change = [infer = step.infer, apply = step.apply, name = std::string(field)](
+                    Element& row, Random& random) {
+    Tensor& tensor = row[name];
+    DType dtype = tensor.dtype();
+    Shape shape = tensor.shape();
+    infer(dtype, shape);
+    thread_local Tensor result;
+    apply(tensor, result, random);
+    swap(tensor, result);
+  };
+  const auto trace = [random = step.random, name = std::string(field)](FieldSet& unsteady, bool) {
+    if (random) unsteady.names.insert(name);
+  };
+  step.arguments.insert(step.arguments.begin(), {"field", field});
+  return add_step(
+      input,
+      {.name = step.name,
+       .arguments = std::move(step.arguments),
+       .schema =
+           as_op(step.name, [&] { return infer_schema(input.schema(), std::string(field), step); }),
+       .random = step.random,
+       .trace = trace,
+       .change = std::move(change),
+       .details = step.details});
+}
+
+}  // namespace headrace

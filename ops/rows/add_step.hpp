@@ -1,0 +1,51 @@
+#pragma once
+
+#include <any>
+#include <cstddef>
+#include <functional>
+#include <headrace/dataset.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ops/rows/step.hpp"
+
+namespace headrace {
+
+Dataset add_step(const Dataset& input, Step step);
+
+/// The dataset's last op, if that is a step.
+const Step* last_step(const Dataset& dataset);
+
+/// The details of the dataset's last op, if that is a step which has some of this type.
+template <class Details>
+const Details* details_of_last_step(const Dataset& dataset) {
+  const Step* step = last_step(dataset);
+  return step ? std::any_cast<Details>(&step->details) : nullptr;
+}
+
+/// The details of a step that only picks fields of a known schema, and perhaps renames them.
+struct PicksFields {
+  std::vector<std::size_t> positions;  ///< Of each in the input.
+};
+
+/// A step that replaces one field.
+struct FieldStep {
+  std::string name{};
+  Arguments arguments{};  ///< Besides the field's name.
+  bool random = false;
+
+  /// Throws Error if the step cannot take such a tensor, and otherwise changes the type and shape
+  /// to the result's. It sees the schema's field, whose dimensions may vary, when the dataset is
+  /// built, and each row's own before `apply` does.
+  std::function<void(DType& dtype, Shape& shape)> infer{};
+
+  /// Writes the result to `out`, which holds stale values. It may swap `in` there, or ruin it.
+  std::function<void(Tensor& in, Tensor& out, Random& random)> apply{};
+
+  std::any details{};
+};
+
+Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep step);
+
+}  // namespace headrace

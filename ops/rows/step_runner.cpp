@@ -1,0 +1,62 @@
+#include "ops/rows/step_runner.hpp"
+
+#include "lib/base/checks.hpp"
+
+namespace headrace {
+namespace {
+
+std::int64_t rows_in_batch(const Element& batch) {
+  return batch.size() > 0 && batch[0].shape().rank() > 0 ? batch[0].shape()[0] : 1;
+}
+
+}  // namespace
+
+StepRunner::Link::Link(const Scope& scope)
+    : step(*scope.node->details_if<Step>()),
+      stage(scope.stage),
+      random(step.random ? scope.random() : Random(0)),
+      takes_batches(scope.node->properties.is_batched) {}
+
+StepRunner::StepRunner(std::span<const Scope> scopes) : activity_(scopes.front().run->monitor) {
+  for (const Scope& scope : scopes) {
+    Link& link = links_.emplace_back(scope);
+    // The last step's rows are counted by whoever reads them.
+    if (scope.has_own_stage && &scope != &scopes.back()) {
+      link.meter.emplace(scope.run->monitor, *scope.stage);
+    }
+  }
+}
+
+void StepRunner::apply(std::int64_t number, Row& row, Element& result) {
+  const bool converts_in_place = links_.front().step.convert && row.source() == nullptr;
+  Element* current = converts_in_place ? &row.element() : &element_before(0, result);
+  if (!converts_in_place) row.move_to(*current);
+  for (std::size_t i = 0; i < links_.size(); ++i) {
+    Element& out = links_[i].step.convert ? element_before(i + 1, result) : *current;
+    apply_link(links_[i], number, *current, out);
+    current = &out;
+  }
+}
+
+/// Where the row is while the steps from this one on change it in place.
+Element& StepRunner::element_before(std::size_t link, Element& result) {
+  while (link < links_.size() && !links_[link].step.convert) ++link;
+  return link < links_.size() ? links_[link].input : result;
+}
+
+void StepRunner::apply_link(Link& link, std::int64_t number, Element& row, Element& out) {
+  const Activity::Visit visit(activity_, link.stage);
+  const Origin origin = row.origin();
+  const std::int64_t records = link.takes_batches ? rows_in_batch(row) : 1;
+  Random random = link.step.random ? link.random.child(number) : link.random;
+  try {
+    link.step.convert ? link.step.convert(row, out) : link.step.change(row, random);
+  } catch (...) {
+    if (link.meter) ++link.stage->errors;
+    blame_row(link.step.name, origin, records);
+  }
+  Internals::origin(out) = origin;
+  if (link.meter) link.meter->count(1, [&](std::size_t /*row*/) { return Internals::bytes(out); });
+}
+
+}  // namespace headrace

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "lib/io/source_file.hpp"
+#include "ops/engine/row.hpp"
+
+namespace headrace {
+
+/// The start of a row in a file.
+struct FilePlace {
+  std::int64_t record = 0;
+  std::int64_t offset = 0;
+};
+
+/// Reads the rows of one file in order. It alone decides what is damage, and says why.
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+
+  /// The next row's bytes, until the next call, or nothing at the end. After a DataError it goes on
+  /// with the next good row.
+  virtual std::optional<std::string_view> next() = 0;
+
+  /// Of that row.
+  virtual const Origin& origin() const = 0;
+
+  /// Where a new reader would continue.
+  virtual FilePlace place() const = 0;
+};
+
+/// A kind of file whose rows are each one string.
+class FileFormat : public RowSource {
+ public:
+  /// From this size on, a row is an element at once, so that its bytes are never copied again.
+  static constexpr std::size_t large_row = std::size_t{64} << 10U;
+
+  FileFormat(std::string format_name, std::string field);
+
+  virtual std::unique_ptr<FileReader> open(const SourceFile& file, std::unique_ptr<File> open,
+                                           FilePlace start) const = 0;
+
+  /// Whether this is a plain local TFRecord file, whose records any thread can find and check.
+  virtual bool has_frames(const SourceFile& /*file*/, const File& /*open*/) const { return false; }
+
+  void make(const Row& row, Element& out) const final;
+
+  void write(std::string_view bytes, const Origin& origin, Row& row) const {
+    if (bytes.size() >= large_row) return refill(large_string(origin, row), bytes);
+    row.refer(*this, origin.file, origin.record, origin.offset);
+    std::copy(bytes.begin(), bytes.end(), row.bytes().reset(bytes.size()).begin());
+  }
+
+  /// Makes `row` an element, and returns its string to be written.
+  std::string& large_string(const Origin& origin, Row& row) const;
+
+  const std::string name;
+  const Names fields;
+};
+
+/// A FileReader of a class that has RecordReader's methods.
+template <class Reader>
+class ReaderOf final : public FileReader {
+ public:
+  ReaderOf(const SourceFile& file, std::unique_ptr<File> open, FilePlace start)
+      : reader_(file, std::move(open), start.record, start.offset) {}
+
+  std::optional<std::string_view> next() override { return reader_.next(); }
+  const Origin& origin() const override { return reader_.origin(); }
+  FilePlace place() const override { return {reader_.next_record(), reader_.next_offset()}; }
+
+ private:
+  Reader reader_;
+};
+
+}  // namespace headrace
