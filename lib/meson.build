@@ -57,6 +57,7 @@ lib_sources = files(
   'io/file_names.cpp',
   'io/file_sequence.cpp',
   'io/local_file.cpp',
+  'io/mapped_files.cpp',
   'io/object_file.cpp',
   'io/paths.cpp',
   'io/shard_sets.cpp',

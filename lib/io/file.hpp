@@ -34,6 +34,9 @@ class File {
   /// after a block or a group of reads, and before their bytes are used or called damaged.
   virtual void check_unchanged() const = 0;
 
+  /// The system's, or -1 for an object.
+  virtual int descriptor() const { return -1; }
+
   /// Begins a read_part(), so that many round trips can overlap. The file must outlast the result.
   virtual Fetch fetch(std::int64_t offset, std::int64_t size) const;
 };

@@ -58,6 +58,7 @@ class LocalFile final : public File {
 
   const std::string& path() const override { return path_; }
   std::int64_t size() const override { return version_.size; }
+  int descriptor() const override { return descriptor_; }
 
   std::size_t read(std::int64_t offset, std::span<char> into) const override {
     const std::size_t wanted = std::clamp<std::int64_t>(size() - offset, 0, std::ssize(into));
@@ -111,6 +112,11 @@ DiskVersion version_on_disk(const std::string& path) {
   const DiskVersion version = version_in(status);
   wait_for_tick_after(version.modified);
   return version;
+}
+
+bool is_still_on_disk(const std::string& path, const DiskVersion& version) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && version_in(status) == version;
 }
 
 std::unique_ptr<File> open_on_disk(const std::string& path, const DiskVersion& version) {

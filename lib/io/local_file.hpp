@@ -22,6 +22,9 @@ struct DiskVersion {
 /// Throws StorageError for all but a regular file. A pipe, say, could wait for ever.
 DiskVersion version_on_disk(const std::string& path);
 
+/// Whether it is certain that the file is still that version. It opens nothing.
+bool is_still_on_disk(const std::string& path, const DiskVersion& version);
+
 /// Throws StorageError unless the file is still that version.
 std::unique_ptr<File> open_on_disk(const std::string& path, const DiskVersion& version);
 

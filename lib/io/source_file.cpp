@@ -57,6 +57,8 @@ std::int64_t SourceFile::size() const {
   return is_remote() ? remote().object->size() : noted_->disk.size;
 }
 
+bool SourceFile::is_as_it_was() const { return is_still_on_disk(path(), noted_->disk); }
+
 bool SourceFile::is_same_version(const SourceFile& other) const {
   if (!is_remote()) return noted_->disk == other.noted_->disk;
   return remote().object->version() == other.remote().object->version();

@@ -40,6 +40,9 @@ class SourceFile {
   /// that indexing files does no harm to a job that reads them.
   std::optional<SourceFile> index() const;
 
+  /// Whether it is certain that a local file has not changed. If not, open() can tell why.
+  bool is_as_it_was() const;
+
   /// For two that were found under one path.
   bool is_same_version(const SourceFile& other) const;
 

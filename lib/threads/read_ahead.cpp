@@ -69,7 +69,7 @@ ReadAhead::ReadAhead(Executor& executor, ReadAheadOptions options)
       options_(std::move(options)),
       most_producers_(count_producers(options_, executor)),
       gate_(std::make_shared<Gate>()),
-      depth_(options_.max_items.value_or(2 * most_producers_ + 2)),
+      depth_(options_.max_items.value_or(options_.jobs_a_producer * (most_producers_ + 1))),
       source_may_wait_(options_.source_may_wait) {
   gate_->stage = this;
 }

@@ -44,8 +44,12 @@ struct ReadAheadOptions {
   std::function<std::unique_ptr<Job>()> make_job{};
   int max_threads = 1;  ///< 0 for all that the executor has.
   std::int64_t max_bytes = INT64_MAX;
-  std::optional<std::int64_t> max_items{};  ///< Without it, the depth chooses itself.
-  bool may_deepen = false;                  ///< Whether a consumer that reads in bursts gets more.
+  std::optional<std::int64_t> max_items{};
+
+  /// Without that, how many jobs there may be for each producer, at first. If the consumer reads in
+  /// bursts and the stage may deepen, it gets more.
+  int jobs_a_producer = 2;
+  bool may_deepen = false;
 
   // Handing over a job can cost a wake-up, some microseconds. Jobs grow up to these bounds, which
   // make that negligible and keep what is in flight within the processor's cache.

@@ -70,6 +70,7 @@ class ParallelBatches final : public Iterator {
     scopes_.back().stage->most_threads = scopes_.back().run->executor.threads();
     stage_.start({.make_job = [this] { return std::make_unique<Cuts>(*this); },
                   .max_threads = 0,
+                  .jobs_a_producer = 1,
                   .fewest_job_items = batches_.size,
                   .job_items = 8192,
                   .job_bytes = std::int64_t{1} << 20});

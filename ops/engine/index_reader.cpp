@@ -43,7 +43,8 @@ IndexReader::IndexReader(std::unique_ptr<RandomAccess> rows, std::int64_t first,
   // Large jobs have several reads for each file, and enough to keep slow storage busy.
   stage_.start({.make_job = [this] { return std::make_unique<Reads>(*this); },
                 .max_threads = 0,
-                .job_items = 16'384,
+                .jobs_a_producer = 1,
+                .job_items = 4096,
                 .job_bytes = std::int64_t{4} << 20,
                 .job_seconds = 5e-3,
                 .is_fetching = true});

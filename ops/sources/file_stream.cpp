@@ -80,8 +80,10 @@ class FileStream::Block final : public RowJob {
     const std::int64_t limit = std::min(file_->size(), our_part().end);
     begin_ = front_.place.offset;
     end = std::min(begin_ + front_.block_bytes, limit);
+    // Large records go straight to their rows, so the cache sets no bound on their range.
+    const std::int64_t far_end = std::min(begin_ + 3 * front_.block_bytes, limit);
     front_.is_at_a_record =
-        front_.is_at_a_record && find_large_frames(*file_, begin_, end, frames_);
+        front_.is_at_a_record && find_large_frames(*file_, begin_, far_end, frames_);
     if (front_.is_at_a_record) {
       end = frames_.back();
     } else {

@@ -44,16 +44,22 @@ std::size_t find_header(std::string_view bytes) {
 
 }  // namespace
 
+bool take_frame(const FileFormat& format, std::string_view frame, const Origin& origin, Row& row) {
+  if (frame_size(frame, std::ssize(frame)) != std::ssize(frame)) return false;
+  const std::optional<std::string_view> payload = parse_payload(frame);
+  if (payload) format.write(*payload, origin, row);
+  return payload.has_value();
+}
+
 bool read_frame(const FileFormat& format, const File& file, const Origin& origin, std::int64_t size,
                 Row& row) {
   const auto length = static_cast<std::size_t>(size - frame_overhead);
-  const bool is_large = length >= FileFormat::large_row;
-  const std::string_view start = read_briefly(file, origin.offset, is_large ? header_size : size);
-  if (frame_size(start, file.size() - origin.offset) != size) return false;
-  if (!is_large) {
-    const std::optional<std::string_view> payload = parse_payload(start);
-    if (payload) format.write(*payload, origin, row);
-    return payload.has_value();
+  if (length < FileFormat::large_row) {
+    return take_frame(format, read_briefly(file, origin.offset, size), origin, row);
+  }
+  if (frame_size(read_briefly(file, origin.offset, header_size), file.size() - origin.offset) !=
+      size) {
+    return false;
   }
   std::string& payload = format.large_string(origin, row);
   resize_to_overwrite(payload, length + footer_size);

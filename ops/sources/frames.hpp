@@ -11,7 +11,10 @@
 
 namespace headrace {
 
-/// Reads the frame of `size` bytes at the origin. False unless it passes both checksums.
+/// Writes a whole frame's record to the row. False unless it passes both checksums.
+bool take_frame(const FileFormat& format, std::string_view frame, const Origin& origin, Row& row);
+
+/// Reads the frame of `size` bytes at the origin, and does the same.
 bool read_frame(const FileFormat& format, const File& file, const Origin& origin, std::int64_t size,
                 Row& row);
 

@@ -7,6 +7,7 @@
 #include <semaphore>
 
 #include "lib/base/checks.hpp"
+#include "lib/io/mapped_files.hpp"
 #include "lib/threads/lazy.hpp"
 #include "lib/threads/waiting.hpp"
 #include "ops/engine/random_access.hpp"
@@ -75,7 +76,8 @@ class RecordsByIndex final : public RandomAccess {
         offsets_(offsets),
         order_(order_of_parts(scope)),
         is_remote_(std::ranges::any_of(files_, &SourceFile::is_remote)),
-        open_(files_) {
+        open_(files_),
+        mapped_(files_) {
     for (const std::size_t file : order_)
       firsts_.push_back(count() + std::ssize(offsets[file]) - 1);
   }
@@ -88,10 +90,12 @@ class RecordsByIndex final : public RandomAccess {
     const std::vector<Request> requests = plan_requests(indices, out);
     std::span<const Request> left = requests;
     const std::int64_t waits_before = waits_of_this_thread();
+    PieceCopier copier;
     for (std::int64_t done = 0; !left.empty() && !is_remote_;) {
       const std::size_t count =
           std::min<std::size_t>(std::clamp<std::int64_t>(done, 2, 128), left.size());
-      read_in_turn(left.first(count));
+      if (Interruptible::token().stop_requested()) throw_cancelled();
+      if (!read_mapped(left.first(count), copier)) read_in_turn(left.first(count));
       left = left.subspan(count);
       done += static_cast<std::int64_t>(count);
       if (waits_of_this_thread() - waits_before > 1 + done / 16) break;
@@ -127,8 +131,45 @@ class RecordsByIndex final : public RandomAccess {
     return requests;
   }
 
+  /// A shortcut for many small records. False unless all are sound, and their files unchanged.
+  bool read_mapped(std::span<const Request> requests, PieceCopier& copier) const try {
+    constexpr std::size_t fewest_records = 16;
+    constexpr std::int64_t largest_mean_size = 4096;
+    const auto add_size = [](std::int64_t sum, const Request& one) { return sum + one.size; };
+    const std::int64_t size =
+        std::accumulate(requests.begin(), requests.end(), std::int64_t{0}, add_size);
+    if (requests.size() < fewest_records || size > largest_mean_size * std::ssize(requests))
+      return false;
+
+    std::vector<std::span<const char>> frames;
+    frames.reserve(requests.size());
+    for (const Request& request : requests) {
+      const char* file = mapped_.find(request.file);
+      if (file == nullptr) return false;
+      frames.emplace_back(file + request.offset, request.size);
+      __builtin_prefetch(request.row, 1);
+    }
+    const std::span<const char> bytes = copier.copy(frames);
+    return !bytes.empty() && take_frames(requests, bytes.data());
+  } catch (const StorageError&) {
+    return false;
+  }
+
+  bool take_frames(std::span<const Request> requests, const char* bytes) const {
+    std::string_view name;
+    for (const Request& request : requests) {
+      if (&request == requests.data() || request.file != (&request - 1)->file) {
+        if (!files_[request.file].is_as_it_was()) return false;
+        name = files_[request.file].name();
+      }
+      const std::string_view frame(std::exchange(bytes, bytes + request.size), request.size);
+      const Origin origin{.file = name, .record = request.record, .offset = request.offset};
+      if (!take_frame(format_, frame, origin, *request.row)) return false;
+    }
+    return true;
+  }
+
   void read_in_turn(std::span<const Request> requests) const {
-    if (Interruptible::token().stop_requested()) throw_cancelled();
     while (!requests.empty()) {
       const auto is_elsewhere = [&](const Request& one) { return one.file != requests[0].file; };
       const std::size_t count = std::ranges::find_if(requests, is_elsewhere) - requests.begin();
@@ -171,6 +212,7 @@ class RecordsByIndex final : public RandomAccess {
   std::vector<std::int64_t> firsts_{0};  // Of each file in that order, and then the count.
   bool is_remote_;
   mutable OpenFiles open_;
+  mutable MappedFiles mapped_;
   mutable Semaphore waiting_calls_{2};  // Each has up to 64 reads in flight.
 };
 

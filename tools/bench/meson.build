@@ -9,3 +9,5 @@ executable(
   # The time goes in the libraries, and CLI11 takes long to optimise.
   override_options: [lightly_optimized],
 )
+
+shared_module('slow_reads', 'slow_reads.cpp', override_options: ['b_sanitize=none'])
