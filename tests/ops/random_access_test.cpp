@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <fstream>
 #include <set>
 
 #include "tests/support/files.hpp"
@@ -47,6 +48,39 @@ TEST_CASE("a random op before a global shuffle draws for each row as it would wi
   CHECK(bag_of(read_rows(drawn.global_shuffle().repeat(2))) == bag_of(read_rows(drawn.repeat(2))));
   CHECK(drawn.count() == 20);
   CHECK_CONTAINS(error_of([&] { drawn.at(0); }), "depends on a pipeline's seed");
+}
+
+TEST_CASE("many small records come by index as they do in order, but for a damaged one") {
+  const ScratchFolder folder;
+  const Payloads payloads = numbered_examples(3000);
+  std::string bytes = read_file(write_records(folder / "a", payloads));
+  bytes[bytes.size() - 6] ^= 1;
+  write_file(folder / "a", bytes);
+  const Dataset shuffled = tfrecord(folder / "a").global_shuffle();
+  const Payloads found = strings_of(read_rows(shuffled.ignore_errors({.on_error = [](auto&) {}})));
+  CHECK((std::multiset(found.begin(), found.end()) ==
+         std::multiset(payloads.begin(), payloads.end() - 1)));
+}
+
+TEST_CASE("a file that changes under a global shuffle gives its old records, and then an error") {
+  const ScratchFolder folder;
+  const Payloads payloads = numbered_examples(40'000, 100'000);
+  const std::set<std::string> known(payloads.begin(), payloads.end());
+  const std::string others = read_file(write_records(folder / "b", numbered_examples(40'000, 200'000)));
+  for (const std::string& later : {std::string(), others}) {
+    const Dataset shuffled = tfrecord(write_records(folder / "a", payloads)).global_shuffle();
+    Pipeline run = shuffled.ignore_errors().iterate({.read_ahead_bytes = 50'000});
+    std::int64_t count = 0;
+    std::int64_t strangers = 0;
+    CHECK_THROWS_AS(
+        for (const Element& row : run) {
+          strangers += known.contains(row[0].item<std::string>()) ? 0 : 1;
+          if (++count == 3000) std::ofstream(folder / "a") << later;
+        },
+        Error);
+    CHECK(count >= 3000);
+    CHECK(strangers == 0);
+  }
 }
 
 TEST_CASE("a bad row keeps its index") {

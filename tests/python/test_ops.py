@@ -269,3 +269,9 @@ def test_bad_argument(build, kind, message):
     with pytest.raises(kind) as caught:
         build()
     assert message in str(caught.value)
+
+
+def test_explain_shows_the_stages():
+    plan = TEN.cast("0", "float32").rename("0", "x").explain(threads=3)
+    assert [line.count("+") for line in plan.splitlines()] == [0, 1]
+    assert plan.endswith("[on 3 threads]")

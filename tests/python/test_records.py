@@ -117,3 +117,12 @@ def test_threads_share_a_writer(tmp_path):
     with hr.RecordWriter(tmp_path / "data") as out, ThreadPoolExecutor(4) as pool:
         list(pool.map(out.write, payloads))
     assert sorted(column(hr.tfrecord(tmp_path), "record")) == sorted(payloads)
+
+
+def test_shuffle_files_keeps_each_file_whole(tmp_path):
+    for name in "abcdefgh":
+        (tmp_path / name).write_text(f"{name}1\n{name}2\n")
+    run = hr.text_lines(tmp_path, shuffle_files=True).iterate(seed=1)
+    lines = [row["line"].decode() for row in run]
+    assert lines != sorted(lines) == [name + number for name in "abcdefgh" for number in "12"]
+    assert [line[0] + "2" for line in lines[::2]] == lines[1::2]

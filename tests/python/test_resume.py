@@ -32,6 +32,32 @@ def test_a_position_that_cpp_saved(tmp_path):
     assert next(run)["id"].tolist() == [9, 10, 11, 12]
 
 
+def test_each_epoch_has_its_own_order_and_resumes():
+    numbers = hr.range(40).global_shuffle()
+    epochs = [column(numbers.iterate(seed=1, epoch=epoch)) for epoch in (0, 1, 1)]
+    assert epochs[0] == column(numbers.iterate(seed=1)) != epochs[1] == epochs[2]
+    run = numbers.iterate(seed=1, epoch=1)
+    next(run)
+    assert column(numbers.iterate(resume=run.save())) == epochs[1][1:]
+
+
+def test_a_finished_run_goes_on_for_longer():
+    numbers = hr.range(20).shuffle(5)
+    run = numbers.repeat(1).batch(4).iterate(seed=1)
+    first = rows(run)
+    longer = numbers.repeat(3).batch(4)
+    assert first + rows(longer.iterate(resume=run.save())) == rows(longer.iterate(seed=1))
+
+
+def test_another_batch_size_must_be_asked_for():
+    run = hr.range(10).batch(4).iterate()
+    next(run)
+    smaller = hr.range(10).batch(3)
+    with pytest.raises(hr.Error, match="allow_changes"):
+        smaller.iterate(resume=run.save())
+    assert column(smaller.iterate(resume=run.save(), allow_changes=True)) == [[4, 5, 6], [7, 8, 9]]
+
+
 def test_a_fresh_seed_is_saved():
     run = iter(DATASET)
     assert DATASET.iterate(resume=run.save()).seed() == run.seed() != iter(DATASET).seed()

@@ -17,7 +17,7 @@ from report import Comparison, chart, comparison_table
 from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, measure, say
 from scaling import scaling_table
 
-PIPELINES = ["slices", "scan", "tokens", "tokens_gzip", "lines", "photos"]
+PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "lines", "photos"]
 USUAL_PARTS = [*PIPELINES, "train"]
 PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
 
@@ -53,7 +53,8 @@ def compare_pipeline(workspace: Workspace, part: str) -> Comparison:
         "dali": ("photos", "DALI", "dali", "dali_peer.py"),
         "dataloader": ("tokens", "DataLoader", "pytorch", "dataloader_peer.py"),
     }.get(part, (part, "tf.data", "tensorflow", "tfdata_peer.py"))
-    arguments = [workload] if part in PIPELINES else []
+    # tf.data has no global shuffle, so it keeps its buffer.
+    arguments = [workload.removesuffix("_global")] if part in PIPELINES else []
     ours = partial(headrace, workload, workspace.data)
     theirs = partial(
         measure, workspace.python_of(environment), HERE / script, workspace.data, *arguments

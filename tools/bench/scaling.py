@@ -48,6 +48,7 @@ def scaling_table(workspace: Workspace) -> str:
     rows += [row(f"`threads` = {n}", "tokens", data, "--threads", n) for n in ("1", "2", "16")]
     rows += [
         row("10 times the shuffle buffer", "tokens_large_shuffle", data),
+        row("`rename`, `ignore_errors` and `select` before the batch", "tokens_three_ops", data),
         row("`global_shuffle`", "tokens_global", data),
         row("gzip", "tokens_gzip", data),
     ]

@@ -86,7 +86,9 @@ TEST_CASE_FIXTURE(VariedWorkspace, "profile runs the stages that the records cal
   }
   CHECK(stages == "tfrecord shuffle repeat parse_example decode_image padded_batch prefetch ");
   CHECK(profile["records"] >= 8);
-  CHECK_CONTAINS(output("profile a --seconds 0.02"), "\nBottleneck: ");
+  const std::string report = output("profile a --seconds 0.02 --threads 3");
+  CHECK_CONTAINS(report, "padded_batch(32)  [on 3 threads]");
+  CHECK_CONTAINS(report, "\nBottleneck: ");
 }
 
 }  // namespace headrace::testing
