@@ -1,7 +1,7 @@
 project(
   'headrace',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0.1',
   default_options: [
     'buildtype=release',
@@ -74,7 +74,12 @@ vector_code = {
   'override_options': ['optimization=3', 'unity=off'],
 }
 
-installed_library = {'install': true, 'install_rpath': '$ORIGIN', 'version': meson.project_version()}
+installed_library = {
+  'install': true,
+  'install_rpath': '$ORIGIN',
+  # A release keeps programs' sources working, but not their binaries.
+  'soversion': meson.project_version(),
+}
 exports_map = meson.current_source_dir() / 'lib/base/exports.map'
 export_args = ['-Wl,--version-script=' + exports_map, '-Wl,-Bsymbolic-functions']
 

@@ -1,5 +1,6 @@
 #include "lib/core/fields.hpp"
 
+#include <headrace/random.hpp>
 #include <unordered_map>
 
 #include "lib/base/text.hpp"
@@ -137,7 +138,11 @@ std::int64_t row_count(const Element& batch) {
 }
 
 void slice_row(const Element& batch, std::size_t index, Element& row) {
-  Internals::recycle(row, Internals::names(batch), Internals::origin_of_row(batch, index));
+  Origin origin = Internals::origin_of_row(batch, index);
+  if (Internals::row_origins(batch).empty() && (origin.identity != 0 || !origin.file.empty())) {
+    origin.identity = Random(origin.identity).child(index).bits();
+  }
+  Internals::recycle(row, Internals::names(batch), origin);
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const Shape& whole = batch[i].shape();
     const Shape& part = row[i].shape();

@@ -46,6 +46,7 @@ Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size
   const bool is_ranks_share = division.global_batch > 0 && division.share == size;
   Traits traits{.trace = mixes_rows,
                 .gives_batches = true,
+                .closes_gaps = true,
                 .can_go_on = true,
                 .keeps_ranks_in_step = division.global_batch == 0};
   division.global_batch = 0;

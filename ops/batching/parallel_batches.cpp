@@ -17,19 +17,23 @@ using MakeBatchMaker = std::function<std::unique_ptr<BatchMaker>()>;
 class FusedIgnoring {
  public:
   FusedIgnoring(const std::vector<Scope>& scopes, CursorReader& from) {
-    const auto found = std::ranges::find_if(
-        scopes, [](const Scope& scope) { return scope.node->details_if<IgnoreErrorsOptions>(); });
-    if (found == scopes.end()) return;
+    const Scope* found = find(scopes);
+    if (found == nullptr) return;
     node_ = found->node;
     CursorReader after_header = from;
     const EntryHeader header = EntryHeader::read(*node_, after_header);
-    if (header.replay > 0) throw_position_misfit();
     if (header.state == EntryHeader::ended) {
       CursorReader start;
       losses_.emplace(*found, start);  // That header is left for the input, which has ended too.
     } else {
       losses_.emplace(*found, from = after_header);
     }
+  }
+
+  /// False if the position is from a run that read ahead between the two ops.
+  static bool can_resume(const std::vector<Scope>& scopes, CursorReader from) {
+    const Scope* found = find(scopes);
+    return found == nullptr || EntryHeader::read(*found->node, from).replay == 0;
   }
 
   /// In a catch block: skips the error, or else throws it on.
@@ -49,6 +53,12 @@ class FusedIgnoring {
   }
 
  private:
+  static const Scope* find(const std::vector<Scope>& scopes) {
+    const auto found = std::ranges::find_if(
+        scopes, [](const Scope& scope) { return scope.node->details_if<IgnoreErrorsOptions>(); });
+    return found == scopes.end() ? nullptr : &*found;
+  }
+
   const Node* node_ = nullptr;
   std::optional<Losses> losses_;
 };
@@ -266,6 +276,8 @@ class ParallelBatches final : public Iterator {
 
 std::unique_ptr<Iterator> open_parallel_batches(std::vector<Scope> scopes,
                                                 MakeBatchMaker make_maker, CursorReader& from) {
+  if (!FusedIgnoring::can_resume(scopes, from))
+    return scopes.front().node->open(scopes.front(), from);
   return std::make_unique<ParallelBatches>(std::move(scopes), std::move(make_maker), from);
 }
 

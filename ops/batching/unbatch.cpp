@@ -1,3 +1,6 @@
+#include <map>
+#include <mutex>
+
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
 #include "ops/engine/patience.hpp"
@@ -63,19 +66,37 @@ class UnbatchedRows final : public RandomAccess {
     return std::min(batches_->count(), largest_count / each_) * each_;
   }
 
-  /// A batch at a time, since each may be far larger than the row that is wanted.
+  /// A batch at a time, since each may be far larger than the rows that are wanted of it.
   void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
-    Row batch;
-    write_rows(out, [&](std::size_t i, Element& row) {
-      const std::int64_t number = indices[i] / each_;
-      batches_->read({&number, 1}, {&batch, 1});
-      slice_row(batch.element(), indices[i] % each_, row);
-    });
+    std::map<std::int64_t, std::vector<std::size_t>> wanted;
+    for (std::size_t i = 0; i < indices.size(); ++i) wanted[indices[i] / each_].push_back(i);
+    for (const auto& [number, positions] : wanted) {
+      const std::shared_ptr<const Row> batch = fetch(number);
+      for (const std::size_t i : positions) {
+        write_rows(out.subspan(i, 1), [&](std::size_t /*first*/, Element& row) {
+          slice_row(batch->view(row), indices[i] % each_, row);
+        });
+      }
+    }
   }
 
  private:
+  /// An element or an error. The last is kept, as it may be the only one.
+  std::shared_ptr<const Row> fetch(std::int64_t number) const {
+    if (const std::lock_guard lock(mutex_); last_ && last_number_ == number) return last_;
+    auto batch = std::make_shared<Row>();
+    batches_->read({&number, 1}, {batch.get(), 1});
+    if (!batch->has_failed()) batch->element();
+    const std::lock_guard lock(mutex_);
+    last_number_ = number;
+    return last_ = std::move(batch);
+  }
+
   std::int64_t each_;
   std::unique_ptr<RandomAccess> batches_;
+  mutable std::mutex mutex_;
+  mutable std::int64_t last_number_ = 0;
+  mutable std::shared_ptr<const Row> last_;
 };
 
 }  // namespace

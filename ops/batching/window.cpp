@@ -79,7 +79,7 @@ Dataset Dataset::window(std::int64_t size, const WindowOptions& options) const {
        .schema = as_op("window",
                        [&] { return stacker.schema(shape.drop_remainder ? size : Shape::varies); }),
        .cardinality = shape.count_in(cardinality()),
-       .traits = {.trace = mixes_rows, .holds_rows = true},
+       .traits = {.trace = mixes_rows, .closes_gaps = true, .holds_rows = true},
        .open = opens<WindowIterator>(*this, shape, stacker),
        .open_random_access = stacks_by_index(shape, stacker)});
 }

@@ -4,6 +4,7 @@
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
+#include "ops/combine/pairing.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
 
@@ -34,10 +35,7 @@ class Joiner {
     const auto names_of_row = [](const Element& row) { return Internals::names(row).get(); };
     if (!names_ || !std::ranges::equal(rows_, row_names_, {}, names_of_row, &Names::get))
       learn_names();
-    const auto from_a_file =
-        std::ranges::find_if(rows_, [](const Element& row) { return !row.origin().file.empty(); });
-    Internals::recycle(out, names_,
-                       (from_a_file == rows_.end() ? rows_[0] : *from_a_file).origin());
+    Internals::recycle(out, names_, joint_origin());
     std::size_t position = 0;
     for (Element& row : rows_) {
       for (Tensor& tensor : Internals::tensors(row)) swap(out[position++], tensor);
@@ -45,6 +43,21 @@ class Joiner {
   }
 
  private:
+  /// That of a part from a file, with an identity that all parts have a say in.
+  Origin joint_origin() const {
+    Origin joint;
+    bool is_known = true;
+    Random identity(0);
+    for (const Element& row : rows_) {
+      const Origin& part = row.origin();
+      if (joint.file.empty()) joint = part;
+      is_known &= part.identity != 0 || !part.file.empty();
+      identity = identity.child(part.identity + part.offset);
+    }
+    joint.identity = is_known ? identity.bits() : 0;
+    return joint;
+  }
+
   void learn_names() {
     std::vector<std::string> names;
     for (std::size_t i = 0; i < rows_.size(); ++i) {
@@ -59,19 +72,11 @@ class Joiner {
   Names names_;
 };
 
-/// Whether a row's place in the dataset can mean anything to another dataset.
-bool can_be_paired(const Dataset& dataset) {
-  return !properties_of(dataset).is_shuffled_freely && !properties_of(dataset).is_constant;
-}
-
 class ZipIterator final : public Iterator {
  public:
   ZipIterator(const Scope& scope, CursorReader& from) : joiner_(scope.node->inputs.size()) {
-    const bool has_pairs = std::ranges::count_if(scope.node->inputs, can_be_paired) > 1;
-    for (const Dataset& dataset : scope.node->inputs) {
-      Scope ours = scope;
-      ours.demands.is_paired |= has_pairs && can_be_paired(dataset);
-      parts_.emplace_back(dataset, ours, from, std::ssize(parts_));
+    for (const Scope& ours : scopes_for_pairing(scope)) {
+      parts_.emplace_back(scope.node->inputs[parts_.size()], ours, from, std::ssize(parts_));
     }
   }
 
@@ -106,7 +111,7 @@ class ZipIterator final : public Iterator {
         if (!part.input.next(row)) return false;
         ++part.place;
       } catch (const DataError& error) {
-        part.place += part.is_paired ? rows_lost_by(error) : 1;
+        part.place += part.is_paired ? pairs_lost_by(error) : 1;
         if (part.place <= place_) continue;
         place_ = part.place;
         throw;
@@ -115,11 +120,11 @@ class ZipIterator final : public Iterator {
     return true;
   }
 
-  static std::int64_t rows_lost_by(const DataError& error) {
-    if (dynamic_cast<const ElementError*>(&error) != nullptr) return 1;
-    if (!error.loss().is_exact)
+  static std::int64_t pairs_lost_by(const DataError& error) {
+    if (!error.loss().is_exact) {
       throw_pairs_lost(error, "damage has cost an unknown number of rows");
-    return error.loss().records;
+    }
+    return rows_lost_by(error);
   }
 
   Joiner joiner_;
@@ -130,8 +135,9 @@ class ZipIterator final : public Iterator {
 class ZippedRows final : public RandomAccess {
  public:
   explicit ZippedRows(const Scope& scope) {
-    for (const Dataset& input : scope.node->inputs) {
-      parts_.push_back(open_random_access(input, scope, std::ssize(parts_)));
+    for (const Scope& ours : scopes_for_pairing(scope)) {
+      const Dataset& input = scope.node->inputs[parts_.size()];
+      parts_.push_back(open_random_access(input, ours, std::ssize(parts_)));
       count_ = std::min(count_, parts_.back()->count());
     }
   }

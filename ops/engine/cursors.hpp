@@ -18,7 +18,7 @@ struct Cursors {
   static const std::vector<std::int64_t>& values(const Cursor& cursor) { return cursor.values_; }
 
   /// Stages save their inputs all the time, so an op that cannot replay only leaves its name. That
-  /// becomes an error if the user asks for the position.
+  /// tells a stage that its source may wait.
   static const std::string& unreplayable_op(const Cursor& cursor) { return cursor.unreplayable_; }
 
   static void note_unreplayable(Cursor& cursor, const std::string& op) {

@@ -7,6 +7,8 @@
 
 namespace headrace {
 
+constexpr std::int64_t largest_fetch = std::int64_t{4} << 20;
+
 class IndexReader::Reads final : public RowJob {
  public:
   explicit Reads(IndexReader& owner)
@@ -14,7 +16,7 @@ class IndexReader::Reads final : public RowJob {
 
   void fill(std::int64_t most) override {
     const std::int64_t left = owner_.rows_->count() - owner_.next_to_read_;
-    size = std::min(most, left);
+    size = std::min({most, left, owner_.most_rows_in_a_job()});
     is_last = size == left;
     has_work = size > 0;
     delivered = 0;
@@ -28,6 +30,8 @@ class IndexReader::Reads final : public RowJob {
     const std::span<Row> ours = std::span(rows).first(size);
     owner_.stage_.run(activity_, [&] { owner_.rows_->read(indices_, ours); });
     for (const Row& row : ours) bytes += row.size() + std::int64_t{sizeof row};
+    owner_.rows_seen_ += size;
+    owner_.bytes_seen_ += bytes;
   }
 
  private:
@@ -45,9 +49,16 @@ IndexReader::IndexReader(std::unique_ptr<RandomAccess> rows, std::int64_t first,
                 .max_threads = 0,
                 .jobs_a_producer = 1,
                 .job_items = 4096,
-                .job_bytes = std::int64_t{4} << 20,
+                .job_bytes = largest_fetch,
                 .job_seconds = 5e-3,
                 .is_fetching = true});
+}
+
+/// By the mean of all rows so far, since the last job may have had none of the rare large ones.
+std::int64_t IndexReader::most_rows_in_a_job() const {
+  const std::int64_t budget =
+      std::min(largest_fetch, stage_.producers_scope().run->read_ahead_bytes / 4);
+  return 1 + budget / (1 + bytes_seen_ / (1 + rows_seen_));
 }
 
 std::size_t IndexReader::read(std::span<Row> out) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -24,9 +25,13 @@ class IndexReader {
  private:
   class Reads;
 
+  std::int64_t most_rows_in_a_job() const;
+
   std::unique_ptr<RandomAccess> rows_;
   std::int64_t next_index_;
   std::int64_t next_to_read_;
+  std::atomic<std::int64_t> rows_seen_ = 0;
+  std::atomic<std::int64_t> bytes_seen_ = 0;
   ParallelStage stage_;
 };
 

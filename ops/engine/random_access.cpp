@@ -5,6 +5,7 @@
 #include <map>
 
 #include "lib/base/text.hpp"
+#include "lib/threads/waiting.hpp"
 
 namespace headrace {
 namespace {
@@ -45,8 +46,20 @@ std::unique_ptr<RandomAccess> open_random_access(const Dataset& input, const Sco
   return Node::of(input).open_random_access(consumer.enter(Node::of(input), branch));
 }
 
+std::int64_t rows_lost_by(const DataError& error) {
+  return dynamic_cast<const ElementError*>(&error) != nullptr ? 1 : error.loss().records;
+}
+
+std::int64_t places_taken_by(const DataError& error, const Dataset& input) {
+  const Properties& rows = properties_of(input);
+  const bool has_indices =
+      Node::of(input).sequential_op.empty() && !rows.places_vary() && !rows.indices_may_shift;
+  return has_indices ? rows_lost_by(error) : 0;
+}
+
 void change_good_rows(std::span<Row> rows, const std::function<void(std::size_t)>& change) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (Interruptible::token().stop_requested()) throw_cancelled();
     try {
       if (!rows[i].has_failed()) change(i);
     } catch (...) {

@@ -30,6 +30,14 @@ void check_has_random_access(const Dataset& dataset, std::string_view op);
 std::unique_ptr<RandomAccess> open_random_access(const Dataset& input, const Scope& consumer,
                                                  std::optional<std::int64_t> branch = {});
 
+/// How many of its dataset's rows an error stands for. It may be an estimate.
+std::int64_t rows_lost_by(const DataError& error);
+
+/// How many rows an op that counts them should count for an error from `input`. Where rows have
+/// fixed indices, a bad one keeps its own, or else a take() that is read in order would overlap a
+/// skip() that is read by index.
+std::int64_t places_taken_by(const DataError& error, const Dataset& input);
+
 /// For an op that chooses among its input's rows: its row i is the input's `index_of(i)`.
 template <class IndexOf>
 class Reindexed final : public RandomAccess {

@@ -54,10 +54,12 @@ RowInput::RowInput(const Dataset& dataset, const Scope& consumer, CursorReader& 
     : dataset_(rewritten(dataset, consumer.run->rewriter.simplified)),
       running_(rewritten(dataset_, consumer.run->rewriter.parallelized)),
       scope_(consumer.enter(Node::of(dataset), branch)),
-      digest_(Node::of(dataset).digest) {
+      digest_(scope_.is_top_of_made_dataset ? digest_with_files(Node::of(dataset)) : 0) {
   const Node& node = Node::of(dataset_);
   scope_.node = &node;
   scope_.upstream = &upstream_;
+  if (const std::string& op = node.properties.unreplayable_op; !op.empty())
+    scope_.run->note_unreplayable(op);
   if (scope_.has_own_stage) meter_.emplace(scope_.run->monitor, *scope_.stage);
 
   upstream_.consumer = consumer.upstream;

@@ -56,6 +56,16 @@ void Run::remember(const std::shared_ptr<const void>& key, std::shared_ptr<const
   kept_[key] = std::move(value);
 }
 
+std::string Run::unreplayable_op() {
+  const std::lock_guard lock(mutex_);
+  return unreplayable_op_;
+}
+
+void Run::note_unreplayable(const std::string& op) {
+  const std::lock_guard lock(mutex_);
+  unreplayable_op_ = op;
+}
+
 void Run::note_versions(const std::shared_ptr<const std::vector<SourceFile>>& files) {
   const std::lock_guard lock(mutex_);
   for (const SourceFile& file : *files) {

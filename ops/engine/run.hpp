@@ -71,6 +71,11 @@ struct Run {
   /// throws StorageError if a file is not the version that the run first saw.
   void note_versions(const std::shared_ptr<const std::vector<SourceFile>>& files);
 
+  /// The name of an op that cannot replay, once one has been opened. No earlier cursor is of use
+  /// then, since resuming from one reads on to that op.
+  std::string unreplayable_op();
+  void note_unreplayable(const std::string& op);
+
   const std::uint64_t seed;
   const bool is_resumed;
   const bool seed_was_given;
@@ -91,6 +96,7 @@ struct Run {
   std::mutex mutex_;
   std::map<std::weak_ptr<const void>, std::shared_ptr<const void>, std::owner_less<>> kept_;
   std::unordered_map<std::string, SourceFile> versions_;
+  std::string unreplayable_op_;
 };
 
 /// The background threads that IterateOptions::threads comes to.

@@ -27,6 +27,9 @@ Scope Scope::enter(const Node& input, std::optional<std::int64_t> branch) const 
     inner.is_made_at_run_time |= inner.is_top_of_made_dataset;
     inner.is_in_hidden_input |= node->traits.hides_inputs;
     inner.demands.pass_through(node->traits);
+    // Under a cache of a free order, all that are paired are the cache's own readers.
+    if (node->traits.freezes_input && input.properties.is_shuffled_freely)
+      inner.demands.is_paired = false;
     if (inner.is_top_of_made_dataset) inner.demands.check(input.properties);
   }
   inner.has_own_stage = !inner.is_in_hidden_input;

@@ -123,6 +123,9 @@ class CachedRows final : public RandomAccess {
     Activity activity(scope.run->monitor);  // This may be on any thread.
     scope.activity = &activity;
     pass_ = PassInMemory(options, scope).whole();
+    for (const CachedPass::Entry& entry : pass_->entries) {
+      if (entry.error && scope.demands.is_paired) check_is_one_row(entry.error);
+    }
   }
 
   std::int64_t count() const override { return std::ssize(pass_->entries); }
@@ -136,6 +139,13 @@ class CachedRows final : public RandomAccess {
   }
 
  private:
+  static void check_is_one_row(const std::exception_ptr& entry) try {
+    std::rethrow_exception(entry);
+  } catch (const DataError& error) {
+    if (error.loss().is_exact && rows_lost_by(error) == 1) return;
+    throw_pairs_lost(error, "damage has cost more than one row of a cache");
+  }
+
   std::shared_ptr<const CachedPass> pass_;
 };
 

@@ -15,10 +15,10 @@ namespace {
 
 constexpr std::int64_t most_places_saved = 100;
 
-/// The same in every epoch, also once the files have moved. 0 if the row is of unknown origin.
+/// The same in every epoch. 0 if the row is of unknown origin.
 std::uint32_t identity_of(const Origin& origin) {
   if (origin.file.empty() && origin.identity == 0) return 0;
-  const std::uint32_t name = crc32c(origin.file.substr(origin.file.rfind('/') + 1));
+  const std::uint32_t name = crc32c(origin.file);
   const std::uint64_t bits = Random(origin.identity).child(name).child(origin.offset).bits();
   return std::max(static_cast<std::uint32_t>(bits), 1U);
 }

@@ -38,9 +38,9 @@ bool can_be_packed(const Element& element) {
 
 }  // namespace
 
-/// What elements with the same names, types and ranks have in common. A packed one is a byte that
-/// says whether its shapes differ from the first one's, and then each field's shape if they do, and
-/// its values. Each string has its size before it.
+/// What elements with the same names, types and ranks have in common. A packed one is its
+/// origin's identity, a byte that says whether its shapes differ from the first one's, and then
+/// each field's shape if they do, and its values. Each string has its size before it.
 class Reservoir::Layout final : public RowSource {
  public:
   explicit Layout(const Element& first) : names_(Internals::names(first)) {
@@ -66,17 +66,21 @@ class Reservoir::Layout final : public RowSource {
       sizes += has_shapes ? tensor.shape().rank() : 0;
       sizes += tensor.dtype() == DType::string ? tensor.size() : 0;
     }
-    char* to = row.bytes().reset(1 + sizes * sizeof(PackedSize) + Internals::bytes(element)).data();
+    const Origin& origin = element.origin();
+    const std::size_t extra = sizeof origin.identity + 1 + sizes * sizeof(PackedSize);
+    char* to = row.bytes().reset(extra + Internals::bytes(element)).data();
+    std::memcpy(std::exchange(to, to + sizeof origin.identity), &origin.identity,
+                sizeof origin.identity);
     *to++ = has_shapes ? 1 : 0;
     for (const Tensor& tensor : tensors) pack_tensor(tensor, has_shapes, to);
-    const Origin& origin = element.origin();
-    row.refer(*this, origin.file, origin.record,
-              origin.file.empty() ? static_cast<std::int64_t>(origin.identity) : origin.offset);
+    row.refer(*this, origin.file, origin.record, origin.offset);
   }
 
   void make(const Row& row, Element& out) const override {
-    Internals::recycle(out, names_, row.origin());
     const char* from = row.bytes().view().data();
+    Origin origin = row.origin();
+    origin.identity = load<std::uint64_t>(std::exchange(from, from + sizeof origin.identity));
+    Internals::recycle(out, names_, origin);
     const bool has_shapes = *from++ != 0;
     Tensor* tensor = Internals::tensors(out).data();
     for (const Kind& kind : fields_) {

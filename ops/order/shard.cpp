@@ -6,7 +6,14 @@ namespace headrace {
 namespace {
 
 Scope being_sharded(Scope scope, std::int64_t shards) {
-  scope.demands.is_sharded |= shards > 1;
+  if (shards == 1) return scope;
+  scope.demands.is_sharded = true;
+  const Properties& rows = scope.node->properties;
+  if (rows.order == Order::drawn && rows.changes_rows_at_random && !scope.run->seed_was_given) {
+    throw Error("shard",
+                "chance decides which rows come before this, and without a seed each process would "
+                "shard other rows. Give them all the same seed, or shard first.");
+  }
   return scope;
 }
 
@@ -59,7 +66,7 @@ Dataset Dataset::shard(std::int64_t num_shards, std::int64_t index) const {
                      .inputs = {*this},
                      .schema = schema(),
                      .cardinality = count_of(cardinality()),
-                     .traits = {.can_go_on = true},
+                     .traits = {.shards = num_shards > 1, .closes_gaps = true, .can_go_on = true},
                      .open = opens<ShardIterator>(*this, num_shards, index),
                      .open_random_access = by_index});
 }

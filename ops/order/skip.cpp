@@ -18,16 +18,14 @@ Scope being_skipped(Scope scope, std::int64_t count) {
 class SkipIterator final : public RowIterator {
  public:
   SkipIterator(const Dataset& input, std::int64_t count, const Scope& scope, CursorReader& from)
-      : count_(count),
+      : dataset_(input),
+        count_(count),
         skipped_(from.read(std::max<std::int64_t>(count, 0))),
         input_(input, being_skipped(scope, count), from) {}
 
   std::size_t read(std::span<Row> out) override {
     while (skipped_ < count_) {
-      const std::size_t found =
-          input_.read(out.first(std::min<std::size_t>(out.size(), count_ - skipped_)));
-      if (found == 0) return 0;
-      skipped_ += static_cast<std::int64_t>(found);
+      if (!drop(out.first(std::min<std::size_t>(out.size(), count_ - skipped_)))) return 0;
     }
     return count_ == -1 ? 0 : input_.read(out);
   }
@@ -38,6 +36,16 @@ class SkipIterator final : public RowIterator {
   }
 
  private:
+  bool drop(std::span<Row> room) try {
+    const std::size_t found = input_.read(room);
+    skipped_ += static_cast<std::int64_t>(found);
+    return found > 0;
+  } catch (const DataError& error) {
+    skipped_ += std::min(places_taken_by(error, dataset_), count_ - skipped_);
+    throw;
+  }
+
+  const Dataset& dataset_;
   std::int64_t count_;
   std::int64_t skipped_;
   RowInput input_;
@@ -67,7 +75,7 @@ Dataset Dataset::skip(std::int64_t count) const {
        .traits = {.can_go_on = true,
                   .keeps_ranks_in_step = node_->properties.division.shares_positions()},
        .open = opens<SkipIterator>(*this, count),
-       .open_random_access = by_index});
+       .open_random_access = node_->properties.indices_may_shift ? OpenRandomAccess() : by_index});
 }
 
 }  // namespace headrace

@@ -12,16 +12,20 @@ std::int64_t at_most(std::int64_t count) { return count == -1 ? INT64_MAX : coun
 class TakeIterator final : public RowIterator {
  public:
   TakeIterator(const Dataset& input, const Scope& scope, CursorReader& from)
-      : count_(at_most(scope.setting("count").as<std::int64_t>())),
+      : dataset_(input),
+        count_(at_most(scope.setting("count").as<std::int64_t>())),
         taken_(from.read(count_)),
         input_(input, scope, from) {}
 
-  std::size_t read(std::span<Row> out) override {
+  std::size_t read(std::span<Row> out) override try {
     if (taken_ == count_) return 0;
     const std::size_t found =
         input_.read(out.first(std::min<std::size_t>(out.size(), count_ - taken_)));
     taken_ += static_cast<std::int64_t>(found);
     return found;
+  } catch (const DataError& error) {
+    taken_ += std::min(places_taken_by(error, dataset_), count_ - taken_);
+    throw;
   }
 
   void save(Cursor& to) const override {
@@ -30,6 +34,7 @@ class TakeIterator final : public RowIterator {
   }
 
  private:
+  const Dataset& dataset_;
   std::int64_t count_;
   std::int64_t taken_;
   RowInput input_;

@@ -56,16 +56,34 @@ void Changes::check(std::size_t op) const {
   if (is_extent && !has_grown(saved_[op].changeable.as<std::int64_t>(), *count)) {
     refuse(op, "That count can only grow. Undo the change, or start from the beginning.");
   }
-  // An op that holds rows makes them again: a mixture remembers its weights for that.
-  const PlanOp* in_the_way = find_consumer(op, &Traits::needs_whole_input);
-  if (!in_the_way && !is_extent && count) in_the_way = find_consumer(op, &Traits::holds_rows);
-  if (in_the_way) {
+  if (const PlanOp* in_the_way = find_obstacle(op, is_extent, count != nullptr)) {
     refuse(op, fmt::format("That cannot change before {}. Undo it, or start from the beginning.",
                            in_the_way->print.description));
   }
   if (!is_extent && !are_allowed_) {
     refuse(op, "Undo that change, or set allow_changes to go on with it from the next row.");
   }
+}
+
+const PlanOp* Changes::find_obstacle(std::size_t op, bool is_extent, bool is_count) const {
+  std::vector<bool Traits::*> obstacles{&Traits::needs_whole_input};
+  if (is_extent) {
+    // Ranks that deal out indices cannot tell whether an outer repeat has begun another pass.
+    if (find_consumer(op, &Traits::divides_among_ranks))
+      obstacles.push_back(&Traits::is_read_by_index);
+  } else {
+    // Processes that divide the rows must all change at the same row.
+    obstacles.push_back(&Traits::shards);
+    if (!now_.back().node->properties.division.shares_positions()) {
+      obstacles.push_back(&Traits::divides_among_ranks);
+    }
+    // An op that holds rows makes them again: a mixture remembers its weights for that.
+    if (is_count) obstacles.insert(obstacles.end(), {&Traits::holds_rows, &Traits::splits});
+  }
+  for (const auto trait : obstacles) {
+    if (const PlanOp* found = find_consumer(op, trait)) return found;
+  }
+  return nullptr;
 }
 
 void Changes::prepare(Rehearsal& rehearsal) const {

@@ -25,6 +25,9 @@ class Changes {
  private:
   void check(std::size_t op) const;
 
+  /// A later op that forbids a change to this one's argument, if there is any.
+  const PlanOp* find_obstacle(std::size_t op, bool is_extent, bool is_count) const;
+
   /// The first op after this one that has the trait or, with `is_set` false, lacks it.
   const PlanOp* find_consumer(std::size_t op, bool Traits::* trait, bool is_set = true) const;
 

@@ -115,7 +115,7 @@ const Bookmark& Driver::mark() {
 }
 
 std::string Driver::encode(const Bookmark& place) {
-  if (const std::string& op = Cursors::unreplayable_op(place.cursor); !op.empty()) {
+  if (const std::string op = run_.unreplayable_op(); !op.empty()) {
     throw Error("save", fmt::format("{} cannot give its rows again, so this pipeline has no "
                                     "position to resume from.",
                                     op));

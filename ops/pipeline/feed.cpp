@@ -24,7 +24,7 @@ class Feed::Fetched final : public Job {
     const Bookmark& latest = driver_.latest_mark();
     has_cursor_ = latest.rows == 0;
     if (has_cursor_) cursor_ = latest.cursor;
-    source_may_wait = !Cursors::unreplayable_op(latest.cursor).empty();
+    source_may_wait = !driver_.run().unreplayable_op().empty();
   }
 
   void take(Element& out, Bookmark& place) {
@@ -42,14 +42,14 @@ class Feed::Fetched final : public Job {
 
 Feed::Feed(const Dataset& dataset, const IterateOptions& options)
     : driver_(dataset, options), mark_(driver_.mark()) {
-  ahead_.emplace(executor_, ReadAheadOptions{
-                                .make_job = [this] { return std::make_unique<Fetched>(driver_); },
-                                .max_bytes = most_bytes_ahead,
-                                .max_items = most_elements_ahead,
-                                .job_items = 1,
-                                .refills_in_bursts = true,
-                                .source_may_wait = !Cursors::unreplayable_op(mark_.cursor).empty(),
-                                .waits_to_be_asked = true});
+  ahead_.emplace(executor_,
+                 ReadAheadOptions{.make_job = [this] { return std::make_unique<Fetched>(driver_); },
+                                  .max_bytes = most_bytes_ahead,
+                                  .max_items = most_elements_ahead,
+                                  .job_items = 1,
+                                  .refills_in_bursts = true,
+                                  .source_may_wait = !driver_.run().unreplayable_op().empty(),
+                                  .waits_to_be_asked = true});
 }
 
 Feed::~Feed() {

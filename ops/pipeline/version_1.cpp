@@ -347,7 +347,7 @@ class Translator {
     const Node& node = *op.node;
     if (op.is_top_of_made_dataset) {
       check_order_is_as_it_was(node, true, op.run->cache_numbers);
-      entry.write(node.digest);
+      entry.write(digest_with_files(node));
     } else if (consumer && is_built_in(*consumer, "sample_from_datasets")) {
       old.read(1);  // Whether it had no weight.
     }

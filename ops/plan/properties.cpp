@@ -17,6 +17,8 @@ void Properties::merge(const Properties& input) {
   unsteady.names.insert(input.unsteady.names.begin(), input.unsteady.names.end());
   splits = std::max(splits, input.splits);
   is_batched |= input.is_batched;
+  can_fail |= input.can_fail;
+  indices_may_shift |= input.indices_may_shift;
   salt += input.salt;
   changes_rows_at_random |= input.changes_rows_at_random;
   if (unreplayable_op.empty()) unreplayable_op = input.unreplayable_op;
@@ -34,6 +36,7 @@ void Properties::apply(const Traits& traits, const std::string& name,
   order = std::max(order, traits.order);
   if (traits.order != Order::fixed && !is_shuffled_anew) unrepeated_shuffle = description;
   is_shuffled_freely |= traits.is_random && traits.order == Order::drawn;
+  is_shuffled_freely &= !traits.freezes_input;  // Two branches may read one cache.
   if (traits.freezes_input && order == Order::seeded) order = Order::fixed;
   if (traits.repeats || order == Order::fixed) unrepeated_shuffle.clear();
   is_shuffled_anew |= traits.is_random && traits.order != Order::fixed;
@@ -41,6 +44,9 @@ void Properties::apply(const Traits& traits, const std::string& name,
   has_repeats |= traits.repeats && !is_constant;
   splits += traits.splits ? 1 : 0;
   is_batched = traits.gives_batches.value_or(is_batched);
+  can_fail |= traits.can_fail;
+  indices_may_shift =
+      (indices_may_shift || (can_fail && traits.closes_gaps)) && !traits.freezes_input;
 
   salt += traits.is_random || traits.opens_datasets ? 1 : 0;
   changes_rows_at_random |= traits.is_random && traits.is_stateless;

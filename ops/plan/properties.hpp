@@ -33,6 +33,10 @@ struct Properties {
   FieldSet unsteady{};       ///< See Trace.
   std::int64_t splits = 0;
   bool is_batched = false;
+  bool can_fail = false;
+
+  /// A bad row may give the rows after it other places in order than they have by index.
+  bool indices_may_shift = false;
 
   /// The random ops up to here. Only those count, so that adding any other op leaves every draw as
   /// it was.

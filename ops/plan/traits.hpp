@@ -51,6 +51,7 @@ struct Traits {
   Trace trace{};                ///< Without one, each field stays what it was.
   bool repeats = false;         ///< It makes pass after pass over its input.
   bool splits = false;
+  bool shards = false;
 
   /// It keeps one pass for all epochs, so that only the seed has a say in what comes before it.
   bool freezes_input = false;
@@ -63,6 +64,11 @@ struct Traits {
   bool is_stateless = false;
 
   bool changes_nothing = false;  ///< It is only for speed, so resuming does not notice it.
+
+  bool can_fail = false;  ///< It may find a row bad, where it could have been read by index.
+
+  /// In order, the next row takes a bad one's place, which it cannot do by index.
+  bool closes_gaps = false;
 
   /// An error from it stands exactly where the rows that it cost would have.
   bool errors_keep_places = false;

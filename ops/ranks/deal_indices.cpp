@@ -81,7 +81,7 @@ class DealtIndexIterator final : public RowIterator {
     const std::int64_t given = from.read(share_ - 1);
     first_ = from.read();
     auto rows = std::make_unique<RowsOfRank>(rounds, false, first_, scope);
-    if (rows->rows_left() < 0) scope.note_end_of(*scope.node);
+    if (rows->rows_left() < (given > 0 ? size_ : 0)) scope.note_end_of(*scope.node);
     count_ = rows->count();
     has_short_round_ = rows->rows_left() > 0 && rounds.share(rows->rows_left() % size_) > 0;
     reader_.emplace(std::move(rows), given, scope);

@@ -73,6 +73,7 @@ Dataset Dataset::shard_by_rank(const Rank& rank, Remainder remainder,
                 .traits = {.errors_keep_places = deals_indices || takes_a_run,
                            .max_threads = deals_indices || takes_a_run ? 0 : 1,
                            .holds_rows = true,
+                           .can_go_on = deals_indices && remainder == Remainder::drop,
                            .division = std::move(division),
                            .hides_inputs = deals_indices || takes_a_run}};
   op.open = takes_a_run ? opens_own_run(portion)

@@ -75,6 +75,7 @@ Dataset add_step(const Dataset& input, Step step) {
                         .traits = {.is_random = step.random,
                                    .trace = step.trace,
                                    .is_stateless = true,
+                                   .can_fail = true,
                                    .errors_keep_places = true,
                                    .can_go_on = true,
                                    .keeps_ranks_in_step = true},

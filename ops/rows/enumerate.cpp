@@ -13,10 +13,15 @@ class EnumerateIterator final : public Iterator {
  public:
   EnumerateIterator(const Dataset& input, std::int64_t start, const Scope& scope,
                     CursorReader& from)
-      : start_(start), counted_(from.read()), input_(input, scope, from) {}
+      : dataset_(input), start_(start), counted_(from.read()), input_(input, scope, from) {}
 
   bool next(Element& out) override {
-    if (!input_.next(row_)) return false;
+    try {
+      if (!input_.next(row_)) return false;
+    } catch (const DataError& error) {
+      counted_ += places_taken_by(error, dataset_);
+      throw;
+    }
     as_op("enumerate",
           [&] { index_.add(row_, out).reset<std::int64_t>({})[0] = start_ + counted_; });
     ++counted_;
@@ -29,6 +34,7 @@ class EnumerateIterator final : public Iterator {
   }
 
  private:
+  const Dataset& dataset_;
   std::int64_t start_;
   std::int64_t counted_;
   RowInput input_;

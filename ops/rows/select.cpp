@@ -17,6 +17,7 @@ Dataset Dataset::select(const std::vector<std::string>& fields) const {
   if (schema().known()) {
     known_positions = as_op("select", [&] { return find_fields(*names_of(schema()), fields); });
     std::vector<Field> kept;
+    kept.reserve(known_positions.size());
     for (const std::size_t position : known_positions) kept.push_back(schema().fields()[position]);
     step.schema = Schema(std::move(kept));
     step.details = PicksFields{known_positions};

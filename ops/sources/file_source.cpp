@@ -151,6 +151,7 @@ Definition define_file_source(const FileSource& source) {
       .schema = {{source.format->fields->front(), DType::string}},
       .traits = {.is_random = shuffles,
                  .order = shuffles ? Order::drawn : Order::fixed,
+                 .can_fail = true,
                  .errors_keep_places = at_once == 1,
                  .max_threads = 0},
       .open = at_once == 1 ? opens<FilesInOrder>() : opens<FilesInTurn>(at_once),

@@ -13,7 +13,8 @@ class IndexedRows final : public RandomAccess {
   IndexedRows(const RowSource& source, const Scope& scope)
       : source_(source),
         count_(scope.node->cardinality),
-        first_identity_(static_cast<std::int64_t>(Random(scope.branches).bits() >> 2U)) {
+        first_identity_(static_cast<std::int64_t>(
+            Random(scope.branches).child(scope.node->digest).bits() >> 2U)) {
     if (scope.demands.is_expanded && scope.node->files) scope.run->note_versions(scope.node->files);
   }
 

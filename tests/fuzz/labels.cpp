@@ -10,7 +10,7 @@
 
 #include "lib/base/text.hpp"
 #include "recordtool/labels/label_file.hpp"
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/text_file.hpp"
 #include "terminal/console.hpp"
 #include "tests/fuzz/target.hpp"
 #include "unicode/unicode.hpp"

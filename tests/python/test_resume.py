@@ -112,3 +112,10 @@ def test_pickling_says_what_to_do():
         pickle.dumps(DATASET)
     with pytest.raises(TypeError, match="state_dict"):
         pickle.dumps(iter(DATASET))
+
+
+def test_a_generator_that_a_function_made_cannot_be_saved():
+    run = hr.range(1).flat_map(lambda row: hr.from_generator(lambda: range(1000))).iterate()
+    next(run)
+    with pytest.raises(hr.Error, match="from_generator cannot give its rows again"):
+        run.save()

@@ -3,10 +3,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): the C library's are
-// reserved.
-extern "C" [[gnu::visibility("default")]] ssize_t pread64(int descriptor, void* into, size_t size,
-                                                          off_t offset) {
+[[gnu::visibility("default")]] ssize_t slow_read(int descriptor, void* into, size_t size,
+                                                 off_t offset) asm("pread64");
+
+ssize_t slow_read(int descriptor, void* into, size_t size, off_t offset) {
   usleep(2000);
   return syscall(SYS_pread64, descriptor, into, size, offset);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// recordtool's commands. Each prints its results, returns the exit status, and throws on failure.
+// The commands that read records. Each prints its results, returns the exit status, and throws on
+// failure.
 
 #include <cstdint>
 #include <headrace/record.hpp>
@@ -8,33 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "recordtool/convert/sample.hpp"
-#include "recordtool/labels/format.hpp"
-
 namespace headrace::recordtool {
-
-struct ConvertOptions {
-  std::string input{};
-  std::string output{};
-  std::optional<Layout> layout{};  ///< Without one or a label file, the files' names decide.
-  std::string labels{};            ///< A label file's path, or empty.
-  LabelFormat label_format{};
-  std::optional<bool> labels_are_classes{};
-  std::string classes{};                     ///< A class list's path, or empty.
-  std::optional<bool> folders_are_splits{};  ///< Without it, their names decide.
-  std::int64_t shards = 0;                   ///< 0 to go by the size of the images.
-  Compression compression = Compression::none;
-  std::int64_t height = 0;  ///< 0 to keep each file's bytes.
-  double valid_fraction = 0;
-  std::uint64_t seed = 0;
-  std::string encoding = "UTF-8";
-  bool skip_bad = false;
-  bool force = false;
-  bool json = false;
-
-  bool has_class_labels() const { return labels_are_classes.value_or(!classes.empty()); }
-};
-int convert(const ConvertOptions& options);
 
 struct InspectOptions {
   std::vector<std::string> records{};

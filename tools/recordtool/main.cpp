@@ -1,6 +1,7 @@
 #include <string>
 
 #include "recordtool/commands.hpp"
+#include "recordtool/convert/options.hpp"
 #include "terminal/command_line.hpp"
 
 namespace headrace::recordtool {

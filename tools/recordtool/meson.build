@@ -1,13 +1,13 @@
 # These open no file, so tests and fuzzers can call them.
 label_file_sources = files(
-  'file_names.cpp',
   'labels/image_names.cpp',
   'labels/label_file.cpp',
   'labels/rows.cpp',
   'labels/survey.cpp',
   'labels/table.cpp',
-  'split_names.cpp',
-  'text_file.cpp',
+  'text/file_names.cpp',
+  'text/split_names.cpp',
+  'text/text_file.cpp',
 )
 libcsv = cpp.find_library('csv', has_headers: 'csv.h')
 label_file_dep = declare_dependency(

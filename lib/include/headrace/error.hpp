@@ -15,7 +15,7 @@ struct Origin {
   std::int64_t record = -1;  ///< Counted from 0 within the file.
   std::int64_t offset = -1;  ///< Of the record's first byte, after any decompression.
 
-  /// For a row from memory, a hash that tells it from the others in every epoch. Otherwise 0.
+  /// A hash that tells the row from others in every epoch, where the parts above do not. Else 0.
   std::uint64_t identity = 0;
 };
 

@@ -2,7 +2,7 @@
 
 // The release of these headers. The build checks it against the one in meson.build.
 
-#define HEADRACE_VERSION "0.1.0"
+#define HEADRACE_VERSION "0.2.0"
 #define HEADRACE_VERSION_MAJOR 0
-#define HEADRACE_VERSION_MINOR 1
+#define HEADRACE_VERSION_MINOR 2
 #define HEADRACE_VERSION_PATCH 0

@@ -87,7 +87,7 @@ TEST_CASE_FIXTURE(VariedWorkspace, "profile runs the stages that the records cal
   CHECK(stages == "tfrecord shuffle repeat parse_example decode_image padded_batch prefetch ");
   CHECK(profile["records"] >= 8);
   const std::string report = output("profile a --seconds 0.02 --threads 3");
-  CHECK_CONTAINS(report, "padded_batch(32)  [on 3 threads]");
+  CHECK_CONTAINS(report, "padded_batch(32, add_lengths=false)  [on 3 threads]");
   CHECK_CONTAINS(report, "\nBottleneck: ");
 }
 

@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "lib/base/text.hpp"
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/text_file.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

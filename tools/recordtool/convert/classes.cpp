@@ -12,7 +12,7 @@
 #include "lib/base/text.hpp"
 #include "recordtool/convert/class_list.hpp"
 #include "recordtool/convert/make_record.hpp"
-#include "recordtool/split_names.hpp"
+#include "recordtool/text/split_names.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
+#include "recordtool/text/file_names.hpp"
 
 namespace headrace::recordtool {
 namespace {

@@ -10,8 +10,8 @@
 
 #include "lib/base/text.hpp"
 #include "recordtool/convert/make_record.hpp"
-#include "recordtool/file_names.hpp"
 #include "recordtool/labels/label_file.hpp"
+#include "recordtool/text/file_names.hpp"
 
 namespace headrace::recordtool {
 namespace {

@@ -3,8 +3,8 @@
 #include <span>
 #include <string>
 
-#include "recordtool/commands.hpp"
 #include "recordtool/convert/input_files.hpp"
+#include "recordtool/convert/options.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {

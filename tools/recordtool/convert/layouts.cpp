@@ -16,8 +16,8 @@
 #include "recordtool/convert/label_files.hpp"
 #include "recordtool/convert/paired_files.hpp"
 #include "recordtool/convert/splits.hpp"
-#include "recordtool/file_names.hpp"
-#include "recordtool/split_names.hpp"
+#include "recordtool/text/file_names.hpp"
+#include "recordtool/text/split_names.hpp"
 
 namespace headrace::recordtool {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recordtool/commands.hpp"
+#include "recordtool/convert/options.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {

@@ -11,7 +11,7 @@
 #include "lib/image/codec.hpp"
 #include "lib/io/source_file.hpp"
 #include "recordtool/convert/stored_image.hpp"
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/text_file.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

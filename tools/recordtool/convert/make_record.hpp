@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "recordtool/commands.hpp"
+#include "recordtool/convert/options.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {

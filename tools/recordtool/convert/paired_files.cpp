@@ -9,7 +9,7 @@
 #include <unordered_map>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
+#include "recordtool/text/file_names.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
-#include "recordtool/split_names.hpp"
+#include "recordtool/text/file_names.hpp"
+#include "recordtool/text/split_names.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "recordtool/commands.hpp"
+#include "recordtool/convert/options.hpp"
 #include "recordtool/convert/sample.hpp"
 
 namespace headrace::recordtool {

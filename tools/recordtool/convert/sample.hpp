@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "recordtool/file_names.hpp"
+#include "recordtool/text/file_names.hpp"
 
 namespace headrace::recordtool {
 

@@ -9,8 +9,8 @@
 #include <set>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
-#include "recordtool/split_names.hpp"
+#include "recordtool/text/file_names.hpp"
+#include "recordtool/text/split_names.hpp"
 
 namespace headrace::recordtool {
 namespace {

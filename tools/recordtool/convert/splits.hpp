@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "recordtool/commands.hpp"
 #include "recordtool/convert/input_files.hpp"
+#include "recordtool/convert/options.hpp"
 
 namespace headrace::recordtool {
 

@@ -10,10 +10,10 @@
 #include "record/framing/index.hpp"
 #include "record/framing/reader.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/file_names.hpp"
 #include "recordtool/inspect/batch_view.hpp"
 #include "recordtool/inspect/print_batch.hpp"
 #include "recordtool/inspect/sheet_entry.hpp"
+#include "recordtool/text/file_names.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::recordtool {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "recordtool/file_names.hpp"
+#include "recordtool/text/file_names.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

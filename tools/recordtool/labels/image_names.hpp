@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "recordtool/split_names.hpp"
+#include "recordtool/text/split_names.hpp"
 
 namespace headrace::recordtool {
 

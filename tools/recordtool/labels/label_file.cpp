@@ -10,10 +10,10 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
 #include "recordtool/labels/survey.hpp"
 #include "recordtool/labels/table.hpp"
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/file_names.hpp"
+#include "recordtool/text/text_file.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/file_names.hpp"
+#include "recordtool/text/text_file.hpp"
 
 namespace headrace::recordtool {
 namespace {

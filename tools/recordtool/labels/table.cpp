@@ -10,9 +10,9 @@
 #include <string>
 
 #include "lib/base/text.hpp"
-#include "recordtool/file_names.hpp"
 #include "recordtool/labels/survey.hpp"
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/file_names.hpp"
+#include "recordtool/text/text_file.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

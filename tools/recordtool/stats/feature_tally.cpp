@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "lib/image/codec.hpp"
-#include "recordtool/file_names.hpp"
 #include "recordtool/message.hpp"
+#include "recordtool/text/file_names.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::recordtool {

@@ -148,5 +148,47 @@ TEST_CASE("a bad batch takes one batch of partners") {
   CHECK(integers(rows, "1") == Integers{0, 1, 2, 6, 7, 8, 9, 10, 11});
 }
 
+TEST_CASE("take and skip share no row and lose none, whichever is read by index") {
+  const Dataset rows = failing_on(range(30), {2, 5, 17}).enumerate();
+  const auto good = [](const Dataset& side) {
+    const Rows found = read_rows(ignoring_errors(side));
+    CHECK(integers(found, "index") == integers(found));
+    const Integers ids = integers(found);
+    return std::set(ids.begin(), ids.end());
+  };
+  CHECK(good(rows.take(6)) == std::set<std::int64_t>{0, 1, 3, 4});
+  CHECK(good(rows.take(6).global_shuffle()) == good(rows.take(6)));
+  CHECK(good(rows.skip(6).global_shuffle()) == good(rows.skip(6)));
+  CHECK(good(rows.skip(6)).size() == 23);
+  CHECK_CONTAINS(error_of([&] { rows.batch(2).skip(3).global_shuffle(); }), "skip(3)");
+}
+
+TEST_CASE("shards of rows that chance has chosen need a seed") {
+  const auto is_low = [](const Element& row) { return row["coin"].item<float>() < 0.5F; };
+  const auto toss = [](Element& row, Random& random) { row = {{"coin", random.uniform()}}; };
+  const Dataset shard = range(9).map(toss).filter(is_low).shard(2, 0);
+  CHECK_CONTAINS(error_of([&] { shard.iterate(); }), "the same seed");
+  CHECK_NOTHROW(shard.iterate({.seed = 1}));
+}
+
+TEST_CASE("zip keeps its pairs by index too, and those of one cached shuffle") {
+  const Dataset with_a_gap = ignoring_errors(failing_on(range(9), {2})).cache();
+  CHECK_CONTAINS(error_of(zip({with_a_gap, range(9)}).global_shuffle()), "wrong partners");
+
+  const Dataset kept = ignoring_errors(failing_on(range(9), {2})).shuffle(9).cache();
+  CHECK_CONTAINS(error_of(zip({kept, ignoring_errors(failing_on(kept, {4}))})), "wrong partners");
+  const Rows pairs = read_rows(ignoring_errors(zip({kept, failing_on(kept, {4})})));
+  CHECK(pairs.size() == 7);
+  CHECK(integers(pairs, "0") == integers(pairs, "1"));
+}
+
+TEST_CASE("zip refuses one seed's shuffles that are in different epochs") {
+  const Dataset mixed = range(9).shuffle(9, {.seed = 1});
+  const Rows pairs = read_rows(zip({mixed.cache(), mixed}));
+  CHECK(integers(pairs, "0") == integers(pairs, "1"));
+  CHECK_CONTAINS(error_of(zip({mixed.cache(), mixed}).repeat(2)), "zip first");
+  CHECK_CONTAINS(error_of(zip({mixed, mixed.repeat()})), "zip first");
+}
+
 }  // namespace
 }  // namespace headrace::testing

@@ -163,5 +163,48 @@ TEST_CASE("a row that waits long in a rare bucket is resumed without the rows be
   CHECK(std::ranges::count(integers(rest), 5) == 1);
 }
 
+TEST_CASE("a change is refused where processes would make it at different rows") {
+  const auto mixture = [](double weight) {
+    return sample_from_datasets({range(100), range(100, 200)}, {.weights = {1, weight}});
+  };
+  const auto outcome = [](const auto& make, std::int64_t before, std::int64_t now) {
+    const std::string position = position_after(make(before), 2);
+    return error_of([&] { make(now).iterate({.resume = position, .allow_changes = true}); });
+  };
+  const auto in_shards = [](std::int64_t size) { return range(96).batch(size).shard(2, 0); };
+  CHECK_CONTAINS(outcome(in_shards, 4, 8), "before shard(2, 0)");
+  const auto in_sides = [](std::int64_t size) { return range(96).batch(size).split(0.2).first; };
+  CHECK_CONTAINS(outcome(in_sides, 4, 8), "before split");
+  const auto out_of_step = [&](std::int64_t weight) {
+    return mixture(static_cast<double>(weight))
+        .shard_by_rank({0, 2}, Remainder::drop)
+        .filter([](const Element&) { return true; });
+  };
+  CHECK_CONTAINS(outcome(out_of_step, 1, 3), "before shard_by_rank");
+  const auto nested = [](std::int64_t count) {
+    return range(4).global_shuffle().repeat(count).repeat(2).shard_by_rank({0, 2}, Remainder::drop);
+  };
+  CHECK_CONTAINS(outcome(nested, 1, 2), "before repeat(2)");
+}
+
+TEST_CASE("ranks that have finished go on for more epochs") {
+  const auto epochs = [](std::int64_t count) {
+    return range(11).global_shuffle().repeat(count).shard_by_rank({1, 2}, Remainder::drop).batch(4);
+  };
+  Pipeline run = epochs(1).iterate({.seed = 7});
+  Integers ids = integers(read_rows(run));
+  Pipeline longer = epochs(3).iterate({.resume = run.save(), .allow_changes = true});
+  std::ranges::copy(integers(read_rows(longer)), std::back_inserter(ids));
+  CHECK(ids == integers(read_rows(epochs(3))));
+}
+
+TEST_CASE("a position resumes without the prefetch that it was saved with") {
+  const ScratchFolder folder;
+  const Dataset rows =
+      ignoring_errors(parse_ids(tfrecord(write_records(folder / "a", numbered_examples(3000)))));
+  Pipeline run = rows.batch(3).iterate({.resume = position_after(rows.prefetch().batch(3), 700)});
+  CHECK(integers(read_rows(run, 1), "id") == Integers{2100, 2101, 2102});
+}
+
 }  // namespace
 }  // namespace headrace::testing

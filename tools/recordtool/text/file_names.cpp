@@ -1,4 +1,4 @@
-#include "recordtool/file_names.hpp"
+#include "recordtool/text/file_names.hpp"
 
 #include <algorithm>
 #include <initializer_list>

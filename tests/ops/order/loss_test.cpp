@@ -133,5 +133,34 @@ TEST_CASE("so is one that a function opens anew in each epoch") {
   CHECK_CONTAINS(error_of([&] { read_rows(run); }), "changed");
 }
 
+TEST_CASE("rows that share a batch, a partner or a file's last name each count") {
+  const ScratchFolder folder;
+  const Dataset episode =
+      tfrecord(write_records(folder / "episode", numbered_examples(1))).map([](Element& row) {
+        row = {{"0", Tensor(Integers{0, 1, 2, 3})}};
+      });
+  for (const char* day : {"1", "2", "3"}) {
+    std::filesystem::create_directory(folder / day);
+    write_records(folder / day + "/part", numbered_examples(1, 1));
+  }
+  const Dataset days = parse_ids(tfrecord({folder / "1", folder / "2", folder / "3"}));
+  for (const Dataset& rows :
+       {range(4).batch(4).unbatch(), episode.unbatch().repeat(2).shuffle(300),
+        zip({from_tensors({{"c", 1}}).repeat(), range(4)}), days.rename("id", "0")}) {
+    CHECK_CONTAINS(error_of(with_ceiling(failing_on(rows, {1, 2, 3}), 2)), "3 records would be");
+    CHECK_NOTHROW(read_rows(with_ceiling(failing_on(rows, {1, 2, 3}), 3)));
+  }
+}
+
+TEST_CASE("resuming notices new data in a file that a function has open") {
+  const ScratchFolder folder;
+  const std::string path = write_records(folder / "a", numbered_examples(50, 1000));
+  const Dataset rows = range(1).flat_map([&](const Element&) { return tfrecord(path); });
+  const std::string position = position_after(rows, 5);
+  CHECK_NOTHROW(rows.iterate({.resume = position}));
+  write_records(path, numbered_examples(50, 2000));
+  CHECK_CONTAINS(refusal(rows, position), "has changed");
+}
+
 }  // namespace
 }  // namespace headrace::testing

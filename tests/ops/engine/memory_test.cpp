@@ -95,7 +95,7 @@ TEST_CASE("a row in a shuffle costs under 100 bytes beyond its own") {
   const ScratchFolder folder;
   const Dataset records = tfrecord(write_records(folder / "a", numbered_examples(rows, 1000)));
   const IterateOptions options{.seed = 1, .threads = 1, .read_ahead_bytes = 50'000};
-  const std::int64_t record_bytes = std::filesystem::file_size(folder / "a") / rows - 16;
+  const std::int64_t record_bytes = std::ssize(read_file(folder / "a")) / rows - 16;
   // While it grows, the old slots and the new stand side by side.
   CHECK(peak_of(records.shuffle(rows), options) < rows * (record_bytes + 100 + 32));
   CHECK(peak_of(parse_ids(records).shuffle(rows), options) < rows * (8 + 100 + 32));

@@ -66,7 +66,8 @@ TEST_CASE("a file that changes under a global shuffle gives its old records, and
   const ScratchFolder folder;
   const Payloads payloads = numbered_examples(40'000, 100'000);
   const std::set<std::string> known(payloads.begin(), payloads.end());
-  const std::string others = read_file(write_records(folder / "b", numbered_examples(40'000, 200'000)));
+  const std::string others =
+      read_file(write_records(folder / "b", numbered_examples(40'000, 200'000)));
   for (const std::string& later : {std::string(), others}) {
     const Dataset shuffled = tfrecord(write_records(folder / "a", payloads)).global_shuffle();
     Pipeline run = shuffled.ignore_errors().iterate({.read_ahead_bytes = 50'000});

@@ -1,4 +1,4 @@
-#include "recordtool/text_file.hpp"
+#include "recordtool/text/text_file.hpp"
 
 #include <fmt/format.h>
 #include <iconv.h>

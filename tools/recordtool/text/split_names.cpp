@@ -1,4 +1,4 @@
-#include "recordtool/split_names.hpp"
+#include "recordtool/text/split_names.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "recordtool/file_names.hpp"
+#include "recordtool/text/file_names.hpp"
 
 namespace headrace::recordtool {
 namespace {
