@@ -21,14 +21,15 @@ class ShardIterator final : public RowIterator {
  public:
   ShardIterator(const Dataset& input, std::int64_t shards, std::int64_t index, const Scope& scope,
                 CursorReader& from)
-      : shards_(shards),
+      : dataset_(input),
+        shards_(shards),
         index_(index),
         owner_(from.read(shards - 1)),
         input_(input, being_sharded(scope, shards), from) {}
 
   std::size_t read(std::span<Row> out) override {
     std::size_t kept = 0;
-    for (std::size_t found = 0; kept == 0 && (found = input_.read(out)) > 0;) {
+    for (std::size_t found = 0; kept == 0 && (found = read_input(out)) > 0;) {
       for (Row& row : out.first(found)) {
         if (owner_ == index_) swap(out[kept++], row);
         if (++owner_ == shards_) owner_ = 0;
@@ -43,6 +44,29 @@ class ShardIterator final : public RowIterator {
   }
 
  private:
+  std::size_t read_input(std::span<Row> out) {
+    while (true) {
+      try {
+        return input_.read(out);
+      } catch (const DataError& error) {
+        pass_on_our_part_of(error);
+      }
+    }
+  }
+
+  /// In a catch block. Bad rows that keep their places are their own shards' to report.
+  void pass_on_our_part_of(const DataError& error) {
+    const std::int64_t places = places_taken_by(error, dataset_);
+    const std::int64_t before_ours = (index_ - owner_ + shards_) % shards_;
+    const std::int64_t ours = places > before_ours ? 1 + (places - before_ours - 1) / shards_ : 0;
+    owner_ = (owner_ + places) % shards_;
+    if (ours == places || !error.loss().is_exact) throw;
+    if (ours == 0) return;
+    std::throw_with_nested(
+        DataError(error.op(), error.reason(), error.origin(), {.records = ours}));
+  }
+
+  const Dataset& dataset_;
   std::int64_t shards_;
   std::int64_t index_;
   std::int64_t owner_;  // The shard that the next row is for.
@@ -66,7 +90,7 @@ Dataset Dataset::shard(std::int64_t num_shards, std::int64_t index) const {
                      .inputs = {*this},
                      .schema = schema(),
                      .cardinality = count_of(cardinality()),
-                     .traits = {.shards = num_shards > 1, .closes_gaps = true, .can_go_on = true},
+                     .traits = {.shards = num_shards > 1, .can_go_on = true},
                      .open = opens<ShardIterator>(*this, num_shards, index),
                      .open_random_access = by_index});
 }

@@ -160,6 +160,9 @@ TEST_CASE("take and skip share no row and lose none, whichever is read by index"
   CHECK(good(rows.take(6).global_shuffle()) == good(rows.take(6)));
   CHECK(good(rows.skip(6).global_shuffle()) == good(rows.skip(6)));
   CHECK(good(rows.skip(6)).size() == 23);
+  CHECK(good(rows.shard(3, 2).take(4)) == std::set<std::int64_t>{8, 11});
+  CHECK(good(rows.shard(3, 2).skip(4).global_shuffle()) == good(rows.shard(3, 2).skip(4)));
+  CHECK(read_rows(rows.shard(3, 1)).size() == 10);
   CHECK_CONTAINS(error_of([&] { rows.batch(2).skip(3).global_shuffle(); }), "skip(3)");
 }
 
