@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* group_op = "group_by_window";
 
-struct Windows {
+struct WindowFunctions {
   std::function<std::int64_t(const Element&)> key;
   std::function<Dataset(std::int64_t, const Dataset&)> reduce;
   std::int64_t size;
@@ -28,7 +28,7 @@ class WindowRows final : public RowSource {
 
 class GroupByWindowIterator final : public RowIterator {
  public:
-  GroupByWindowIterator(const Dataset& input, const Windows& windows, const Scope& scope,
+  GroupByWindowIterator(const Dataset& input, const WindowFunctions& windows, const Scope& scope,
                         CursorReader& from)
       : windows_(windows), scope_(scope), groups_(input, rule(), scope, from) {
     if (groups_.current()) open_window(from);
@@ -71,7 +71,7 @@ class GroupByWindowIterator final : public RowIterator {
     reduced_.emplace(reduced, scope_, from, group.first);
   }
 
-  const Windows& windows_;
+  const WindowFunctions& windows_;
   const Scope& scope_;
   Patience patience_{group_op};
   Grouper groups_;
@@ -84,7 +84,7 @@ Dataset Dataset::group_by_window(std::function<std::int64_t(const Element&)> key
                                  std::function<Dataset(std::int64_t, const Dataset&)> reduce,
                                  std::int64_t window_size, const FlatMapOptions& options) const {
   check_argument(group_op, "window_size", window_size, 1);
-  Windows windows{std::move(key), std::move(reduce), window_size, schema()};
+  WindowFunctions windows{std::move(key), std::move(reduce), window_size, schema()};
   return Node::make({.name = group_op,
                      .arguments = {{"window_size", window_size}, declared(options.schema)},
                      .inputs = {*this},
