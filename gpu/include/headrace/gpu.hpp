@@ -81,7 +81,7 @@ class HEADRACE_API Stage {
   Stats stats() const;
 
  private:
-  class State;
+  class __attribute__((visibility("hidden"))) State;
   State& state() const;
 
   std::unique_ptr<State> state_;
