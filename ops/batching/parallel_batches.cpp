@@ -67,7 +67,8 @@ class FusedIgnoring {
 /// way are wrong, and the consumer makes those few batches itself.
 class ParallelBatches final : public Iterator {
  public:
-  ParallelBatches(std::vector<Scope> scopes, MakeBatchMaker make_maker, CursorReader& from)
+  ParallelBatches(std::vector<Scope> scopes, MakeBatchMaker make_maker, CursorReader& from,
+                  std::int64_t max_bytes)
       : scopes_(std::move(scopes)),
         batches_(*scopes_.front().node->details_if<MakesBatches>()),
         make_maker_(std::move(make_maker)),
@@ -80,6 +81,7 @@ class ParallelBatches final : public Iterator {
     scopes_.back().stage->most_threads = scopes_.back().run->executor.threads();
     stage_.start({.make_job = [this] { return std::make_unique<Cuts>(*this); },
                   .max_threads = 0,
+                  .max_bytes = max_bytes,
                   .jobs_a_producer = 1,
                   .fewest_job_items = batches_.size,
                   .job_items = 8192,
@@ -275,10 +277,12 @@ class ParallelBatches final : public Iterator {
 }  // namespace
 
 std::unique_ptr<Iterator> open_parallel_batches(std::vector<Scope> scopes,
-                                                MakeBatchMaker make_maker, CursorReader& from) {
+                                                MakeBatchMaker make_maker, CursorReader& from,
+                                                std::int64_t max_bytes) {
   if (!FusedIgnoring::can_resume(scopes, from))
     return scopes.front().node->open(scopes.front(), from);
-  return std::make_unique<ParallelBatches>(std::move(scopes), std::move(make_maker), from);
+  return std::make_unique<ParallelBatches>(std::move(scopes), std::move(make_maker), from,
+                                           max_bytes);
 }
 
 }  // namespace headrace

@@ -26,9 +26,9 @@ class BatchMaker {
 
 /// The serial part only takes each batch's rows in turn, and threads make whole batches of them.
 /// `scopes` are those of the batching op and then of the ops before it that the maker stands for.
-/// One of those may be an ignore_errors().
+/// One of those may be an ignore_errors(). `max_bytes` lowers the run's budget for reading ahead.
 std::unique_ptr<Iterator> open_parallel_batches(
     std::vector<Scope> scopes, std::function<std::unique_ptr<BatchMaker>()> make_maker,
-    CursorReader& from);
+    CursorReader& from, std::int64_t max_bytes = INT64_MAX);
 
 }  // namespace headrace
