@@ -50,10 +50,10 @@ std::int64_t rows_lost_by(const DataError& error) {
   return dynamic_cast<const ElementError*>(&error) != nullptr ? 1 : error.loss().records;
 }
 
-std::int64_t places_taken_by(const DataError& error, const Dataset& input) {
-  const Properties& rows = properties_of(input);
+std::int64_t places_taken_by(const DataError& error, const Node& op) {
+  const Properties& rows = properties_of(op.input());
   const bool has_indices =
-      Node::of(input).sequential_op.empty() && !rows.places_vary() && !rows.indices_may_shift;
+      op.sequential_op.empty() && !rows.places_vary() && !rows.indices_may_shift;
   return has_indices ? rows_lost_by(error) : 0;
 }
 

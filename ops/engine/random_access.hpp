@@ -33,10 +33,10 @@ std::unique_ptr<RandomAccess> open_random_access(const Dataset& input, const Sco
 /// How many of its dataset's rows an error stands for. It may be an estimate.
 std::int64_t rows_lost_by(const DataError& error);
 
-/// How many rows an op that counts them should count for an error from `input`. Where rows have
+/// How many rows an op that counts them should count for an error from its input. Where rows have
 /// fixed indices, a bad one keeps its own, or else a take() that is read in order would overlap a
 /// skip() that is read by index.
-std::int64_t places_taken_by(const DataError& error, const Dataset& input);
+std::int64_t places_taken_by(const DataError& error, const Node& op);
 
 /// For an op that chooses among its input's rows: its row i is the input's `index_of(i)`.
 template <class IndexOf>
