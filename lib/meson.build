@@ -48,6 +48,7 @@ lib_sources = files(
   'base/random.cpp',
   'core/element.cpp',
   'core/fields.cpp',
+  'core/half.cpp',
   'core/schema.cpp',
   'core/shape.cpp',
   'core/stacker.cpp',

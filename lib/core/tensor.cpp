@@ -9,8 +9,9 @@
 namespace headrace {
 
 std::ostream& operator<<(std::ostream& out, DType dtype) {
-  constexpr std::array names{"bool",  "int8",  "uint8",   "int16",   "uint16",
-                             "int32", "int64", "float32", "float64", "string"};
+  constexpr std::array names{"bool",   "int8",   "uint8",   "int16",   "uint16",
+                             "int32",  "int64",  "float32", "float64", "string",
+                             "uint32", "uint64", "float16", "bfloat16"};
   return out << names.at(static_cast<std::size_t>(dtype));
 }
 

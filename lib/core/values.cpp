@@ -13,7 +13,12 @@ namespace {
 template <class To, class From>
 bool holds(From value) {
   using Limits = std::numeric_limits<To>;
-  if constexpr (std::same_as<To, float> && std::same_as<From, double>) {
+  if constexpr (Half<From>) {
+    return holds<To, float>(value);
+  } else if constexpr (Half<To>) {
+    const auto wide = static_cast<double>(value);
+    return std::isinf(wide) || !std::isinf(static_cast<float>(To(wide)));
+  } else if constexpr (std::same_as<To, float> && std::same_as<From, double>) {
     return !overflows_float32(value);
   } else if constexpr (!std::is_integral_v<To> || std::same_as<To, bool> ||
                        std::same_as<From, bool>) {
@@ -22,14 +27,14 @@ bool holds(From value) {
     return std::in_range<To>(value);
   } else {
     // Both bounds are powers of two or zero, so they are exact. NaN fails the comparisons.
-    constexpr auto past_highest = static_cast<From>(std::uint64_t{1} << Limits::digits);
+    constexpr auto past_highest = 2 * static_cast<From>(std::uint64_t{1} << (Limits::digits - 1));
     return std::trunc(value) >= static_cast<From>(Limits::min()) && value < past_highest;
   }
 }
 
 template <class To, class From>
 void convert_span(std::span<const From> from, std::span<To> to) {
-  if constexpr (std::is_arithmetic_v<From> && std::is_arithmetic_v<To>) {
+  if constexpr (!std::same_as<From, std::string> && !std::same_as<To, std::string>) {
     const auto misfit = std::find_if_not(from.begin(), from.end(), holds<To, From>);
     if (misfit != from.end()) {
       throw Error(fmt::format("{} cannot hold the value {}.", dtype_of<To>, *misfit));
@@ -44,6 +49,13 @@ void convert_span(std::span<const From> from, std::span<To> to) {
 }
 
 }  // namespace
+
+std::optional<DType> dtype_named(std::string_view name) {
+  for (std::size_t i = 0; i < dtype_count; ++i) {
+    if (fmt::format("{}", static_cast<DType>(i)) == name) return static_cast<DType>(i);
+  }
+  return {};
+}
 
 void convert_values(const Tensor& from, DType dtype, Tensor& to) {
   to.reset(dtype, from.shape());

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <headrace/schema.hpp>
 #include <headrace/tensor.hpp>
+#include <optional>
+#include <string_view>
 #include <type_traits>
 
 #include "lib/base/bytes.hpp"
@@ -18,16 +20,20 @@ template <class Function>
 decltype(auto) with_type(DType dtype, Function&& function) {
   // clang-format off
   switch (dtype) {
-    case DType::boolean: return function(std::type_identity<bool>());
-    case DType::int8:    return function(std::type_identity<std::int8_t>());
-    case DType::uint8:   return function(std::type_identity<std::uint8_t>());
-    case DType::int16:   return function(std::type_identity<std::int16_t>());
-    case DType::uint16:  return function(std::type_identity<std::uint16_t>());
-    case DType::int32:   return function(std::type_identity<std::int32_t>());
-    case DType::int64:   return function(std::type_identity<std::int64_t>());
-    case DType::float32: return function(std::type_identity<float>());
-    case DType::float64: return function(std::type_identity<double>());
-    case DType::string:  break;
+    case DType::boolean:  return function(std::type_identity<bool>());
+    case DType::int8:     return function(std::type_identity<std::int8_t>());
+    case DType::uint8:    return function(std::type_identity<std::uint8_t>());
+    case DType::int16:    return function(std::type_identity<std::int16_t>());
+    case DType::uint16:   return function(std::type_identity<std::uint16_t>());
+    case DType::int32:    return function(std::type_identity<std::int32_t>());
+    case DType::uint32:   return function(std::type_identity<std::uint32_t>());
+    case DType::int64:    return function(std::type_identity<std::int64_t>());
+    case DType::uint64:   return function(std::type_identity<std::uint64_t>());
+    case DType::float16:  return function(std::type_identity<Float16>());
+    case DType::bfloat16: return function(std::type_identity<BFloat16>());
+    case DType::float32:  return function(std::type_identity<float>());
+    case DType::float64:  return function(std::type_identity<double>());
+    case DType::string:   break;
   }
   // clang-format on
   return function(std::type_identity<std::string>());
@@ -38,7 +44,26 @@ inline std::size_t width_of(DType dtype) {
   return with_type(dtype, []<class T>(std::type_identity<T>) { return sizeof(T); });
 }
 
-inline bool is_integer(DType dtype) { return dtype >= DType::int8 && dtype <= DType::int64; }
+template <class T>
+concept Half = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
+
+template <class T>
+concept Floating = std::floating_point<T> || Half<T>;
+
+inline bool is_integer(DType dtype) {
+  return with_type(dtype, []<class T>(std::type_identity<T>) {
+    return std::integral<T> && !std::same_as<T, bool>;
+  });
+}
+
+inline bool is_floating(DType dtype) {
+  return with_type(dtype, []<class T>(std::type_identity<T>) { return Floating<T>; });
+}
+
+constexpr std::size_t dtype_count = static_cast<std::size_t>(DType::bfloat16) + 1;
+
+/// The type that prints as `name`.
+std::optional<DType> dtype_named(std::string_view name);
 
 /// The product of the dimensions. Throws Error if one is negative, or no memory could hold it.
 std::size_t size_of(const Shape& shape);
@@ -76,6 +101,10 @@ inline void copy_row(const Tensor& tensor, std::size_t index, Tensor& row) {
 
 }  // namespace headrace
 
+template <>
+struct fmt::formatter<headrace::Float16> : fmt::formatter<float> {};
+template <>
+struct fmt::formatter<headrace::BFloat16> : fmt::formatter<float> {};
 template <>
 struct fmt::formatter<headrace::DType> : fmt::ostream_formatter {};
 template <>

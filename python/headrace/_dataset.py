@@ -342,7 +342,7 @@ class Dataset(ImageOps):
     def decode_raw(self, field: str, dtype: DTypeLike) -> Dataset:
         """Reads each string as little-endian values, along a new last dimension."""
         name = dtype_name(dtype)
-        if name != "string" and np.dtype(dtype).byteorder == ">":
+        if name not in ("string", "bfloat16") and np.dtype(dtype).byteorder == ">":
             raise ValueError("decode_raw: only little-endian values can be read.")
         return self._apply("decode_raw", field=field, dtype=name)
 

@@ -1,5 +1,6 @@
 """Users' values, in the few forms that the native module reads."""
 
+import importlib
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, cast
@@ -12,9 +13,8 @@ Shape: TypeAlias = Sequence[int | None]
 Schema: TypeAlias = Mapping[str, tuple[DTypeLike, Shape]]
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
-NUMERIC_NAMES = {"bool", "int8", "uint8", "int16", "uint16", "int32", "int64", "float32", "float64"}
-NUMERIC = {np.dtype(name) for name in NUMERIC_NAMES}
-WIDER = {"uint32": "int64", "uint64": "int64", "float16": "float32"}
+NUMERIC = {np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()}
+NUMERIC_NAMES = {dtype.name for dtype in NUMERIC} | {"bfloat16"}
 STRINGS = (bytes, str, bytearray, os.PathLike)
 
 
@@ -22,12 +22,23 @@ def type_name(value: object) -> str:
     return "None" if value is None else type(value).__name__
 
 
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name != "bfloat16":
+        return np.dtype("object" if name == "string" else name)
+    try:
+        return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            "NumPy has no bfloat16 of its own. Install ml_dtypes, or cast the field to float32."
+        ) from None
+
+
 def dtype_name(dtype: DTypeLike | None) -> str:
     if dtype is None:
         raise TypeError("a dtype is needed, not None.")
-    if (isinstance(dtype, str) and dtype == "string") or np.dtype(dtype).kind in "SUO":
-        return "string"
-    return np.dtype(dtype).name
+    if isinstance(dtype, str) and dtype in ("string", "bfloat16"):
+        return dtype
+    return "string" if np.dtype(dtype).kind in "SUO" else np.dtype(dtype).name
 
 
 def to_bytes(string: object) -> bytes:
@@ -70,8 +81,8 @@ def to_strings(value: object) -> NDArray[np.object_] | bytes:
 def convert_exactly(array: NDArray[Any], dtype: str) -> NDArray[Any]:
     """Only a floating-point type may round, and not to infinity."""
     with np.errstate(invalid="ignore", over="ignore"):
-        converted = array.astype(dtype, order="C")
-    rounds = converted.dtype.kind == "f"
+        converted = array.astype(numpy_dtype(dtype), order="C")
+    rounds = "float" in dtype
     changed = np.isinf(converted) & np.isfinite(array) if rounds else converted != array
     if np.any(changed):
         raise ValueError(f"{dtype} cannot hold {array[changed].flat[0]}")
@@ -96,15 +107,15 @@ def to_numbers(value: object, dtype: str | None) -> NDArray[Any]:
     if array.dtype.kind in "SU":
         raise TypeError("numbers and strings are mixed")
     is_list_of_floats = array.dtype.kind == "f" and isinstance(value, list | tuple)
-    if array.dtype.kind == "O" or (is_list_of_floats and np.any(array >= 2.0**63)):
+    is_past_int64 = array.dtype == np.uint64 and dtype != "uint64" and not hasattr(value, "dtype")
+    if array.dtype.kind == "O" or is_past_int64 or (is_list_of_floats and np.any(array >= 2.0**63)):
         check_items(value)
     name = array.dtype.name
-    if name not in NUMERIC_NAMES and name not in WIDER:
+    if name not in NUMERIC_NAMES:
         raise TypeError(f"no tensor holds {name}. Convert it with astype()")
-    wanted = dtype or WIDER.get(name, name)
-    if wanted == name:
-        return array.astype(wanted, order="C", copy=False)
-    return convert_exactly(array, wanted)
+    if dtype is None or dtype == name:
+        return array.astype(numpy_dtype(name), order="C", copy=False)
+    return convert_exactly(array, dtype)
 
 
 def holds_strings(value: object, dtype: str | None) -> bool:

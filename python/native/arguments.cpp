@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
 #include "python/native/arrays.hpp"
 
 namespace headrace::python {
@@ -55,7 +56,7 @@ std::string Argument::bytes() const {
 DType Argument::dtype() const {
   const std::optional<DType> found = dtype_named(text());
   if (!found) {
-    refuse_value("bool, int8, uint8, int16, uint16, int32, int64, float32, float64 or string");
+    refuse_value("bool, int8 to int64, uint8 to uint64, float16 to float64, bfloat16 or string");
   }
   return *found;
 }

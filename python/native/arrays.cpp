@@ -10,13 +10,21 @@
 namespace headrace::python {
 namespace {
 
-constexpr std::size_t dtype_count = static_cast<std::size_t>(DType::string) + 1;
-
 /// These references are never given back, since threads may outlive the module.
 struct NumPy {
   py::handle ndarray;
   std::array<py::handle, dtype_count> dtypes;
 } numpy;
+
+/// Each is looked up when it is first needed, since bfloat16 comes from a package of its own.
+py::handle numpy_dtype(DType dtype) {
+  py::handle& known = numpy.dtypes.at(static_cast<std::size_t>(dtype));
+  if (!known) {
+    const py::object find = py::module_::import("headrace._values").attr("numpy_dtype");
+    known = call(find, py::str(fmt::format("{}", dtype))).release();
+  }
+  return known;
+}
 
 /// The base of an array.
 struct Memory {
@@ -64,8 +72,7 @@ class View {
 py::object make_array(const Tensor& like, py::handle memory) {
   const py::tuple shape(like.shape().rank());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = like.shape()[axis];
-  return call(numpy.ndarray, shape, numpy.dtypes.at(static_cast<std::size_t>(like.dtype())),
-              memory);
+  return call(numpy.ndarray, shape, numpy_dtype(like.dtype()), memory);
 }
 
 py::object to_strings(const Tensor& tensor) {
@@ -93,36 +100,26 @@ py::object to_array(Tensor& tensor, const std::shared_ptr<SpareTensors>& spares,
 
 DType dtype_of_array(py::handle array) {
   const py::object dtype = array.attr("dtype");
-  auto* found = std::ranges::find_if(numpy.dtypes, [&](py::handle ours) { return ours.is(dtype); });
-  if (found == numpy.dtypes.end()) {
-    found = std::ranges::find_if(numpy.dtypes, [&](py::handle ours) { return ours.equal(dtype); });
+  const auto* known =
+      std::ranges::find(numpy.dtypes, dtype.ptr(), [](py::handle ours) { return ours.ptr(); });
+  if (known != numpy.dtypes.end()) return static_cast<DType>(known - numpy.dtypes.begin());
+  const auto name = dtype.attr("name").cast<std::string>();
+  const std::optional<DType> found = dtype_named(name == "object" ? "string" : name);
+  if (!found || !numpy_dtype(*found).equal(dtype)) {
+    throw py::type_error("no tensor has this array's type.");
   }
-  if (found == numpy.dtypes.end()) throw py::type_error("no tensor has this array's type.");
-  return static_cast<DType>(found - numpy.dtypes.begin());
+  return *found;
 }
 
 }  // namespace
 
 void bind_arrays(py::module_& module) {
-  const py::module_ package = py::module_::import("numpy");
-  numpy.ndarray = py::object(package.attr("ndarray")).release();
-  for (std::size_t i = 0; i < dtype_count; ++i) {
-    const auto dtype = static_cast<DType>(i);
-    const std::string name = dtype == DType::string ? "object" : fmt::format("{}", dtype);
-    numpy.dtypes.at(i) = package.attr("dtype")(name).release();
-  }
+  numpy.ndarray = py::object(py::module_::import("numpy").attr("ndarray")).release();
   py::class_<Memory>(module, "Memory", py::buffer_protocol(), py::module_local())
       .def_buffer([](Memory& memory) {
         const std::span<std::byte> bytes = memory.tensor.bytes();
         return py::buffer_info(bytes.data(), 1, "B", std::ssize(bytes));
       });
-}
-
-std::optional<DType> dtype_named(std::string_view name) {
-  for (std::size_t i = 0; i < dtype_count; ++i) {
-    if (fmt::format("{}", static_cast<DType>(i)) == name) return static_cast<DType>(i);
-  }
-  return {};
 }
 
 py::dict to_dict(Element& element, const std::shared_ptr<SpareTensors>& spares) {

@@ -4,8 +4,6 @@
 
 #include <headrace/element.hpp>
 #include <memory>
-#include <optional>
-#include <string_view>
 #include <vector>
 
 #include "python/native/interpreter.hpp"
@@ -14,9 +12,6 @@ namespace headrace::python {
 
 /// To be called once, before the rest.
 void bind_arrays(py::module_& module);
-
-/// By its name in a schema, as "float32" or "string".
-std::optional<DType> dtype_named(std::string_view name);
 
 /// For each field, memory that Python has let go of. The GIL guards it.
 using SpareTensors = std::vector<std::vector<Tensor>>;

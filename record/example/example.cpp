@@ -18,7 +18,7 @@ void fill_feature(const Tensor& tensor, proto::Feature& feature) {
     const std::span<const T> values = tensor.values<T>();
     if constexpr (std::same_as<T, std::string>) {
       feature.mutable_bytes_list()->mutable_value()->Add(values.begin(), values.end());
-    } else if constexpr (std::is_floating_point_v<T>) {
+    } else if constexpr (Floating<T>) {
       feature.mutable_float_list()->mutable_value()->Add(values.begin(), values.end());
     } else {
       feature.mutable_int64_list()->mutable_value()->Add(values.begin(), values.end());
@@ -35,20 +35,28 @@ void check_fits_float32(std::string_view name, std::span<const double> values) {
                           in_quotes(name), *misfit));
 }
 
+void check_fits_int64(std::string_view name, std::span<const std::uint64_t> values) {
+  const auto misfit =
+      std::ranges::find_if_not(values, [](auto value) { return value <= INT64_MAX; });
+  if (misfit == values.end()) return;
+  throw Error("Example", fmt::format("the feature {} has the value {}, which is too large to store "
+                                     "as an int64. Store its bytes and read them with decode_raw.",
+                                     in_quotes(name), *misfit));
+}
+
 }  // namespace
 
 Example& Example::set_tensor(std::string_view name, Tensor values) {
   if (!is_utf8(name)) {
     throw Error("Example", fmt::format("the feature name {} is not UTF-8.", in_quotes(name)));
   }
-  if (values.size() > max_record_size) throw_too_large(name);
+  if (values.size() > max_record_size) {
+    throw Error("Example", fmt::format("the feature {} is too large to store.", in_quotes(name)));
+  }
+  if (values.dtype() == DType::uint64) check_fits_int64(name, values.values<std::uint64_t>());
   if (values.dtype() == DType::float64) check_fits_float32(name, values.values<double>());
   features_[std::string(name)] = std::move(values);
   return *this;
-}
-
-void Example::throw_too_large(std::string_view name) {
-  throw Error("Example", fmt::format("the feature {} is too large to store.", in_quotes(name)));
 }
 
 std::string Example::serialize() const {

@@ -241,7 +241,7 @@ def test_stats():
         (lambda: TEN.iterate(seed=-1), ValueError, "iterate: seed must be from 0 to"),
         (lambda: TEN.iterate(threads=2**32), ValueError, "iterate: threads must be from"),
         (lambda: TEN.iterate(resume="text"), TypeError, "resume must be bytes, not str"),
-        (lambda: TEN.cast("0", "float16"), ValueError, "float64 or string, not 'float16'"),
+        (lambda: TEN.cast("0", "complex64"), ValueError, "or string, not 'complex64'"),
         (lambda: TEN.cast("x", int), hr.Error, 'there is no field "x"'),
         (lambda: TEN.rename(0, "x"), TypeError, "rename: field must be a str, not int"),
         (lambda: TEN.split("0.1"), TypeError, "fraction must be a number, not str"),

@@ -12,6 +12,7 @@ import headrace as hr
 
 GRID = np.arange(12).reshape(3, 4)
 DTYPES = ["bool", "int8", "uint8", "int16", "uint16", "int32", "int64", "float32", "float64"]
+DTYPES += ["uint32", "uint64", "float16"]
 
 
 def through(value):
@@ -30,12 +31,10 @@ def through(value):
         (GRID.astype(np.longlong), "int64"),
         (GRID.astype(object), "int64"),
         (np.frombuffer(bytes(range(9)), "int32", offset=1), "int32"),
-        (GRID.astype("uint32"), "int64"),
-        (GRID.astype("uint64"), "int64"),
-        (GRID.astype("float16"), "float32"),
+        (np.array([2**64 - 1], np.ulonglong), "uint64"),
         (np.zeros((0, 3), "int16"), "int16"),
         (np.float32(0.1), "float32"),
-        (np.uint32(7), "int64"),
+        (np.uint32(7), "uint32"),
         (np.array(3), "int64"),
         (True, "bool"),
         (-(2**63), "int64"),
@@ -135,3 +134,30 @@ def test_batches_are_the_librarys_memory_and_ready_for_dlpack():
     assert type(array.base).__module__ == "headrace._native"
     assert array.flags.writeable and array.flags.c_contiguous and array.flags.aligned
     assert np.shares_memory(np.from_dlpack(array), array)
+
+
+def cast(values, *dtypes):
+    rows = hr.from_tensors({"x": values})
+    for dtype in dtypes:
+        rows = rows.cast("x", dtype)
+    return next(iter(rows))["x"]
+
+
+def test_float16_converts_as_in_numpy():
+    every = np.arange(2**16, dtype="uint16").view("float16")
+    np.testing.assert_array_equal(cast(every, "float32"), every.astype("float32"))
+    finite = np.sort(every[np.isfinite(every)]).astype("float64")
+    ties = (finite[1:] + finite[:-1]) / 2
+    values = np.concatenate([ties, np.nextafter(ties, 0), ties * (1 + 1e-9), [1e-300, np.inf]])
+    assert cast(values, "float16").tobytes() == values.astype("float16").tobytes()
+    with pytest.raises(hr.Error, match="float16 cannot hold the value 65520"):
+        cast(65520, "float16")
+
+
+def test_bfloat16_converts_as_in_ml_dtypes():
+    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    bits = np.arange(0, 0x7F7F0000, 0x4000, dtype="uint32")
+    values = np.concatenate([bits, bits + 1, bits + 2**31]).view("float32")
+    result = cast(values, "bfloat16")
+    assert result.dtype == bfloat16
+    assert result.tobytes() == values.astype(bfloat16).tobytes() == through(result).tobytes()

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <headrace/export.hpp>
+#include <headrace/half.hpp>
 #include <headrace/shape.hpp>
 #include <iosfwd>
 #include <memory>
@@ -29,6 +30,10 @@ enum class DType : std::uint8_t {
   float32,
   float64,
   string,
+  uint32,
+  uint64,
+  float16,
+  bfloat16,
 };
 
 HEADRACE_API std::ostream& operator<<(std::ostream& out, DType dtype);
@@ -45,7 +50,8 @@ constexpr int position_of = [] {
 template <class T>
 constexpr int dtype_number =
     position_of<T, bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
-                std::int64_t, float, double, std::string>;
+                std::int64_t, float, double, std::string, std::uint32_t, std::uint64_t, Float16,
+                BFloat16>;
 
 }  // namespace detail
 

@@ -19,19 +19,19 @@ class HEADRACE_API Example {
  public:
   /// Sets a feature from a number, a string, a container of either, or a Tensor. Values are stored
   /// flat, as Example has no shapes: integers as int64, and floating-point numbers as float32.
-  /// Throws Error for a finite value that would become infinite.
+  /// Throws Error for an integer past int64, and for a finite value that would become infinite.
   template <class Values>
     requires std::constructible_from<Tensor, Values>
   Example& set(std::string_view name, Values&& values) {
     return set_tensor(name, Tensor(std::forward<Values>(values)));
   }
 
-  /// For the integer types that no tensor has, such as std::size_t. Throws Error past int64.
+  /// For the integer types that no tensor has, such as long long.
   template <std::integral Integer>
     requires(!Value<Integer>)
   Example& set(std::string_view name, Integer value) {
-    if (std::cmp_greater(+value, INT64_MAX)) throw_too_large(name);
-    return set_tensor(name, static_cast<std::int64_t>(value));
+    using Widest = std::conditional_t<std::is_signed_v<Integer>, std::int64_t, std::uint64_t>;
+    return set_tensor(name, static_cast<Widest>(value));
   }
 
   /// The protobuf encoding, with features in name order, so equal examples give equal bytes.
@@ -39,7 +39,6 @@ class HEADRACE_API Example {
 
  private:
   Example& set_tensor(std::string_view name, Tensor values);
-  [[noreturn]] static void throw_too_large(std::string_view name);
 
   std::map<std::string, Tensor> features_;
 };

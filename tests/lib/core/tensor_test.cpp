@@ -59,6 +59,20 @@ TEST_CASE("equality is by bits") {
   CHECK(Tensor(std::vector{1}) != Tensor(1));
 }
 
+TEST_CASE("16-bit floats round to even, and the widest integers convert to their limits") {
+  CHECK(BFloat16(1.00390625).bits == 0x3f80);
+  CHECK(BFloat16(1.01171875).bits == 0x3f82);
+  CHECK(BFloat16(-0x1p-133).bits == 0x8001);
+  CHECK(BFloat16(3.4e38).bits == 0x7f80);
+  CHECK(std::isnan(static_cast<float>(BFloat16(NAN))));
+  CHECK(printed(Tensor(Float16(0.1))) == "float16[] 0.099975586");
+  Tensor out;
+  convert_values(0x1p63, DType::uint64, out);
+  CHECK(out == Tensor(std::uint64_t{1} << 63U));
+  CHECK_CONTAINS(error_of([&] { convert_values(0x1p64, DType::uint64, out); }), "cannot hold");
+  CHECK_CONTAINS(error_of([&] { convert_values(Float16(-1), DType::uint32, out); }), "cannot hold");
+}
+
 TEST_CASE("an element's fields keep their order") {
   Element row = Element::tuple(1, "two");
   row.set("z", 3.5);
