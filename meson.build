@@ -52,6 +52,7 @@ isal = dependency('libisal', include_type: 'system')
 protobuf = dependency('protobuf', include_type: 'system')
 zlib = dependency('zlib', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
 utf8proc = dependency('libutf8proc', include_type: 'system')
 
 # Private headers are included by their path from here, as in "lib/threads/executor.hpp".
@@ -147,9 +148,6 @@ import('pkgconfig').generate(
 
 subdir('lib/cmake')
 subdir('gpu')
-if with_tools or with_tests
-  json = dependency('nlohmann_json', include_type: 'system')
-endif
 if with_tools
   subdir('tools')
 endif

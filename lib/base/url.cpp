@@ -15,9 +15,13 @@ std::string scheme_of(std::string_view path) {
   return scheme;
 }
 
-std::string_view query_of(std::string_view path) {
+bool is_bucket_url(std::string_view path) {
   const std::string scheme = scheme_of(path);
-  if (scheme.empty() || scheme == "s3") return {};
+  return scheme == "s3" || scheme == "gs";
+}
+
+std::string_view query_of(std::string_view path) {
+  if (!is_url(path) || is_bucket_url(path)) return {};
   return path.substr(std::min(path.find_first_of("?#"), path.size()));
 }
 

@@ -12,7 +12,11 @@ std::string scheme_of(std::string_view path);
 
 inline bool is_url(std::string_view path) { return !scheme_of(path).empty(); }
 
-/// The "?..." or "#..." that ends a URL. An s3:// URL has none, as its key may hold any character.
+/// Whether it starts with s3:// or gs://.
+bool is_bucket_url(std::string_view path);
+
+/// The "?..." or "#..." that ends a URL. A bucket's URL has none, as its key may hold any
+/// character.
 std::string_view query_of(std::string_view path);
 
 /// The path for messages and origins: a URL without its user name, password and query.

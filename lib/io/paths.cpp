@@ -24,6 +24,8 @@ namespace {
 namespace fs = std::filesystem;
 using FileList = std::vector<std::string>;
 
+constexpr remote::Absence may_be_prefix = remote::Absence::if_missing_or_denied;
+
 /// A web server cannot be asked what it has, so NAME@N.EXTENSION stands for exactly those names.
 FileList spell_out_shards(const std::string& url) {
   constexpr unsigned most_shards = 99'999;
@@ -43,7 +45,7 @@ FileList spell_out_shards(const std::string& url) {
 }
 
 void check_is_no_spoilt_url(const std::string& pattern) {
-  for (const std::string_view start : {"s3:/", "http:/", "https:/"}) {
+  for (const std::string_view start : {"s3:/", "gs:/", "http:/", "https:/"}) {
     if (!pattern.starts_with(start)) continue;
     throw StorageError(std::string(pattern).insert(start.size(), "/"),
                        "this URL was given with one slash after its colon, as pathlib leaves it. "
@@ -53,7 +55,30 @@ void check_is_no_spoilt_url(const std::string& pattern) {
 
 bool exists_anywhere(const std::string& path) {
   if (!is_url(path)) return file_exists(path);
-  return remote::look_up(path, {.with_index = false, .may_be_prefix = true}).object != nullptr;
+  return remote::look_up(path, {.with_index = false, .absence = may_be_prefix}).object != nullptr;
+}
+
+std::string with_slash(const std::string& folder) {
+  return folder.ends_with('/') ? folder : folder + '/';
+}
+
+/// The names of a folder's subfolders, or of all else in it. A broken link is no folder, and
+/// looking it up says what is wrong.
+FileList names_on_disk(const fs::path& folder, bool of_folders) {
+  std::error_code error;
+  FileList names;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+       entry != fs::directory_iterator(); entry.increment(error)) {
+    std::error_code unknown;
+    if (entry->is_directory(unknown) == of_folders) names.push_back(entry->path().filename());
+  }
+  if (!error) return names;
+  throw StorageError(folder.native(), fmt::format("cannot list it: {}.", error.message()));
+}
+
+FileList folders_on_disk(const std::string& folder) {
+  if (!file_exists(folder)) check_is_no_spoilt_url(folder);
+  return names_on_disk(folder, /*of_folders=*/true);
 }
 
 /// Finds the files of one pattern.
@@ -89,7 +114,7 @@ class PathSearch {
 
   FileList match() {
     if (pattern_.empty()) refuse("a path is empty.");
-    if (scheme_of(pattern_) == "s3") return match_in_bucket();
+    if (is_bucket_url(pattern_)) return match_in_bucket();
     return is_url(pattern_) ? match_on_web() : match_on_disk();
   }
 
@@ -184,8 +209,7 @@ class PathSearch {
   }
 
   FileList data_files_in(const std::string& folder) {
-    FileList files = is_url(folder) ? list_objects(folder.ends_with('/') ? folder : folder + '/',
-                                                   remote::Depth::this_folder)
+    FileList files = is_url(folder) ? list_objects(with_slash(folder), remote::Depth::this_folder)
                                     : list_on_disk(folder);
     std::erase_if(files, [&](const std::string& file) {
       return last_name_in(file).starts_with('.') || is_side_file(file, sidecars_);
@@ -194,15 +218,9 @@ class PathSearch {
   }
 
   static FileList list_on_disk(const fs::path& folder) {
-    std::error_code error;
-    FileList files;
-    for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
-         entry != fs::directory_iterator(); entry.increment(error)) {
-      std::error_code unknown;  // A broken link stays in, and looking it up says what is wrong.
-      if (!entry->is_directory(unknown)) files.push_back(folder / entry->path().filename());
-    }
-    if (!error) return files;
-    throw StorageError(folder.native(), fmt::format("cannot list it: {}.", error.message()));
+    FileList files = names_on_disk(folder, /*of_folders=*/false);
+    for (std::string& file : files) file = folder / file;
+    return files;
   }
 
   FileList expand_on_disk() const {
@@ -235,7 +253,7 @@ class PathSearch {
   bool is_object() {
     if (pattern_.ends_with('/') || std::ranges::count(pattern_, '/') == 2) return false;
     const remote::Found found =
-        remote::look_up(pattern_, {.with_index = wants_indexes(), .may_be_prefix = true});
+        remote::look_up(pattern_, {.with_index = wants_indexes(), .absence = may_be_prefix});
     if (found.object) objects_[pattern_] = found;
     return found.object != nullptr;
   }
@@ -265,6 +283,29 @@ std::vector<SourceFile> find_files(std::span<const std::string> patterns, Sideca
   for (std::vector<SourceFile>& files : matches) std::ranges::move(files, std::back_inserter(all));
   report_empty_shards(all, sidecars != Sidecars::all);
   return all;
+}
+
+std::optional<SourceFile> find_file(const std::string& path) {
+  if (!is_url(path)) {
+    if (file_exists(path)) return SourceFile(path);
+    check_is_no_spoilt_url(path);
+    return {};
+  }
+  remote::Found found =
+      remote::look_up(path, {.with_index = false, .absence = remote::Absence::if_missing});
+  if (!found.object) return {};
+  return SourceFile(std::move(found));
+}
+
+std::vector<std::string> folders_in(const std::string& folder) {
+  if (is_url(folder) && !is_bucket_url(folder)) {
+    throw StorageError(folder, "only a disk, s3:// and gs:// can list what a folder holds.");
+  }
+  FileList names =
+      is_url(folder) ? remote::list_folders(with_slash(folder)) : folders_on_disk(folder);
+  std::ranges::sort(names);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
 }
 
 }  // namespace headrace

@@ -1,5 +1,7 @@
 #include "lib/io/source_file.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <utility>
@@ -7,6 +9,7 @@
 
 #include "lib/base/checksum.hpp"
 #include "lib/base/lasting_name.hpp"
+#include "lib/base/text.hpp"
 #include "lib/base/url.hpp"
 #include "lib/io/local_file.hpp"
 #include "lib/io/object_file.hpp"
@@ -78,6 +81,17 @@ std::optional<SourceFile> SourceFile::index() const {
 }
 
 const remote::Found& SourceFile::remote() const { return noted_->remote; }
+
+std::string read_whole(const SourceFile& file, std::int64_t limit) {
+  if (file.size() > limit) {
+    throw StorageError(file.name(), fmt::format("it has {}, and such a file may have at most {}.",
+                                                as_size(file.size()), as_size(limit)));
+  }
+  const std::unique_ptr<File> open = file.open();
+  std::string bytes = read_part(*open, 0, file.size());
+  open->check_unchanged();
+  return bytes;
+}
 
 void for_each_file(std::span<const SourceFile> files,
                    const std::function<void(std::size_t)>& work) {

@@ -14,8 +14,8 @@
 namespace headrace {
 
 /// One version of a file or an object, noted when it was found: on a disk its size, time and inode,
-/// and on a server its size and ETag. Reading gives that version's bytes, or throws StorageError.
-/// It is cheap to copy, holds no open file, and any thread may call it.
+/// and on a server its size and ETag or generation. Reading gives that version's bytes, or throws
+/// StorageError. It is cheap to copy, holds no open file, and any thread may call it.
 class SourceFile {
  public:
   /// Looks it up now. Throws StorageError if there is no such regular file or object.
@@ -55,6 +55,9 @@ class SourceFile {
   struct Noted;
   std::shared_ptr<const Noted> noted_;
 };
+
+/// All the bytes of a small file. Throws StorageError, before reading, if it has more than `limit`.
+std::string read_whole(const SourceFile& file, std::int64_t limit);
 
 /// Calls `work` with each file's number, on enough threads that the waits for a server or a disk
 /// overlap. The first failure ends the others' waits, and is thrown.

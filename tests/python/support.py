@@ -32,6 +32,25 @@ def run_script(code, *arguments, **options):
     return run_python("-X", "dev", "-c", imports + textwrap.dedent(code), *arguments, **options)
 
 
+class Server(subprocess.Popen):
+    """tests/lib/io/remote/server.py, which serves a new folder on the loopback address."""
+
+    def __init__(self, folder):
+        command = [sys.executable, "-S", ROOT / "tests/lib/io/remote/server.py"]
+        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        folder.mkdir()
+        self.folder = folder
+        self.url = f"http://127.0.0.1:{self.tell(folder)}"
+
+    def tell(self, command):
+        print(command, file=self.stdin, flush=True)
+        return self.stdout.readline().strip()
+
+    def __exit__(self, *failure):
+        self.tell("end")
+        super().__exit__(*failure)
+
+
 def manual_examples(with_torch):
     manual = (ROOT / "docs" / "python.md").read_text() + (ROOT / "README.md").read_text()
     blocks = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)

@@ -17,6 +17,8 @@ Found look_up(const std::string& url, const LookUpOptions& /*options*/) { refuse
 
 std::vector<Found> list(const std::string& prefix, Depth /*depth*/) { refuse_url(prefix); }
 
+std::vector<std::string> list_folders(const std::string& prefix) { refuse_url(prefix); }
+
 // NOLINTBEGIN(performance-unnecessary-value-param,readability-convert-member-functions-to-static)
 Download::Download(Request request) { refuse_url(request.address.path); }
 

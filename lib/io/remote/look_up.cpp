@@ -6,7 +6,6 @@
 
 #include "lib/base/url.hpp"
 #include "lib/io/remote/address.hpp"
-#include "lib/io/remote/s3.hpp"
 
 namespace headrace::remote {
 namespace {
@@ -31,14 +30,18 @@ class Probe {
   Download download_;
 };
 
+bool means_absent(long refusal, Absence absence) {
+  if (refusal == 403) return absence == Absence::if_missing_or_denied;
+  return (refusal == 404 || refusal == 410) && absence != Absence::is_error;
+}
+
 }  // namespace
 
 Found look_up(const std::string& url, const LookUpOptions& options) {
   const Probe object(url);
   std::optional<Probe> index;
   if (options.with_index) index.emplace(index_path(url));
-  // If it is no prefix either, its listing tells a refusal from an absence.
-  if (options.may_be_prefix && (object.refusal() == 403 || object.refusal() == 404)) return {};
+  if (means_absent(object.refusal(), options.absence)) return {};
   Found found{.object = object.object()};
   // Servers refuse what they lack in many ways, such as a 403 for one who may not list.
   if (index && index->refusal() == 0) found.index = index->object();
@@ -46,12 +49,13 @@ Found look_up(const std::string& url, const LookUpOptions& options) {
 }
 
 std::vector<Found> list(const std::string& prefix, Depth depth) {
-  const Bucket bucket(prefix);
+  const std::unique_ptr<Bucket> bucket = bucket_of(prefix);
   std::map<std::string, std::shared_ptr<const Object>> objects;
-  for (auto& [path, version] : bucket.list(prefix, depth)) {
+  for (auto& [key, version] : bucket->list(prefix, depth).objects) {
+    const std::string path = bucket->root() + key;
     // Consoles make keys that end in a slash, to stand for folders.
     if (path.ends_with('/') || !path.starts_with(prefix)) continue;
-    objects[path] = std::make_shared<Object>(bucket.address_of(path), std::move(version));
+    objects[path] = std::make_shared<Object>(bucket->address_of(path), std::move(version));
   }
   std::vector<Found> found;
   for (const auto& [path, object] : objects) {
@@ -59,6 +63,20 @@ std::vector<Found> list(const std::string& prefix, Depth depth) {
     found.push_back({object, index == objects.end() ? nullptr : index->second});
   }
   return found;
+}
+
+std::vector<std::string> list_folders(const std::string& prefix) {
+  const std::unique_ptr<Bucket> bucket = bucket_of(prefix);
+  std::vector<std::string> names;
+  for (const std::string& folder : bucket->list(prefix, Depth::this_folder).folders) {
+    const std::string path = bucket->root() + folder;
+    if (!path.starts_with(prefix)) continue;
+    const std::string rest = path.substr(prefix.size());
+    if (std::string name = rest.substr(0, rest.find('/')); !name.empty()) {
+      names.push_back(std::move(name));
+    }
+  }
+  return names;
 }
 
 }  // namespace headrace::remote

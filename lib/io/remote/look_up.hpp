@@ -18,15 +18,25 @@
 
 namespace headrace::remote {
 
+/// Which refusals mean that there is no such object, and are no error.
+enum class Absence {
+  is_error,
+  if_missing,
+  if_missing_or_denied,  ///< For a name that may be a prefix, whose listing will tell which it is.
+};
+
 struct LookUpOptions {
   bool with_index = true;
-  bool may_be_prefix = false;  ///< Then the lack of an object, or of access to it, is no error.
+  Absence absence = Absence::is_error;
 };
 
 /// Asks the server what the object is now. Throws StorageError.
 Found look_up(const std::string& url, const LookUpOptions& options);
 
-/// The objects whose s3:// URLs start with `prefix`.
+/// The objects in a bucket whose URLs start with `prefix`.
 std::vector<Found> list(const std::string& prefix, Depth depth);
+
+/// The names of the folders directly under a bucket's `prefix`, which ends in a slash.
+std::vector<std::string> list_folders(const std::string& prefix);
 
 }  // namespace headrace::remote

@@ -15,7 +15,9 @@ if with_curl
   remote_libraries = [libcrypto, libcurl, pugixml]
   remote_sources = files(
     'address.cpp',
+    'bucket.cpp',
     'download.cpp',
+    'gcs.cpp',
     'look_up.cpp',
     'refusal.cpp',
     's3.cpp',
@@ -31,7 +33,7 @@ remote_dep = declare_dependency(
     'headrace-remote',
     'object.cpp',
     remote_sources,
-    dependencies: [fmt, remote_libraries, threads],
+    dependencies: [fmt, json, remote_libraries, threads],
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: [lib_headers, private_headers],
     # The time goes in libcurl, the kernel and copying.

@@ -11,7 +11,13 @@ struct Object::Tail {
 };
 
 Object::Object(Address address, Version version)
-    : address_(std::move(address)), version_(std::move(version)) {}
+    : address_(std::move(address)), version_(std::move(version)) {
+  // No cache can then answer with an earlier one, and a bucket with versions keeps serving this
+  // one.
+  if (address_.access->service == Service::gcs && !version_.tag.empty()) {
+    address_.url += "&generation=" + version_.tag;
+  }
+}
 
 Object::~Object() {
   for (Tail* tail = tail_; tail != nullptr;) delete std::exchange(tail, tail->earlier);

@@ -17,7 +17,8 @@ std::string word_in_page(const Refusal& refusal, const char* name) {
 }
 
 std::string advice_on_access(const Access& access) {
-  if (!access.is_s3) return "If the URL is signed, it may have expired.";
+  if (access.service == Service::web) return "If the URL is signed, it may have expired.";
+  if (access.service == Service::gcs) return "The request was anonymous.";
   if (access.key_id.empty()) {
     return "The request was anonymous. To sign it, set AWS_ACCESS_KEY_ID and "
            "AWS_SECRET_ACCESS_KEY.";
@@ -38,11 +39,13 @@ bool may_pass(const Refusal& refusal) {
          (refusal.status == 400 && word_in_page(refusal, "Code") == "RequestTimeout");
 }
 
-std::string explain(const Refusal& refusal, const Access& access) {
+std::string explain(const Refusal& refusal, const Request& request) {
+  const Access& access = *request.address.access;
   const std::string name = name_of(refusal);
   const std::string region = is_plain_name(refusal.bucket_region) ? refusal.bucket_region
                                                                   : word_in_page(refusal, "Region");
-  if (access.is_s3 && refusal.status <= 400 && !region.empty() && region != access.region) {
+  if (access.service == Service::s3 && refusal.status <= 400 && !region.empty() &&
+      region != access.region) {
     return fmt::format("the bucket is in the region {} ({}). Set AWS_REGION to that.", region,
                        name);
   }
@@ -50,10 +53,16 @@ std::string explain(const Refusal& refusal, const Access& access) {
     return fmt::format("access is denied ({}). {}", name, advice_on_access(access));
   }
   if (refusal.status == 404 || refusal.status == 410) {
-    return fmt::format("there is no such {} ({}).", name.ends_with("Bucket") ? "bucket" : "object",
-                       name);
+    if (access.service == Service::gcs && request.version) {
+      return fmt::format(
+          "the object changed or was deleted while it was being read ({}). Start again to read it "
+          "as it is now.",
+          name);
+    }
+    const bool is_bucket = name.ends_with("Bucket") || !request.range;
+    return fmt::format("there is no such {} ({}).", is_bucket ? "bucket" : "object", name);
   }
-  if (access.is_s3 && refusal.status < 400) {
+  if (access.service != Service::web && refusal.status < 400) {
     return fmt::format(
         "the server redirects ({}), and credentials go to no other host. Check AWS_REGION and "
         "the endpoint.",

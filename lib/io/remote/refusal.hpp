@@ -20,6 +20,6 @@ std::string name_of(const Refusal& refusal);
 bool may_pass(const Refusal& refusal);
 
 /// What went wrong, and what to do.
-std::string explain(const Refusal& refusal, const Access& access);
+std::string explain(const Refusal& refusal, const Request& request);
 
 }  // namespace headrace::remote

@@ -8,9 +8,11 @@
 
 namespace headrace::remote {
 
+enum class Service { web, s3, gcs };
+
 /// How a server is asked. Nothing of it may reach a message.
 struct Access {
-  bool is_s3 = false;
+  Service service = Service::web;
   std::string ca_bundle{};
   std::string region{};
   std::string key_id{};  ///< Empty for requests without a signature.
@@ -27,7 +29,8 @@ struct Address {
 /// What tells one state of an object from another.
 struct Version {
   std::int64_t size = 0;
-  std::string tag{};  ///< The ETag, or else the time of the last change, or else nothing.
+  /// Cloud Storage's generation. Elsewhere the ETag, or else the time of the last change, if any.
+  std::string tag{};
 
   bool operator==(const Version&) const = default;
 };

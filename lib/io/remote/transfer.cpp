@@ -63,7 +63,7 @@ std::string cannot_make_request(CURLcode result) {
 
 /// Of a failure that will not pass. libcurl's detailed messages would name the host.
 std::string lasting_trouble(CURLcode result, const Access& access) {
-  const char* variable = access.is_s3 ? "AWS_CA_BUNDLE" : "SSL_CERT_FILE";
+  const char* variable = access.service == Service::s3 ? "AWS_CA_BUNDLE" : "SSL_CERT_FILE";
   switch (result) {
     case CURLE_PEER_FAILED_VERIFICATION:
       return fmt::format(
@@ -120,8 +120,9 @@ CURL* Transfer::begin_attempt() {
   set(CURLOPT_WRITEDATA, this);
   // HTTP/2 would put all ranges on one connection, and stores limit the speed of each.
   set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-  // Offsets count stored bytes. An object stored with gzip as its encoding is a gzip file.
-  set(CURLOPT_ACCEPT_ENCODING, "identity");
+  // Offsets count stored bytes. An object stored with gzip as its encoding is a gzip file, which
+  // Cloud Storage would unpack, and send whole, unless we accept it as it is.
+  set(CURLOPT_ACCEPT_ENCODING, service() == Service::gcs && request_.range ? "gzip" : "identity");
   set(CURLOPT_HTTP_CONTENT_DECODING, 0L);
   if (const std::optional<ByteRange>& range = request_.range) {
     set(CURLOPT_RANGE, fmt::format("{}-{}", next_byte(), range->end - 1).c_str());
@@ -140,9 +141,9 @@ void Transfer::set_trust() {
   const bool is_secure = scheme_of(request_.address.url) == "https";
   set(CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https");
   // libcurl would pass a session token on to other hosts.
-  set(CURLOPT_FOLLOWLOCATION, access.is_s3 ? 0L : 1L);
+  set(CURLOPT_FOLLOWLOCATION, access.service == Service::web ? 1L : 0L);
   set(CURLOPT_MAXREDIRS, 10L);
-  set(CURLOPT_PATH_AS_IS, access.is_s3 ? 1L : 0L);
+  set(CURLOPT_PATH_AS_IS, access.service == Service::web ? 0L : 1L);
 
   CURL* handle = attempt_->handle.get();
   if (!access.ca_bundle.empty()) set(CURLOPT_CAINFO, access.ca_bundle.c_str());
@@ -206,8 +207,7 @@ void Transfer::check_range() {
   // That is a fair answer if the range takes in the whole object.
   if (attempt_->status == 200 && length >= 0) sent = {0, length - 1, length};
   if (sent) {
-    const std::string tag = header("ETag");
-    reply_.version = {sent->size, tag.empty() ? header("Last-Modified") : tag};
+    reply_.version = {sent->size, version_tag()};
     attempt_->bytes_promised = sent->last + 1 - sent->first;
   }
   if (sent && request_.version && differ(*request_.version, reply_.version)) {
@@ -238,6 +238,15 @@ std::string Transfer::header(const char* name) const {
   return found ? found->value : "";
 }
 
+std::string Transfer::version_tag() const {
+  if (service() == Service::gcs) {
+    const std::string generation = header("x-goog-generation");
+    return is_plain_name(generation) ? generation : "";
+  }
+  const std::string tag = header("ETag");
+  return tag.empty() ? header("Last-Modified") : tag;
+}
+
 std::int64_t Transfer::next_byte() const { return request_.range->begin + std::ssize(reply_.body); }
 
 std::optional<Clock::duration> Transfer::end_attempt(CURLcode result) {
@@ -257,7 +266,7 @@ std::optional<Clock::duration> Transfer::judge(CURLcode result) {
     }
     // Not even the first byte of an empty object can be asked for.
     if (attempt.status == 416 && !request_.version) return {};
-    refuse(attempt.status == 416 ? changed_object : explain(refusal, *request_.address.access));
+    refuse(attempt.status == 416 ? changed_object : explain(refusal, request_));
     return {};
   }
   if (request_.range && attempt.status != 0) {
@@ -285,7 +294,7 @@ std::optional<Clock::duration> Transfer::try_again(const std::string& trouble, i
   if (++failures_ >= tries) {
     reply_.failure =
         fmt::format("gave up after {} tries: {}. Check the network and {}.", failures_, trouble,
-                    request_.address.access->is_s3 ? "the endpoint" : "the server");
+                    service() == Service::web ? "the server" : "the endpoint");
     return {};
   }
   const Clock::duration most =

@@ -62,7 +62,9 @@ class Transfer {
   void refuse(std::string reason);
   void refuse_misfit_body();
   std::string header(const char* name) const;
+  std::string version_tag() const;
   std::int64_t next_byte() const;
+  Service service() const { return request_.address.access->service; }
 
   std::optional<Clock::duration> judge(CURLcode result);
   std::optional<Clock::duration> try_again(const std::string& trouble, int tries);

@@ -3,7 +3,7 @@
 namespace headrace::testing {
 
 TEST_CASE("a build without libcurl says so at a URL") {
-  for (const char* url : {"s3://data/a", "s3://data/*", "http://127.0.0.1:1/a"}) {
+  for (const char* url : {"s3://data/a", "gs://data/*", "http://127.0.0.1:1/a"}) {
     CHECK_CONTAINS(error_of([&] { tfrecord(url); }), "cannot read URLs. Build it with libcurl");
   }
 }

@@ -31,6 +31,7 @@ remote_tests = executable(
   'test-remote',
   'access_test.cpp',
   'faults_test.cpp',
+  'gcs_test.cpp',
   'minio_test.cpp',
   'reading_test.cpp',
   'server.cpp',

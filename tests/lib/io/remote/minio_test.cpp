@@ -75,6 +75,8 @@ TEST_CASE("MinIO serves the local rows, also through faults" * doctest::test_sui
   REQUIRE(many.size() == 1010);
   CHECK(many.back().path() == "s3://data/many/1009 +");
   CHECK(find_files(std::array{std::string("s3://data/m*/*9 +")}).size() == 101);
+  CHECK(folders_in("s3://data/").size() == odd_keys.size() + 2);
+  CHECK(folders_in("s3://data").front() == "100%25");
   check_credentials(server);
 }
 

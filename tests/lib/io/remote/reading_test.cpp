@@ -12,6 +12,8 @@
 namespace headrace::testing {
 namespace {
 
+using namespace std::string_literals;
+
 Dataset in_order(const std::string& path) { return tfrecord(path); }
 
 std::int64_t bytes_in(const Payloads& payloads) {
@@ -90,6 +92,7 @@ TEST_CASE("patterns name in a bucket what they name on a disk") {
                               "d/a-0000[1-5]*", "d2/?", "odd", "odd/[1] a+b%20=é#", "gap/*1-of*"}) {
     CAPTURE(pattern);
     CHECK(found("s3://data/", pattern) == found(server.path() + "/", pattern));
+    CHECK(found("gs://data/", pattern) == found(server.path() + "/", pattern));
   }
   CHECK(found("S3://data", "") == std::vector<std::string>{"/top"});
   CHECK(found(server.http(""), "d/a@2.r") == found("s3://data/", "d"));
@@ -100,10 +103,41 @@ TEST_CASE("patterns name in a bucket what they name on a disk") {
   CHECK_CONTAINS(error_of([] { tfrecord("s3://data/gap/x*"); }), "this shard is missing");
   CHECK_CONTAINS(error_of([] { tfrecord("s3://data/e*"); }), "no object matches this");
   CHECK_CONTAINS(error_of([] { tfrecord("s3:/data/d"); }), "one slash");
-  CHECK_CONTAINS(error_of([] { tfrecord("gs://data/d"); }), "only s3://, http:// and https://");
+  CHECK_CONTAINS(error_of([] { tfrecord("ftp://data/d"); }),
+                 "only s3://, gs://, http:// and https://");
   CHECK_CONTAINS(error_of([&] { tfrecord(server.http("d/*")); }), "cannot list");
   CHECK_CONTAINS(error_of([&] { tfrecord(server.http("d/")); }), "cannot list");
   CHECK_CONTAINS(error_of([] { RecordWriter("s3://data/new"); }), "can be read, but not written");
+}
+
+TEST_CASE("a small file is read whole or found missing, and folders are listed") {
+  const Server server;
+  write_file(server / "set/1.0.0/info.json", std::string(1000, 'x'));
+  write_file(server / "set/1.0.0/empty", "");
+  write_file(server / "set/notes", "");
+  std::vector<std::string> versions{"1.0.0"};
+  for (int i = 0; i < 60; ++i) {  // More than a page.
+    versions.push_back(fmt::format("2.{:02} +é", i));
+    write_file(server / ("set/" + versions.back() + "/deeper/a"), "");
+  }
+  for (const std::string& root : {server / "", "s3://data/"s, "gs://data/"s, server.http("")}) {
+    CAPTURE(root);
+    const SourceFile info = find_file(root + "set/1.0.0/info.json").value();
+    CHECK(read_whole(info, 1000) == std::string(1000, 'x'));
+    CHECK_CONTAINS(error_of([&] { read_whole(info, 999); }), "may have at most 999 B");
+    CHECK(read_whole(find_file(root + "set/1.0.0/empty").value(), 0).empty());
+    CHECK_FALSE(find_file(root + "set/info.json").has_value());
+    if (root.starts_with("http")) continue;
+    CHECK(folders_in(root) == std::vector<std::string>{"set"});
+    CHECK(folders_in(root + "set") == versions);
+    CHECK(folders_in(root + "set/1.0.0/").empty());
+  }
+  CHECK(folders_in("gs://data/absent").empty());
+  CHECK_CONTAINS(error_of([&] { folders_in(server / "absent"); }), "cannot list it");
+  CHECK_CONTAINS(error_of([&] { folders_in(server.http("set")); }), "only a disk, s3:// and gs://");
+  CHECK_CONTAINS(error_of([] { find_file("gs:/data/set/notes"); }), "one slash");
+  server.tell("fail 99 403");
+  CHECK_CONTAINS(error_of([] { find_file("s3://data/set/notes"); }), "access is denied");
 }
 
 TEST_CASE("an index gives the count and any record for a few bytes") {

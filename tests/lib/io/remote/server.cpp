@@ -62,6 +62,7 @@ Server::Server() {
   clear_inherited_settings();
   port_ = tell_script(path());
   set_variable("AWS_ENDPOINT_URL", "http://127.0.0.1:" + port_);
+  set_variable("STORAGE_EMULATOR_HOST", "127.0.0.1:" + port_);
   set_variable("AWS_ACCESS_KEY_ID", "loopback-key-id");
   set_variable("AWS_SECRET_ACCESS_KEY", "loopback/secret+key");
   set_variable("AWS_REGION", "eu-west-9");
@@ -118,10 +119,11 @@ void check_has_no_secret(const std::string& text) {
 }
 
 void check_same_as_local(const Server& server, const std::string& pattern,
-                         const std::function<Dataset(const std::string&)>& pipeline) {
+                         const std::function<Dataset(const std::string&)>& pipeline,
+                         const std::string& bucket) {
   CAPTURE(pattern);
   const Dataset local = pipeline(server / pattern);
-  const Dataset remote = pipeline("s3://data/" + pattern);
+  const Dataset remote = pipeline(bucket + pattern);
   const Rows expected = read_rows(local);
   REQUIRE(expected.size() >= 3);
 

@@ -11,9 +11,9 @@
 
 namespace headrace::testing {
 
-/// A scratch folder that server.py serves on the loopback address, as s3://data/ and over HTTP.
-/// It clears all AWS and proxy variables, points them at itself, and makes pauses short. There
-/// can be one at a time.
+/// A scratch folder that server.py serves on the loopback address, as s3://data/, as gs://data/
+/// and over HTTP. It clears the stores' and proxies' variables, points them at itself, and makes
+/// pauses short. There can be one at a time.
 class Server : public ScratchFolder {
  public:
   Server();
@@ -52,6 +52,7 @@ void check_has_no_secret(const std::string& text);
 /// Checks that `pipeline` of a URL gives the rows that it gives of the same files on the disk, also
 /// when it resumes from a position that was saved over the other.
 void check_same_as_local(const Server& server, const std::string& pattern,
-                         const std::function<Dataset(const std::string&)>& pipeline);
+                         const std::function<Dataset(const std::string&)>& pipeline,
+                         const std::string& bucket = "s3://data/");
 
 }  // namespace headrace::testing

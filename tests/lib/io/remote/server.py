@@ -1,10 +1,12 @@
-"""A web server with faults, on the loopback address. It serves a folder as the bucket "data".
+"""A web server with faults, on the loopback address. It serves a folder as the bucket "data":
+through S3's API, through Cloud Storage's JSON API, and plainly under /data/.
 
 For each folder named on its standard input it starts afresh, prints its port, and then answers one
 line for each command, until "end". The commands are the methods of Control.
 """
 
 import gzip
+import json
 import os
 import re
 import ssl
@@ -18,7 +20,7 @@ from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle
 from pathlib import Path
-from urllib.parse import parse_qs, quote_plus, unquote, urlsplit
+from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 
 sys.path.append(str(Path(__file__).resolve().parents[4] / "tools/bench"))
 sys.dont_write_bytecode = True
@@ -35,21 +37,45 @@ def error_page(status, code, headers=None):
     return status, headers or {}, page.encode()
 
 
-def listing(query):
-    prefix, first = query.get("prefix", [""])[0], int(query.get("continuation-token", [0])[0])
-    keys = sorted(str(file.relative_to(FOLDER)) for file in FOLDER.rglob("*") if file.is_file())
-    keys = [key for key in keys if key.startswith(prefix)]
+def generation_of(file):
+    return str(file.stat().st_mtime_ns // 1000 + file.stat().st_ino)
+
+
+def page_of_keys(query, token):
+    """Up to 50 objects and folders, and the next page's token if there is one."""
+    prefix, first = query.get("prefix", ""), int(query.get(token, 0))
+    keys = {str(file.relative_to(FOLDER)) for file in FOLDER.rglob("*") if file.is_file()}
+    keys = {key for key in keys if key.startswith(prefix)}
     if "delimiter" in query:
-        keys = [key for key in keys if "/" not in key[len(prefix) :]]
+        keys = {prefix + "".join(key[len(prefix) :].partition("/")[:2]) for key in keys}
+    page = sorted(keys)[first : first + 50]
+    objects = {key: FOLDER / key for key in page if not key.endswith("/")}
+    folders = [key for key in page if key.endswith("/")]
+    return objects, folders, str(first + 50) if first + 50 < len(keys) else None
+
+
+def s3_listing(query):
+    objects, folders, token = page_of_keys(query, "continuation-token")
     page = "<ListBucketResult><EncodingType>url</EncodingType>"
-    for key in keys[first : first + 50]:
-        size, tag = (FOLDER / key).stat().st_size, tag_of(FOLDER / key)
-        page += f"<Contents><Key>{quote_plus(key)}</Key><Size>{size}</Size>"
-        page += f"<ETag>{tag}</ETag></Contents>"
-    if first + 50 < len(keys):
+    for key, file in objects.items():
+        page += f"<Contents><Key>{quote_plus(key)}</Key><Size>{file.stat().st_size}</Size>"
+        page += f"<ETag>{tag_of(file)}</ETag></Contents>"
+    for key in folders:
+        page += f"<CommonPrefixes><Prefix>{quote_plus(key)}</Prefix></CommonPrefixes>"
+    if token:
         page += "<IsTruncated>true</IsTruncated>"
-        page += f"<NextContinuationToken>{first + 50}</NextContinuationToken>"
+        page += f"<NextContinuationToken>{token}</NextContinuationToken>"
     return 200, {}, f"{page}</ListBucketResult>".encode()
+
+
+def gcs_listing(query):
+    objects, folders, token = page_of_keys(query, "pageToken")
+    items = [
+        {"name": key, "size": str(file.stat().st_size), "generation": generation_of(file)}
+        for key, file in objects.items()
+    ]
+    page = {"items": items, "prefixes": folders, "nextPageToken": token}
+    return 200, {}, json.dumps({name: part for name, part in page.items() if part}).encode()
 
 
 def part_of(file, first, last):
@@ -92,7 +118,6 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, fault, ends):
         url = urlsplit(self.path)
-        file = FOLDER / unquote(url.path).removeprefix("/data/")
         if fault.isdigit():
             return error_page(int(fault), "Injected")
         if fault == "idle":
@@ -109,14 +134,33 @@ class Handler(BaseHTTPRequestHandler):
             return 200, {}, b"<html>Welcome</html>"
         if control.minio:
             return self.forward()
+        if "/storage/v1/b/" in url.path:
+            return self.answer_as_gcs(url.path, dict(parse_qsl(url.query)), fault, ends)
         if "list-type" in url.query:
-            return listing(parse_qs(url.query))
+            return s3_listing(dict(parse_qsl(url.query)))
+        file = FOLDER / unquote(url.path).removeprefix("/data/")
         # New versions of libcurl spell the escapes of a redirect in capitals.
         query = (
             url.query.replace("%2F", "%2f") if "localhost" in self.headers["Host"] else url.query
         )
         if query not in ("", "Signature=s3cret%2f+*") or not file.is_file():
             return error_page(403, "AccessDenied") if url.query else error_page(404, "NoSuchKey")
+        return self.answer_with(file, fault, ends)
+
+    def answer_as_gcs(self, path, query, fault, ends):
+        if path == "/storage/v1/b/data/o":
+            return gcs_listing(query)
+        key = re.fullmatch("/download/storage/v1/b/data/o/([^/]+)", path)
+        if not key or query["alt"] != "media" or not (file := FOLDER / unquote(key[1])).is_file():
+            return 404, {}, b"No such object"
+        if query.get("generation", generation_of(file)) != generation_of(file):
+            return 404, {}, b"No such object"
+        if fault == "stored-gzip" and self.headers["Accept-Encoding"] != "gzip":
+            return 200, {}, gzip.decompress(file.read_bytes())
+        status, headers, body = self.answer_with(file, fault, ends)
+        return status, headers | {"x-goog-generation": generation_of(file)}, body
+
+    def answer_with(self, file, fault, ends):
         if fault == "no-ranges":
             return 200, {}, file.read_bytes()
         first, last = ends
