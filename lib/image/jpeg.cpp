@@ -70,14 +70,14 @@ void JpegDecoder::limit_scans(j_common_ptr jpeg) {
   }
 }
 
-JpegDecoder::JpegDecoder(std::string_view bytes, bool grey)
+JpegDecoder::JpegDecoder(std::string_view bytes, Wanted wanted)
     : ends_properly_(bytes.ends_with("\xff\xd9")) {
   jpeg_.err = jpeg_std_error(&errors_);
   jpeg_.client_data = this;
   errors_.error_exit = fail;
   errors_.emit_message = judge_warning;
   progress_.progress_monitor = limit_scans;
-  guarded([&] { read_header(bytes, grey); });
+  guarded([&] { read_header(bytes, wanted == Wanted::grey); });
 }
 
 void JpegDecoder::read_header(std::string_view bytes, bool grey) {
@@ -90,9 +90,16 @@ void JpegDecoder::read_header(std::string_view bytes, bool grey) {
   if (jpeg_.out_color_space != JCS_CMYK) {
     jpeg_.out_color_space = grey || jpeg_.num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
   }
-  header_.size = {jpeg_.image_height, jpeg_.image_width};
-  header_.channels = jpeg_.out_color_space == JCS_GRAYSCALE ? 1 : 3;
-  header_.exif = find_exif(jpeg_.marker_list);
+  header.size = {jpeg_.image_height, jpeg_.image_width};
+  header.channels = jpeg_.out_color_space == JCS_GRAYSCALE ? 1 : 3;
+  header.exif = find_exif(jpeg_.marker_list);
+}
+
+void JpegDecoder::reduce(int factor) {
+  jpeg_.scale_num = 1;
+  jpeg_.scale_denom = factor;
+  guarded([&] { jpeg_calc_output_dimensions(&jpeg_); });
+  header.size = {jpeg_.output_height, jpeg_.output_width};
 }
 
 void JpegDecoder::read(std::uint8_t* pixels) {
@@ -108,7 +115,7 @@ void JpegDecoder::read(std::uint8_t* pixels) {
 }
 
 void JpegDecoder::read_rows(std::uint8_t* pixels) {
-  const std::int64_t row_bytes = header_.size.width * header_.channels;
+  const std::int64_t row_bytes = header.size.width * header.channels;
   std::array<JSAMPROW, 16> rows{};  // The most that one row of blocks usually holds.
   while (jpeg_.output_scanline < jpeg_.output_height) {
     const JDIMENSION first = jpeg_.output_scanline;
@@ -134,18 +141,18 @@ void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels) {
   constexpr std::int64_t margin = 4;
   auto left = static_cast<JDIMENSION>(std::max<std::int64_t>(box.left - margin, 0));
   auto width =
-      static_cast<JDIMENSION>(std::min(box.left + box.size.width + margin, header_.size.width)) -
+      static_cast<JDIMENSION>(std::min(box.left + box.size.width + margin, header.size.width)) -
       left;
   jpeg_crop_scanline(&jpeg_, &left, &width);  // It widens them to whole blocks.
   constexpr std::int64_t most_rows = 8;
   JSAMPARRAY rows = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
-                                            width * header_.channels, most_rows);
+                                            width * header.channels, most_rows);
   jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(box.top));
   for (std::int64_t y = 0; y < box.size.height;) {
     const auto wanted = static_cast<JDIMENSION>(std::min(most_rows, box.size.height - y));
     for (const JSAMPLE* row : std::span(rows, jpeg_read_scanlines(&jpeg_, rows, wanted))) {
-      pixels = std::copy_n(row + (box.left - left) * header_.channels,
-                           box.size.width * header_.channels, pixels);
+      pixels = std::copy_n(row + (box.left - left) * header.channels,
+                           box.size.width * header.channels, pixels);
       ++y;
     }
   }
@@ -159,7 +166,7 @@ void JpegDecoder::read_ink_rows(std::uint8_t* pixels) {
   const unsigned invert = jpeg_.saw_Adobe_marker != 0 ? 0 : 0xff;
   while (jpeg_.output_scanline < jpeg_.output_height) {
     jpeg_read_scanlines(&jpeg_, row, 1);
-    for (const JSAMPLE* inks = *row; inks < *row + header_.size.width * 4; inks += 4) {
+    for (const JSAMPLE* inks = *row; inks < *row + header.size.width * 4; inks += 4) {
       for (int channel = 0; channel < 3; ++channel) {
         const unsigned light = (inks[channel] ^ invert) * (inks[3] ^ invert);
         *pixels++ = static_cast<std::uint8_t>((light + 127) / 255);

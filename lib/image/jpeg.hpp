@@ -13,21 +13,14 @@
 
 namespace headrace::image {
 
-/// Reads one JPEG file, whose bytes must outlive it.
-class JpegDecoder {
+class JpegDecoder final : public Decoder {
  public:
-  /// With `grey`, it skips the file's colour where it can, which is faster than dropping it later.
-  JpegDecoder(std::string_view bytes, bool grey);
-  JpegDecoder(const JpegDecoder&) = delete;
-  JpegDecoder& operator=(const JpegDecoder&) = delete;
+  JpegDecoder(std::string_view bytes, Wanted wanted);
 
-  const Header& header() const { return header_; }
-  void read(std::uint8_t* pixels);
-
-  /// Writes the same pixels of a box as read() would, but skips most work on the others, and so
-  /// does not notice damage below the box. Returns false, having done nothing, if the file does not
-  /// suit.
-  bool read_box(const Box& box, std::uint8_t* pixels);
+  void read(std::uint8_t* pixels) override;
+  bool read_box(const Box& box, std::uint8_t* pixels) override;
+  int most_reduction() const override { return 8; }
+  void reduce(int factor) override;
 
  private:
   // A type of its own, so that it is freed when the constructor throws.
@@ -54,7 +47,6 @@ class JpegDecoder {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   Decompressor jpeg_;
-  Header header_;
   bool ends_properly_;
 };
 

@@ -91,6 +91,21 @@ void convert_channels_here(const std::uint8_t* from, int from_channels, std::int
   }
 }
 
+// A vector of 16 bytes holds five pixels, and a byte of the one before them. That lands on the next
+// pixel of the result, which is written later.
+void mirror_rgb_here(const std::uint8_t* row, std::int64_t width, std::uint8_t* out) {
+  const std::uint8_t* end = row + 3 * width;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::FixedTag<std::uint8_t, 16> d;
+  constexpr std::array<std::uint8_t, 16> order{13, 14, 15, 10, 11, 12, 7, 8,
+                                               9,  4,  5,  6,  1,  2,  3, 0};
+  for (const auto mirror = hn::LoadU(d, order.data()); end - row >= 16; end -= 15, out += 15) {
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, end - 16), mirror), d, out);
+  }
+#endif
+  for (; end > row; end -= 3) out = std::copy_n(end - 3, 3, out);
+}
+
 template <PngFilter Filter, class D, class V = hn::Vec<D>>
 HWY_INLINE V predict(D /*d*/, V left, V above, V corner) {
   if constexpr (Filter == PngFilter::sub) return left;
@@ -164,10 +179,10 @@ HWY_INLINE auto load_floats(D d, const float* from) {
   return hn::LoadU(d, from);
 }
 
-template <class D>
-HWY_INLINE auto load_floats(D d, const std::uint8_t* from) {
-  const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, D>(), from);
-  return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), bytes));
+template <class D, class Level>
+HWY_INLINE auto load_floats(D d, const Level* from) {
+  const auto levels = hn::LoadU(hn::Rebind<Level, D>(), from);
+  return hn::ConvertTo(d, hn::PromoteTo(hn::RebindToSigned<D>(), levels));
 }
 
 // Two vectors at a time, which share each weight and hide each other's latency.
@@ -203,6 +218,11 @@ HWY_INLINE void mix_rows_of(const T* rows, std::int64_t pitch, std::span<const f
 
 void mix_byte_rows_here(const std::uint8_t* rows, std::int64_t pitch,
                         std::span<const float> weights, std::int64_t length, float* out) {
+  mix_rows_of(rows, pitch, weights, length, out);
+}
+
+void mix_uint16_rows_here(const std::uint16_t* rows, std::int64_t pitch,
+                          std::span<const float> weights, std::int64_t length, float* out) {
   mix_rows_of(rows, pitch, weights, length, out);
 }
 
@@ -274,17 +294,27 @@ void filter_grey_row_here(const float* row, Filter filter, std::int64_t width, f
 
 #endif
 
-void round_to_bytes_here(const float* values, std::int64_t count, std::uint8_t* out) {
-  const hn::ScalableTag<float> d;
-  const hn::RebindToSigned<decltype(d)> integers;
-  const hn::Rebind<std::uint8_t, decltype(d)> bytes;
-  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
-  std::int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
+// Returns where a vector no longer fits.
+template <class D, class Level>
+HWY_INLINE std::int64_t round_from(D d, std::int64_t i, const float* values, std::int64_t count,
+                                   Level* out) {
+  const hn::Rebind<Level, D> levels;
+  for (const auto lanes = static_cast<std::int64_t>(hn::Lanes(d)); i + lanes <= count; i += lanes) {
     const auto raised = hn::Add(hn::LoadU(d, values + i), hn::Set(d, 0.5F));
-    hn::StoreU(hn::DemoteTo(bytes, hn::ConvertTo(integers, raised)), bytes, out + i);
+    hn::StoreU(hn::DemoteTo(levels, hn::ConvertTo(hn::RebindToSigned<D>(), raised)), levels,
+               out + i);
   }
-  for (; i < count; ++i) out[i] = static_cast<std::uint8_t>(std::min(values[i] + 0.5F, 255.0F));
+  return i;
+}
+
+void round_to_bytes_here(const float* values, std::int64_t count, std::uint8_t* out) {
+  const std::int64_t done = round_from(hn::ScalableTag<float>(), 0, values, count, out);
+  round_from(hn::CappedTag<float, 1>(), done, values, count, out);
+}
+
+void round_to_uint16_here(const float* values, std::int64_t count, std::uint16_t* out) {
+  const std::int64_t done = round_from(hn::ScalableTag<float>(), 0, values, count, out);
+  round_from(hn::CappedTag<float, 1>(), done, values, count, out);
 }
 
 }  // namespace
@@ -295,16 +325,23 @@ HWY_AFTER_NAMESPACE();
 namespace headrace::image {
 
 HWY_EXPORT(convert_channels_here);
+HWY_EXPORT(mirror_rgb_here);
 HWY_EXPORT(unfilter_row_here);
 HWY_EXPORT(mix_byte_rows_here);
+HWY_EXPORT(mix_uint16_rows_here);
 HWY_EXPORT(mix_float_rows_here);
 HWY_EXPORT(filter_row_here);
 HWY_EXPORT(filter_grey_row_here);
 HWY_EXPORT(round_to_bytes_here);
+HWY_EXPORT(round_to_uint16_here);
 
 void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t pixels,
                       std::uint8_t* to, int to_channels) {
   HWY_DYNAMIC_DISPATCH(convert_channels_here)(from, from_channels, pixels, to, to_channels);
+}
+
+void mirror_rgb(const std::uint8_t* row, std::int64_t width, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(mirror_rgb_here)(row, width, out);
 }
 
 void unfilter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t* above,
@@ -315,6 +352,11 @@ void unfilter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t*
 void mix_rows(const std::uint8_t* rows, std::int64_t pitch, std::span<const float> weights,
               std::int64_t length, float* out) {
   HWY_DYNAMIC_DISPATCH(mix_byte_rows_here)(rows, pitch, weights, length, out);
+}
+
+void mix_rows(const std::uint16_t* rows, std::int64_t pitch, std::span<const float> weights,
+              std::int64_t length, float* out) {
+  HWY_DYNAMIC_DISPATCH(mix_uint16_rows_here)(rows, pitch, weights, length, out);
 }
 
 void mix_rows(const float* rows, std::int64_t pitch, std::span<const float> weights,
@@ -329,6 +371,10 @@ void filter_row(const float* row, std::int64_t channels, const Filter& filter, s
 
 void filter_grey_row(const float* row, const Filter& filter, std::int64_t width, float* out) {
   HWY_DYNAMIC_DISPATCH(filter_grey_row_here)(row, filter, width, out);
+}
+
+void round_to_uint16(const float* values, std::int64_t count, std::uint16_t* out) {
+  HWY_DYNAMIC_DISPATCH(round_to_uint16_here)(values, count, out);
 }
 
 void round_to_bytes(const float* values, std::int64_t count, std::uint8_t* out) {

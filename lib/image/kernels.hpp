@@ -13,6 +13,9 @@ namespace headrace::image {
 void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t pixels,
                       std::uint8_t* to, int to_channels);
 
+/// Writes a row of pixels of three bytes from its last to its first.
+void mirror_rgb(const std::uint8_t* row, std::int64_t width, std::uint8_t* out);
+
 /// PNG's filter types, by their numbers.
 enum class PngFilter : std::uint8_t { none, sub, up, average, paeth };
 
@@ -40,6 +43,8 @@ constexpr std::int64_t kernel_slack = 4;
 /// The weighted sum of rows of `length` values that start `pitch` apart.
 void mix_rows(const std::uint8_t* rows, std::int64_t pitch, std::span<const float> weights,
               std::int64_t length, float* out);
+void mix_rows(const std::uint16_t* rows, std::int64_t pitch, std::span<const float> weights,
+              std::int64_t length, float* out);
 void mix_rows(const float* rows, std::int64_t pitch, std::span<const float> weights,
               std::int64_t length, float* out);
 
@@ -50,7 +55,8 @@ void filter_row(const float* row, std::int64_t channels, const Filter& filter, s
 /// The same for one channel, but faster. Every output reads a whole stride of inputs.
 void filter_grey_row(const float* row, const Filter& filter, std::int64_t width, float* out);
 
-/// The values must be from 0 to 255, give or take a rounding error.
+/// To the nearest that the type holds.
 void round_to_bytes(const float* values, std::int64_t count, std::uint8_t* out);
+void round_to_uint16(const float* values, std::int64_t count, std::uint16_t* out);
 
 }  // namespace headrace::image

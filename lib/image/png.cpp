@@ -35,7 +35,8 @@ void PngDecoder::supply_bytes(png_structp png, png_bytep into, std::size_t count
   unread.remove_prefix(count);
 }
 
-PngDecoder::PngDecoder(std::string_view bytes) : unread_(bytes) {
+PngDecoder::PngDecoder(std::string_view bytes, Wanted wanted)
+    : unread_(bytes), gives_indices_(wanted == Wanted::indices) {
   const auto ignore_warning = [](png_structp, png_const_charp) {};
   handles_.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, fail, ignore_warning);
   handles_.info = png_create_info_struct(handles_.png);
@@ -59,21 +60,22 @@ void PngDecoder::read_header() {
   const bool colour = (type & PNG_COLOR_MASK_COLOR) != 0;
   const bool alpha =
       (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
-  header_.size = {png_get_image_height(png, info), png_get_image_width(png, info)};
-  header_.channels = (colour ? 3 : 1) + (alpha ? 1 : 0);
-  is_plain_ = png_get_bit_depth(png, info) == 8 && type != PNG_COLOR_TYPE_PALETTE &&
-              png_get_channels(png, info) == header_.channels &&
+  header.size = {png_get_image_height(png, info), png_get_image_width(png, info)};
+  header.channels =
+      gives_indices_ ? png_get_channels(png, info) : (colour ? 3 : 1) + (alpha ? 1 : 0);
+  header.has_16_bits = png_get_bit_depth(png, info) == 16;
+  is_plain_ = png_get_bit_depth(png, info) == 8 && png_get_channels(png, info) == header.channels &&
               png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
 
   png_uint_32 exif_size = 0;
   png_bytep exif = nullptr;
-  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) header_.exif = {exif, exif_size};
+  if (png_get_eXIf_1(png, info, &exif_size, &exif) != 0) header.exif = {exif, exif_size};
 }
 
 void PngDecoder::read(std::uint8_t* pixels) {
   // libpng stops after the length and the type of the first chunk of pixels.
   const std::string_view chunks(unread_.data() - 8, unread_.size() + 8);
-  if (is_plain_ && read_plain_png(chunks, header_, pixels)) return;
+  if (is_plain_ && read_plain_png(chunks, header, pixels)) return;
   png_set_scale_16(handles_.png);
   guarded([&] { read_rows(pixels, 1); });
 }
@@ -85,14 +87,14 @@ void PngDecoder::read_16_bits(std::uint16_t* pixels) {
 
 void PngDecoder::read_rows(std::uint8_t* pixels, std::size_t value_bytes) const {
   png_structp png = handles_.png;
-  png_set_expand(png);
+  gives_indices_ ? png_set_packing(png) : png_set_expand(png);
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, handles_.info);
 
-  const std::size_t row_bytes = header_.size.width * header_.channels * value_bytes;
+  const std::size_t row_bytes = header.size.width * header.channels * value_bytes;
   if (png_get_rowbytes(png, handles_.info) != row_bytes) png_error(png, "its rows are malformed");
   for (int pass = 0; pass < passes; ++pass) {
-    for (std::int64_t y = 0; y < header_.size.height; ++y) {
+    for (std::int64_t y = 0; y < header.size.height; ++y) {
       png_read_row(png, pixels + y * row_bytes, nullptr);
     }
   }

@@ -10,19 +10,12 @@
 
 namespace headrace::image {
 
-/// Reads one PNG file, whose bytes must outlive it.
-class PngDecoder {
+class PngDecoder final : public Decoder {
  public:
-  explicit PngDecoder(std::string_view bytes);
-  PngDecoder(const PngDecoder&) = delete;
-  PngDecoder& operator=(const PngDecoder&) = delete;
+  PngDecoder(std::string_view bytes, Wanted wanted);
 
-  const Header& header() const { return header_; }
-  void read(std::uint8_t* pixels);
-
-  /// If the file has 16 bits a channel, the second reads them all, in place of read().
-  bool has_16_bits() const { return png_get_bit_depth(handles_.png, handles_.info) == 16; }
-  void read_16_bits(std::uint16_t* pixels);
+  void read(std::uint8_t* pixels) override;
+  void read_16_bits(std::uint16_t* pixels) override;
 
  private:
   // A member of its own, so that it is freed when the constructor throws.
@@ -46,7 +39,7 @@ class PngDecoder {
   std::string_view unread_;
   std::array<char, 200> failure_{};
   Handles handles_;
-  Header header_;
+  bool gives_indices_;
   bool is_plain_ = false;
 };
 

@@ -7,7 +7,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "lib/core/values.hpp"
+#include "lib/image/kernels.hpp"
+#include "lib/image/pixel_bytes.hpp"
 
 namespace headrace::image {
 namespace {
@@ -18,14 +19,6 @@ struct Axis {
   std::int64_t stride = 0;  // In bytes; negative to go backwards.
 };
 
-std::int64_t pixel_bytes_of(const Tensor& image) {
-  return image.shape()[2] * static_cast<std::int64_t>(width_of(image.dtype()));
-}
-
-template <std::int64_t Number>
-using Constant = std::integral_constant<std::int64_t, Number>;
-
-// `Bytes` is a Constant for the usual sizes, which makes each memcpy a plain move.
 template <class Bytes>
 void gather_cells(const std::byte* from, Axis rows, Axis columns, Bytes bytes, std::byte* to) {
   // Reading down columns, a narrow band keeps the source's cache lines in use from row to row.
@@ -46,19 +39,16 @@ void gather_cells(const std::byte* from, Axis rows, Axis columns, Bytes bytes, s
 // Packs a grid of cells, each of `bytes` bytes, densely into `to`.
 void gather_grid(const std::byte* from, Axis rows, Axis columns, std::int64_t bytes,
                  std::byte* to) {
-  const auto gather = [&](auto size) { gather_cells(from, rows, columns, size, to); };
   if (columns.stride == bytes) {
     gather_cells(from, {}, rows, columns.size * bytes, to);
-  } else if (bytes == 1) {
-    gather(Constant<1>());
-  } else if (bytes == 3) {
-    gather(Constant<3>());
-  } else if (bytes == 4) {
-    gather(Constant<4>());
-  } else if (bytes == 12) {
-    gather(Constant<12>());
+  } else if (bytes == 3 && columns.stride == -bytes) {
+    for (std::int64_t y = 0; y < rows.size; ++y) {
+      const std::byte* row = from + y * rows.stride - (columns.size - 1) * bytes;
+      mirror_rgb(reinterpret_cast<const std::uint8_t*>(row), columns.size,
+                 reinterpret_cast<std::uint8_t*>(to + y * columns.size * bytes));
+    }
   } else {
-    gather(bytes);
+    with_pixel_bytes(bytes, [&](auto size) { gather_cells(from, rows, columns, size, to); });
   }
 }
 
@@ -83,10 +73,12 @@ void copy_overlap(const Tensor& image, const Box& box, Tensor& out) {
   const std::int64_t bytes = (std::min(box.left + box.size.width, size.width) - left) * pixel;
   if (bytes <= 0) return;
   const std::int64_t bottom = std::min(box.top + box.size.height, size.height);
-  for (std::int64_t y = std::max<std::int64_t>(box.top, 0); y < bottom; ++y) {
-    std::memcpy(&out.bytes()[((y - box.top) * box.size.width + left - box.left) * pixel],
-                &image.bytes()[(y * size.width + left) * pixel], bytes);
-  }
+  for_each_frame(image, out, [&](const std::byte* from, std::byte* to) {
+    for (std::int64_t y = std::max<std::int64_t>(box.top, 0); y < bottom; ++y) {
+      std::memcpy(to + ((y - box.top) * box.size.width + left - box.left) * pixel,
+                  from + (y * size.width + left) * pixel, bytes);
+    }
+  });
 }
 
 }  // namespace
@@ -99,21 +91,20 @@ void turn(const Tensor& image, const Turn& how, Tensor& out) {
   const std::int64_t top = how.up_down ? height - 1 : 0;
   const std::int64_t left = how.left_right ? width - 1 : 0;
   if (how.transpose) std::swap(rows, columns);
-  out.reset(image.dtype(), {rows.size, columns.size, image.shape()[2]});
-  if (out.size() == 0) return;
-  gather_grid(&image.bytes()[(top * width + left) * pixel], rows, columns, pixel,
-              out.bytes().data());
+  out.reset(image.dtype(), with_image_size(image.shape(), {rows.size, columns.size}));
+  for_each_frame(image, out, [&](const std::byte* from, std::byte* to) {
+    gather_grid(from + (top * width + left) * pixel, rows, columns, pixel, to);
+  });
 }
 
 void crop(const Tensor& image, const Box& box, Tensor& out) {
-  out.reset(image.dtype(), {box.size.height, box.size.width, image.shape()[2]});
+  out.reset(image.dtype(), with_image_size(image.shape(), box.size));
   copy_overlap(image, box, out);
 }
 
 void crop_or_pad(const Tensor& image, const Box& box, const Tensor& fill, Tensor& out) {
   with_type(image.dtype(), [&]<class T>(std::type_identity<T>) {
-    std::ranges::fill(out.reset<T>({box.size.height, box.size.width, image.shape()[2]}),
-                      fill.item<T>());
+    std::ranges::fill(out.reset<T>(with_image_size(image.shape(), box.size)), fill.item<T>());
   });
   copy_overlap(image, box, out);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-// Moving pixels without changing them. These take any numeric type, and write to another tensor
-// than they read, in the memory that it has.
+// Moving pixels without changing them. These take images and stacks of any numeric type, and write
+// to another tensor than they read, in the memory that it has.
 
 #include <cstddef>
 #include <headrace/tensor.hpp>

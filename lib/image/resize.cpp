@@ -2,170 +2,210 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <headrace/error.hpp>
 #include <type_traits>
 #include <vector>
 
-#include "lib/image/fixed_point.hpp"
-#include "lib/image/kernels.hpp"
+#include "lib/image/pixel_bytes.hpp"
 #include "lib/image/rearrange.hpp"
 
 namespace headrace::image {
 namespace {
 
-constexpr std::int64_t round_up_to_4(std::int64_t number) { return (number + 3) / 4 * 4; }
+struct Stretches {
+  Stretches(const Scaling& how, const Sampling& sampling, int reduction)
+      : down({how.source.top, how.source.size.height}, how.scaled.height,
+             {how.window.top, how.window.size.height}, reduction, sampling),
+        across({how.source.left, how.source.size.width}, how.scaled.width,
+               {how.window.left, how.window.size.width}, reduction, sampling) {}
 
-// The triangle filter along one axis. When shrinking with antialiasing, it widens by the same
-// factor, so that every input counts. At the edges, the weights that remain are scaled to sum to 1.
-class TriangleFilter {
+  Box used() const {
+    const FilterSpan rows = down.used();
+    const FilterSpan columns = across.used();
+    return {rows.first, columns.first, {rows.count, columns.count}};
+  }
+
+  Stretch down;
+  Stretch across;
+};
+
+/// Scales frame after frame alike. Each thread keeps one, for its memory.
+class Scaler {
  public:
-  void build(std::int64_t inputs, std::int64_t outputs, bool antialias) {
-    const double step = static_cast<double>(inputs) / static_cast<double>(outputs);
-    const double radius = antialias ? std::max(step, 1.0) : 1.0;
-    most_ = std::min(inputs, static_cast<std::int64_t>(std::ceil(2 * radius)));
-    stride_ = round_up_to_4(most_);
-    spans_.assign(round_up_to_4(outputs), {});
-    weights_.assign(spans_.size() * stride_, 0);
-    for (std::int64_t i = 0; i < outputs; ++i) {
-      const double centre = (static_cast<double>(i) + 0.5) * step - 0.5;
-      const auto first = std::max<std::int64_t>(floor_of(centre - radius) + 1, 0);
-      const auto end = std::min(-floor_of(-centre - radius), inputs);
-      spans_[i] = {first, std::min(end - first, most_)};
-      weigh(spans_[i], centre, radius, &weights_[i * stride_]);
-    }
-  }
-
-  // Loops of one length are predicted better. This adds zero weights, so the inputs must be finite.
-  void equalise_spans() {
-    for (FilterSpan& span : spans_) span.count = most_;
-  }
-
-  Filter view() const { return {spans_.data(), weights_.data(), stride_}; }
-  std::int64_t taps() const { return most_; }
-
-  FixedFilter in_fixed_point() {
-    fixed_weights_.resize(spans_.size() * most_ * 4);
-    auto fixed = fixed_weights_.begin();
-    for (std::size_t first = 0; first < weights_.size(); first += stride_) {
-      for (const float weight : std::span(&weights_[first], most_)) {
-        const float scaled = std::min(weight * 32768 + 0.5F, 32767.0F);
-        fixed = std::fill_n(fixed, 4, static_cast<std::int16_t>(scaled));
-      }
-    }
-    return {spans_.data(), fixed_weights_.data(), most_};
+  void scale(const Tensor& pixels, const Box& held, const Stretches& stretches,
+             Interpolation method, Tensor& out) {
+    const Box used = stretches.used();
+    from_ = used.size;
+    to_ = {stretches.down.outputs(), stretches.across.outputs()};
+    channels_ = channels_of_image(pixels.shape());
+    pitch_ = held.size.width * channels_;
+    pixel_bytes_ = pixel_bytes_of(pixels);
+    const auto scale_frame = prepare(stretches, method, pixels.dtype());
+    const std::int64_t corner =
+        ((used.top - held.top) * held.size.width + used.left - held.left) * pixel_bytes_;
+    out.reset(pixels.dtype(), with_image_size(pixels.shape(), to_));
+    for_each_frame(pixels, out, [&](const std::byte* from, std::byte* to) {
+      (this->*scale_frame)(from + corner, to);
+    });
   }
 
  private:
-  // std::floor is a library call in code for the baseline x86-64.
-  static std::int64_t floor_of(double value) {
-    const auto cut = static_cast<std::int64_t>(value);
-    return static_cast<double>(cut) > value ? cut - 1 : cut;
-  }
+  using ScaleFrame = void (Scaler::*)(const std::byte* corner, std::byte* to);
 
-  static void weigh(const FilterSpan& span, double centre, double radius, float* weights) {
-    double sum = 0;
-    for (std::int64_t k = 0; k < span.count; ++k) {
-      const double weight = radius - std::abs(static_cast<double>(span.first + k) - centre);
-      weights[k] = static_cast<float>(weight);
-      sum += weight;
+  ScaleFrame prepare(const Stretches& stretches, Interpolation method, DType dtype) {
+    if (method == Interpolation::nearest) {
+      stretches.down.find_nearest(nearest_rows_);
+      stretches.across.find_nearest(nearest_columns_);
+      return &Scaler::pick_nearest;
     }
-    const auto scale = static_cast<float>(1 / sum);
-    for (std::int64_t k = 0; k < span.count; ++k) weights[k] *= scale;
+    down_.build(stretches.down);
+    across_.build(stretches.across);
+    if (dtype == DType::uint8 && method == Interpolation::bilinear &&
+        (channels_ == 3 || channels_ == 4) &&
+        std::max(stretches.down.taps(), stretches.across.taps()) <= most_fixed_taps) {
+      fixed_down_ = down_.in_fixed_point();
+      fixed_across_ = across_.in_fixed_point();
+      return &Scaler::scale_in_fixed_point;
+    }
+    mixed_.assign((from_.width + across_.view().stride) * channels_ + kernel_slack, 0);
+    scaled_.resize(to_.width * channels_ + kernel_slack);
+    if (dtype == DType::float32) return &Scaler::scale_down_then_across<float>;
+    across_.equalise_spans();
+    if (dtype == DType::uint16) return &Scaler::scale_down_then_across<std::uint16_t>;
+    return method == Interpolation::bicubic ? &Scaler::scale_across_then_down
+                                            : &Scaler::scale_down_then_across<std::uint8_t>;
   }
 
-  std::int64_t most_ = 0;
-  std::int64_t stride_ = 0;
-  std::vector<FilterSpan> spans_;
-  std::vector<float> weights_;
-  std::vector<std::int16_t> fixed_weights_;
-};
+  void pick_nearest(const std::byte* corner, std::byte* to) {
+    const std::int64_t row_bytes = pitch_ / channels_ * pixel_bytes_;
+    with_pixel_bytes(pixel_bytes_, [&](auto bytes) {
+      for (const std::int64_t y : nearest_rows_) {
+        for (const std::int64_t x : nearest_columns_) {
+          std::memcpy(to, corner + y * row_bytes + x * bytes, bytes);
+          to += bytes;
+        }
+      }
+    });
+  }
 
-// Kept by each thread between images. It grows with their sides, not their areas.
-struct ResizeMemory {
-  TriangleFilter down;
-  TriangleFilter across;
-  std::vector<float> mixed;
-  std::vector<float> scaled;
-  std::vector<std::int16_t> fixed_mixed;
-  std::vector<std::int16_t> fixed_scaled;
-};
+  /// From mixed_ into scaled_.
+  void filter_across(bool is_finite) {
+    if (is_finite && channels_ == 1) {
+      filter_grey_row(mixed_.data(), across_.view(), to_.width, scaled_.data());
+    } else {
+      filter_row(mixed_.data(), channels_, across_.view(), to_.width, scaled_.data());
+    }
+  }
 
-// Each output row is a mix of input rows, which vectorises fully, scaled along its length. In that
-// order the slower second step runs on the fewer rows when shrinking, and no image-sized buffer
-// lies between the two.
-template <class T>
-void resize_rows(const Tensor& image, const Box& box, const Size& size, ResizeMemory& memory,
-                 T* out) {
-  constexpr bool bytes = std::is_same_v<T, std::uint8_t>;
-  const std::int64_t channels = image.shape()[2];
-  const std::int64_t pitch = image.shape()[1] * channels;
-  const std::int64_t out_pitch = size.width * channels;
-  const T* corner = &image.values<T>()[box.top * pitch + box.left * channels];
-
-  if (bytes) memory.across.equalise_spans();
-  const Filter down = memory.down.view();
-  const Filter across = memory.across.view();
-  memory.mixed.assign((box.size.width + across.stride) * channels + kernel_slack, 0);
-  memory.scaled.resize(out_pitch + kernel_slack);
-
-  for (std::int64_t y = 0; y < size.height; ++y, out += out_pitch) {
+  template <class T>
+  void mix_down(const T* rows, std::int64_t pitch, std::int64_t y, std::int64_t width, float* out) {
+    const Filter down = down_.view();
     const auto [first, count] = down.spans[y];
-    mix_rows(corner + first * pitch, pitch, {down.weights + y * down.stride, std::size_t(count)},
-             box.size.width * channels, memory.mixed.data());
-    if (bytes && channels == 1) {
-      filter_grey_row(memory.mixed.data(), across, size.width, memory.scaled.data());
-    } else {
-      filter_row(memory.mixed.data(), channels, across, size.width, memory.scaled.data());
-    }
-    if constexpr (bytes) {
-      round_to_bytes(memory.scaled.data(), out_pitch, out);
-    } else {
-      std::copy_n(memory.scaled.data(), out_pitch, out);
+    mix_rows(rows + first * pitch, pitch, {down.weights + y * down.stride, std::size_t(count)},
+             width * channels_, out);
+  }
+
+  // Each output row is a mix of input rows, which vectorises fully, scaled along its length. In
+  // that order the slower second step runs on the fewer rows when shrinking, and no image-sized
+  // buffer lies between the two.
+  template <class T>
+  void scale_down_then_across(const std::byte* corner, std::byte* to) {
+    const std::int64_t length = to_.width * channels_;
+    T* out = reinterpret_cast<T*>(to);
+    for (std::int64_t y = 0; y < to_.height; ++y, out += length) {
+      mix_down(reinterpret_cast<const T*>(corner), pitch_, y, from_.width, mixed_.data());
+      filter_across(std::integral<T>);
+      if constexpr (std::same_as<T, std::uint8_t>) {
+        round_to_bytes(scaled_.data(), length, out);
+      } else if constexpr (std::same_as<T, std::uint16_t>) {
+        round_to_uint16(scaled_.data(), length, out);
+      } else {
+        std::copy_n(scaled_.data(), length, out);
+      }
     }
   }
-}
 
-void resize_colour_rows(const Tensor& image, const Box& box, const Size& size, ResizeMemory& memory,
-                        std::uint8_t* out) {
-  const std::int64_t channels = image.shape()[2];
-  const std::int64_t pitch = image.shape()[1] * channels;
-  const std::int64_t out_pitch = size.width * channels;
-  const std::uint8_t* corner = &image.values<std::uint8_t>()[box.top * pitch + box.left * channels];
-
-  const FixedFilter down = memory.down.in_fixed_point();
-  const FixedFilter across = memory.across.in_fixed_point();
-  memory.fixed_mixed.resize((box.size.width + across.taps) * channels + kernel_slack);
-  memory.fixed_scaled.resize(out_pitch + kernel_slack);
-  std::int16_t* const mixed = memory.fixed_mixed.data();
-  std::int16_t* const scaled = memory.fixed_scaled.data();
-  for (std::int64_t y = 0; y < size.height; ++y, out += out_pitch) {
-    mix_fixed_rows(corner, pitch, down, y, box.size.width * channels, mixed);
-    filter_fixed_row(mixed, channels, across, size.width, scaled);
-    round_fixed_to_bytes(scaled, out_pitch, out);
+  // A cubic overshoots at sharp edges. Pillow clips that after each step, so its order shows.
+  void scale_across_then_down(const std::byte* corner, std::byte* to) {
+    const std::int64_t length = to_.width * channels_;
+    std::uint8_t* const rows = narrowed_.reset<std::uint8_t>({from_.height, length}).data();
+    for (std::int64_t y = 0; y < from_.height; ++y) {
+      constexpr float all = 1;
+      mix_rows(reinterpret_cast<const std::uint8_t*>(corner) + y * pitch_, pitch_, {&all, 1},
+               from_.width * channels_, mixed_.data());
+      filter_across(true);
+      round_to_bytes(scaled_.data(), length, rows + y * length);
+    }
+    for (std::int64_t y = 0; y < to_.height; ++y) {
+      mix_down(rows, length, y, to_.width, scaled_.data());
+      round_to_bytes(scaled_.data(), length, reinterpret_cast<std::uint8_t*>(to) + y * length);
+    }
   }
+
+  void scale_in_fixed_point(const std::byte* corner, std::byte* to) {
+    const std::int64_t length = to_.width * channels_;
+    fixed_mixed_.resize((from_.width + fixed_across_.taps) * channels_ + kernel_slack);
+    fixed_scaled_.resize(length + kernel_slack);
+    for (std::int64_t y = 0; y < to_.height; ++y) {
+      mix_fixed_rows(reinterpret_cast<const std::uint8_t*>(corner), pitch_, fixed_down_, y,
+                     from_.width * channels_, fixed_mixed_.data());
+      filter_fixed_row(fixed_mixed_.data(), channels_, fixed_across_, to_.width,
+                       fixed_scaled_.data());
+      round_fixed_to_bytes(fixed_scaled_.data(), length,
+                           reinterpret_cast<std::uint8_t*>(to) + y * length);
+    }
+  }
+
+  Size from_;  // The inputs that are used.
+  Size to_;
+  std::int64_t channels_ = 0;
+  std::int64_t pitch_ = 0;  // In values.
+  std::int64_t pixel_bytes_ = 0;
+
+  FilterWeights down_;
+  FilterWeights across_;
+  FixedFilter fixed_down_;
+  FixedFilter fixed_across_;
+  std::vector<std::int64_t> nearest_rows_;
+  std::vector<std::int64_t> nearest_columns_;
+
+  std::vector<float> mixed_;
+  std::vector<float> scaled_;
+  std::vector<std::int16_t> fixed_mixed_;
+  std::vector<std::int16_t> fixed_scaled_;
+  Tensor narrowed_;
+};
+
+/// The window's place in the image, if nothing is scaled.
+Box unscaled_window(const Scaling& how) {
+  return {how.source.top + how.window.top, how.source.left + how.window.left, how.window.size};
 }
 
 }  // namespace
 
+Excerpt excerpt_for(const Scaling& scaling, const Sampling& sampling, int reduction) {
+  if (scaling.scaled == scaling.source.size) return {unscaled_window(scaling)};
+  return {Stretches(scaling, sampling, reduction).used(), reduction};
+}
+
+void resize(const Tensor& pixels, const Excerpt& excerpt, const Scaling& scaling,
+            const Sampling& sampling, Tensor& out) {
+  if (scaling.scaled == scaling.source.size) {
+    const auto [top, left, size] = unscaled_window(scaling);
+    crop(pixels, {top - excerpt.box.top, left - excerpt.box.left, size}, out);
+    return;
+  }
+  thread_local Scaler scaler;
+  scaler.scale(pixels, excerpt.box, Stretches(scaling, sampling, excerpt.reduction),
+               sampling.method, out);
+}
+
 void resize(const Tensor& image, const Box& box, const Size& size, bool antialias, Tensor& out) {
   if (image.size() == 0) throw Error("an image with no pixels cannot be scaled.");
   check_pixel_count(size);
-  if (size == box.size) {
-    crop(image, box, out);
-    return;
-  }
-  static thread_local ResizeMemory memory;
-  memory.down.build(box.size.height, size.height, antialias);
-  memory.across.build(box.size.width, size.width, antialias);
-  const Shape shape{size.height, size.width, image.shape()[2]};
-  const bool is_colour = image.dtype() == DType::uint8 && (shape[2] == 3 || shape[2] == 4);
-  if (is_colour && std::max(memory.down.taps(), memory.across.taps()) <= most_fixed_taps) {
-    resize_colour_rows(image, box, size, memory, out.reset<std::uint8_t>(shape).data());
-  } else if (image.dtype() == DType::uint8) {
-    resize_rows(image, box, size, memory, out.reset<std::uint8_t>(shape).data());
-  } else {
-    resize_rows(image, box, size, memory, out.reset<float>(shape).data());
-  }
+  resize(image, {.box = {.size = size_of_image(image.shape())}}, {box, size, {.size = size}},
+         {.antialias = antialias}, out);
 }
 
 std::int64_t scale_side(std::int64_t side, std::int64_t from, std::int64_t to) {

@@ -2,13 +2,30 @@
 
 #include <headrace/tensor.hpp>
 
+#include "lib/image/filter.hpp"
 #include "lib/image/image.hpp"
 
 namespace headrace::image {
 
-/// Scales the pixels in `box` of a uint8 or float32 image to `size`, as if they were the whole
-/// image. The filter is tf.image.resize's bilinear one, and uint8 results are rounded. The box must
-/// lie within the image. Throws Error if it is empty, or if `size` is past the pixel limit.
+/// The pixels in `source` are scaled to `scaled`, as if they were the whole image, and `window` is
+/// taken from that.
+struct Scaling {
+  Box source{};
+  Size scaled{};
+  Box window{};
+};
+
+/// The part of the image that resize() reads.
+Excerpt excerpt_for(const Scaling& scaling, const Sampling& sampling, int reduction);
+
+/// Scales an image or a stack, of which `pixels` may be an excerpt. The source must lie within the
+/// image and the window within the scaled size, and neither may be empty. Nearest takes any numeric
+/// type, and the others uint8, uint16 and float32. Whole numbers are rounded.
+void resize(const Tensor& pixels, const Excerpt& excerpt, const Scaling& scaling,
+            const Sampling& sampling, Tensor& out);
+
+/// Scales the pixels in `box` to `size`, bilinearly. Throws Error if the image is empty, or if
+/// `size` is past the pixel limit.
 void resize(const Tensor& image, const Box& box, const Size& size, bool antialias, Tensor& out);
 
 /// What `side` becomes when another side goes from `from` to `to`: rounded, and at least 1.

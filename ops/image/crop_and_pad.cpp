@@ -2,11 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "lib/core/values.hpp"
-#include "lib/image/rearrange.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/plan/by_name.hpp"
-#include "ops/rows/add_step.hpp"
+#include "ops/image/geometry.hpp"
 
 namespace headrace {
 namespace {
@@ -35,132 +32,123 @@ void require_fit(const image::Box& inner, const image::Size& outer, std::string_
   check(inner.left, inner.size.width, outer.width, "wide");
 }
 
-auto infer_crop(const image::Box& box) {
-  return [box](DType& dtype, Shape& shape) {
-    image::require_image(dtype, shape);
-    require_fit(box, image::size_of_image(shape), "crop", "image");
-    shape = {box.size.height, box.size.width, shape[2]};
+auto size_after_crop(const image::Box& box) {
+  return [box](const image::Size& size) {
+    require_fit(box, size, "crop", "image");
+    return box.size;
   };
 }
 
-// Throws Error if the type cannot hold the value. The result lasts until this thread's next call.
-const Tensor& fill_of_type(DType dtype, const Tensor& value) {
-  thread_local Tensor fill;
-  convert_values(value, dtype, fill);
-  return fill;
+auto always_cut(const image::Box& box) {
+  return [box](const image::Size& size, Random&) { return image::cut_from(size, box); };
 }
 
-Arguments arguments_of(const image::Box& box, double value = 0) {
+Arguments arguments_of(const image::Box& box) {
   return {{"offset_height", box.top},
           {"offset_width", box.left},
           {"height", box.size.height},
-          {"width", box.size.width},
-          option("value", value)};
+          {"width", box.size.width}};
+}
+
+PadImageOptions pad_image_options(const Call& call) {
+  return with_moved_fields(call, PadImageOptions{call.number("value"), call.number("mask_value")});
 }
 
 }  // namespace
 
-Dataset Dataset::crop_to_bounding_box(std::string_view field, std::int64_t offset_height,
+Dataset Dataset::crop_to_bounding_box(const FieldNames& images, std::int64_t offset_height,
                                       std::int64_t offset_width, std::int64_t target_height,
-                                      std::int64_t target_width) const {
+                                      std::int64_t target_width,
+                                      const CropImageOptions& options) const {
   const image::Box box{offset_height, offset_width, {target_height, target_width}};
   check_box_arguments("crop_to_bounding_box", box);
-  const auto apply = [box](Tensor& in, Tensor& out, Random&) { image::crop(in, box, out); };
-  return add_field_step(*this, field,
-                        {.name = "crop_to_bounding_box",
-                         .arguments = arguments_of(box),
-                         .infer = infer_crop(box),
-                         .apply = apply});
+  return add_geometry(*this, {.name = "crop_to_bounding_box",
+                              .arguments = arguments_of(box),
+                              .fields = MovedFields::of(images, options),
+                              .size_after = size_after_crop(box),
+                              .choose = always_cut(box)});
 }
 
-Dataset Dataset::random_crop(std::string_view field, std::int64_t height,
-                             std::int64_t width) const {
-  const image::Size size{height, width};
-  image::require_target_size("random_crop", size);
-  const auto apply = [size](Tensor& in, Tensor& out, Random& random) {
-    const std::int64_t top = random.below(in.shape()[0] - size.height + 1);
-    const std::int64_t left = random.below(in.shape()[1] - size.width + 1);
-    image::crop(in, {top, left, size}, out);
+Dataset Dataset::random_crop(const FieldNames& images, std::int64_t height, std::int64_t width,
+                             const CropImageOptions& options) const {
+  const image::Size crop{height, width};
+  image::require_target_size("random_crop", crop);
+  const auto choose = [crop](const image::Size& size, Random& random) {
+    const std::int64_t top = random.below(size.height - crop.height + 1);
+    const std::int64_t left = random.below(size.width - crop.width + 1);
+    return image::cut_from(size, {top, left, crop});
   };
-  return add_field_step(*this, field,
-                        {.name = "random_crop",
-                         .arguments = {{"height", height}, {"width", width}},
-                         .random = true,
-                         .infer = infer_crop({.size = size}),
-                         .apply = apply});
+  return add_geometry(*this, {.name = "random_crop",
+                              .arguments = {{"height", height}, {"width", width}},
+                              .fields = MovedFields::of(images, options),
+                              .random = true,
+                              .size_after = size_after_crop({.size = crop}),
+                              .choose = choose});
 }
 
-Dataset Dataset::pad_to_bounding_box(std::string_view field, std::int64_t offset_height,
+Dataset Dataset::pad_to_bounding_box(const FieldNames& images, std::int64_t offset_height,
                                      std::int64_t offset_width, std::int64_t target_height,
                                      std::int64_t target_width,
                                      const PadImageOptions& options) const {
   const image::Box box{offset_height, offset_width, {target_height, target_width}};
   check_box_arguments("pad_to_bounding_box", box);
-  const Tensor value(options.value);
-  const auto infer = [box, value](DType& dtype, Shape& shape) {
-    image::require_image(dtype, shape);
-    require_fit({box.top, box.left, image::size_of_image(shape)}, box.size, "image", "target");
-    fill_of_type(dtype, value);
-    shape = {box.size.height, box.size.width, shape[2]};
+  const auto size_after = [box](const image::Size& size) {
+    require_fit({box.top, box.left, size}, box.size, "image", "target");
+    return box.size;
   };
-  const auto apply = [box, value](Tensor& in, Tensor& out, Random&) {
-    image::crop_or_pad(in, {-box.top, -box.left, box.size}, fill_of_type(in.dtype(), value), out);
-  };
-  return add_field_step(*this, field,
-                        {.name = "pad_to_bounding_box",
-                         .arguments = arguments_of(box, options.value),
-                         .infer = infer,
-                         .apply = apply});
+  return add_geometry(*this, {.name = "pad_to_bounding_box",
+                              .arguments = arguments_of(box),
+                              .fields = MovedFields::of(images, options),
+                              .coverage = Coverage::all,
+                              .value = options.value,
+                              .mask_value = options.mask_value,
+                              .size_after = size_after,
+                              .choose = always_cut({-box.top, -box.left, box.size})});
 }
 
-Dataset Dataset::resize_with_crop_or_pad(std::string_view field, std::int64_t target_height,
+Dataset Dataset::resize_with_crop_or_pad(const FieldNames& images, std::int64_t target_height,
                                          std::int64_t target_width,
                                          const PadImageOptions& options) const {
-  const image::Size size{target_height, target_width};
-  image::require_target_size("resize_with_crop_or_pad", size);
-  const Tensor value(options.value);
-  const auto infer = [size, value](DType& dtype, Shape& shape) {
-    image::require_image(dtype, shape);
-    fill_of_type(dtype, value);
-    shape = {size.height, size.width, shape[2]};
-  };
-  const auto apply = [size, value](Tensor& in, Tensor& out, Random&) {
+  const image::Size target{target_height, target_width};
+  image::require_target_size("resize_with_crop_or_pad", target);
+  const auto choose = [target](const image::Size& size, Random&) {
     // Division towards zero puts an odd pixel at the end, whether it is cut or added.
-    const image::Box box{(in.shape()[0] - size.height) / 2, (in.shape()[1] - size.width) / 2, size};
-    image::crop_or_pad(in, box, fill_of_type(in.dtype(), value), out);
+    return image::cut_from(
+        size, {(size.height - target.height) / 2, (size.width - target.width) / 2, target});
   };
-  return add_field_step(*this, field,
-                        {.name = "resize_with_crop_or_pad",
-                         .arguments = {{"height", target_height},
-                                       {"width", target_width},
-                                       option("value", options.value)},
-                         .infer = infer,
-                         .apply = apply});
+  return add_geometry(*this, {.name = "resize_with_crop_or_pad",
+                              .arguments = {{"height", target_height}, {"width", target_width}},
+                              .fields = MovedFields::of(images, options),
+                              .value = options.value,
+                              .mask_value = options.mask_value,
+                              .size_after = [target](const image::Size&) { return target; },
+                              .choose = choose});
 }
 
 const ByName crop_to_bounding_box_by_name("crop_to_bounding_box", [](const Dataset& input,
                                                                      const Call& call) {
-  return input.crop_to_bounding_box(call.text("field"), call.integer("offset_height"),
+  return input.crop_to_bounding_box(call.texts("field"), call.integer("offset_height"),
                                     call.integer("offset_width"), call.integer("target_height"),
-                                    call.integer("target_width"));
+                                    call.integer("target_width"),
+                                    with_moved_fields(call, CropImageOptions()));
 });
 
 const ByName random_crop_by_name("random_crop", [](const Dataset& input, const Call& call) {
-  return input.random_crop(call.text("field"), call.integer("height"), call.integer("width"));
+  return input.random_crop(call.texts("field"), call.integer("height"), call.integer("width"),
+                           with_moved_fields(call, CropImageOptions()));
 });
 
 const ByName pad_to_bounding_box_by_name("pad_to_bounding_box", [](const Dataset& input,
                                                                    const Call& call) {
-  return input.pad_to_bounding_box(call.text("field"), call.integer("offset_height"),
+  return input.pad_to_bounding_box(call.texts("field"), call.integer("offset_height"),
                                    call.integer("offset_width"), call.integer("target_height"),
-                                   call.integer("target_width"), {.value = call.number("value")});
+                                   call.integer("target_width"), pad_image_options(call));
 });
 
 const ByName resize_with_crop_or_pad_by_name("resize_with_crop_or_pad", [](const Dataset& input,
                                                                            const Call& call) {
-  return input.resize_with_crop_or_pad(call.text("field"), call.integer("target_height"),
-                                       call.integer("target_width"),
-                                       {.value = call.number("value")});
+  return input.resize_with_crop_or_pad(call.texts("field"), call.integer("target_height"),
+                                       call.integer("target_width"), pad_image_options(call));
 });
 
 }  // namespace headrace

@@ -3,52 +3,106 @@
 #include <fmt/format.h>
 
 #include "lib/core/values.hpp"
-#include "lib/image/codec.hpp"
 #include "ops/plan/by_name.hpp"
 #include "ops/rows/add_step.hpp"
 
 namespace headrace {
+namespace {
 
 static_assert(DecodeImageOptions().max_pixels == image::max_pixels);
 
+void check_decode_options(const DecodeImageOptions& options) {
+  const auto refuse = [](const std::string& reason) { throw Error("decode_image", reason); };
+  if (options.channels < 0 || options.channels > 4) {
+    refuse(fmt::format("channels must be from 0 to 4, not {}.", options.channels));
+  }
+  if (options.max_pixels < 1) {
+    refuse(fmt::format("max_pixels must be positive, not {}.", options.max_pixels));
+  }
+  if (options.dtype != DType::uint8 && options.dtype != DType::uint16) {
+    refuse(fmt::format("dtype must be uint8 or uint16, not {}. Call normalize or cast afterwards.",
+                       options.dtype));
+  }
+  if (options.palette_indices && options.channels > 1) {
+    refuse(fmt::format("palette_indices gives one channel, not {}.", options.channels));
+  }
+}
+
+/// The step, with all but its `apply`.
 FieldStep describe_decoding(const image::Decoding& decoding) {
-  const auto infer = [channels = decoding.channels](DType& dtype, Shape& shape) {
-    if (dtype != DType::string || shape.rank() != 0) {
-      throw Error(fmt::format("it takes one string of PNG or JPEG bytes, not {}{}.", dtype, shape));
+  const auto infer = [decoding](DType& dtype, Shape& shape) {
+    if (dtype != DType::string) {
+      throw Error(fmt::format("it takes the bytes of image files, not {}{}.", dtype, shape));
     }
-    dtype = DType::uint8;
-    shape = {Shape::varies, Shape::varies, channels == 0 ? Shape::varies : channels};
+    const int channels = decoding.palette_indices ? 1 : decoding.channels;
+    dtype = decoding.dtype;
+    shape = with_last(with_last(shape, Shape::varies), Shape::varies);
+    shape = with_last(shape, channels == 0 ? Shape::varies : channels);
   };
   return {.name = "decode_image",
           .arguments = {option("channels", decoding.channels),
                         option("apply_orientation", decoding.apply_orientation, true),
-                        option("max_pixels", decoding.pixel_limit, image::max_pixels)},
+                        option("max_pixels", decoding.pixel_limit, image::max_pixels),
+                        option("dtype", decoding.dtype, DType::uint8),
+                        option("palette_indices", decoding.palette_indices)},
           .infer = infer};
 }
 
+}  // namespace
+
 Dataset Dataset::decode_image(std::string_view field, const DecodeImageOptions& options) const {
-  const int channels = options.channels;
-  if (channels < 0 || channels > 4) {
-    throw Error("decode_image", fmt::format("channels must be from 0 to 4, not {}.", channels));
-  }
-  if (options.max_pixels < 1) {
-    throw Error("decode_image",
-                fmt::format("max_pixels must be positive, not {}.", options.max_pixels));
-  }
-  const image::Decoding decoding{channels, options.apply_orientation, options.max_pixels};
+  check_decode_options(options);
+  const image::Decoding decoding{.channels = options.channels,
+                                 .apply_orientation = options.apply_orientation,
+                                 .pixel_limit = options.max_pixels,
+                                 .dtype = options.dtype,
+                                 .palette_indices = options.palette_indices};
   FieldStep step = describe_decoding(decoding);
   step.apply = [decoding](Tensor& in, Tensor& out, Random&) {
-    image::decode(in.item<std::string>(), decoding, out);
+    image::decode_frames(in, decoding, out);
   };
-  step.details = DecodesImage{std::string(field), decoding};
+  step.details = decoding;
   return add_field_step(*this, field, std::move(step));
+}
+
+std::optional<PutOffDecoding> put_off_decoding(const Dataset& dataset, const std::string& field,
+                                               const Word& part) {
+  const Step* last = last_step(dataset);
+  if (last == nullptr) return {};
+  const Dataset& input = Node::of(dataset).input();
+  if (last->only_field == field) {
+    const auto* decoding = std::any_cast<image::Decoding>(&last->details);
+    if (decoding == nullptr) return {};
+    FieldStep step = describe_decoding(*decoding);
+    step.arguments.insert(step.arguments.begin(), {"part", part});
+    step.apply = [](Tensor& in, Tensor& out, Random&) { swap(in, out); };
+    return PutOffDecoding{add_field_step(input, field, std::move(step)), *decoding};
+  }
+
+  std::string name_before = field;
+  if (const auto* picks = std::any_cast<PicksFields>(&last->details)) {
+    const Schema& schema = dataset.schema();
+    name_before =
+        input.schema().fields()[picks->positions[&schema[field] - schema.fields().data()]].name;
+  } else if (!last->only_field) {
+    return {};
+  }
+  std::optional<PutOffDecoding> result = put_off_decoding(input, name_before, part);
+  if (result) {
+    Step again = *last;
+    again.arguments = Node::of(dataset).arguments;
+    result->dataset = add_step(result->dataset, std::move(again));
+  }
+  return result;
 }
 
 const ByName decode_image_by_name("decode_image", [](const Dataset& input, const Call& call) {
   return input.decode_image(call.text("field"),
                             {.channels = call.small_integer("channels"),
                              .apply_orientation = call.flag("apply_orientation"),
-                             .max_pixels = call.integer("max_pixels")});
+                             .max_pixels = call.integer("max_pixels"),
+                             .dtype = call.dtype("dtype"),
+                             .palette_indices = call.flag("palette_indices")});
 });
 
 }  // namespace headrace

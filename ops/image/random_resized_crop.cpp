@@ -1,14 +1,10 @@
-#include "ops/image/random_resized_crop.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "lib/image/resize.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/plan/by_name.hpp"
-#include "ops/rows/add_step.hpp"
+#include "ops/image/geometry.hpp"
 
 namespace headrace {
 namespace {
@@ -67,41 +63,38 @@ Arguments arguments_of(const RandomResizedCropOptions& options) {
 
 }  // namespace
 
-Dataset Dataset::random_resized_crop(std::string_view field,
+Dataset Dataset::random_resized_crop(const FieldNames& images,
                                      const RandomResizedCropOptions& options) const {
   const image::Size size{options.height, options.width};
   image::require_target_size("random_resized_crop", size);
   check_crop_ranges(options);
-  const auto infer = [size](DType& dtype, Shape& shape) {
-    image::require_image(dtype, shape);
-    image::require_pixel_type(dtype);
-    shape = {size.height, size.width, shape[2]};
+  const auto choose = [size, options](const image::Size& whole, Random& random) {
+    return image::Scaling{draw_crop(whole, options, random), size, {.size = size}};
   };
-  const auto draw = [options](const image::Size& whole, Random& random) {
-    return draw_crop(whole, options, random);
-  };
-  FieldStep step{.name = "random_resized_crop", .arguments = arguments_of(options), .infer = infer};
-  step.apply = [size, options](Tensor& in, Tensor& out, Random&) {
-    image::resize(in, {.size = image::size_of_image(in.shape())}, size, options.antialias, out);
-  };
-  step.details = CropsAtRandom{std::string(field), draw, step};
-  step.random = true;
-  step.apply = [size, options, draw](Tensor& in, Tensor& out, Random& random) {
-    image::resize(in, draw(image::size_of_image(in.shape()), random), size, options.antialias, out);
-  };
-  return add_field_step(*this, field, std::move(step));
+  return add_geometry(*this, {.name = "random_resized_crop",
+                              .arguments = arguments_of(options),
+                              .fields = MovedFields::of(images, options),
+                              .random = true,
+                              .sampling = {{options.method, options.antialias}},
+                              .decodes_only_the_crop = true,
+                              .allow_reduced_decoding = options.allow_reduced_decoding,
+                              .size_after = [size](const image::Size&) { return size; },
+                              .choose = choose});
 }
 
 const ByName random_resized_crop_by_name("random_resized_crop", [](const Dataset& input,
                                                                    const Call& call) {
-  return input.random_resized_crop(call.text("field"),
-                                   {.height = call.integer("height"),
-                                    .width = call.integer("width"),
-                                    .min_area = call.number("min_area"),
-                                    .max_area = call.number("max_area"),
-                                    .min_aspect_ratio = call.number("min_aspect_ratio"),
-                                    .max_aspect_ratio = call.number("max_aspect_ratio"),
-                                    .antialias = call.flag("antialias")});
+  const RandomResizedCropOptions options{
+      .height = call.integer("height"),
+      .width = call.integer("width"),
+      .min_area = call.number("min_area"),
+      .max_area = call.number("max_area"),
+      .min_aspect_ratio = call.number("min_aspect_ratio"),
+      .max_aspect_ratio = call.number("max_aspect_ratio"),
+      .antialias = call.flag("antialias"),
+      .method = image::interpolation_named("random_resized_crop", call.text("method")),
+      .allow_reduced_decoding = call.flag("allow_reduced_decoding")};
+  return input.random_resized_crop(call.texts("field"), with_moved_fields(call, options));
 });
 
 }  // namespace headrace

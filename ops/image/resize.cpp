@@ -5,14 +5,15 @@
 #include <algorithm>
 
 #include "ops/image/checks.hpp"
-#include "ops/plan/by_name.hpp"
-#include "ops/rows/add_step.hpp"
+#include "ops/image/geometry.hpp"
 
 namespace headrace {
 namespace {
 
 void check_resize_options(const ResizeOptions& options) {
-  const auto [height, width, shorter_side, preserve_aspect_ratio, antialias] = options;
+  const std::int64_t height = options.height;
+  const std::int64_t width = options.width;
+  const std::int64_t shorter_side = options.shorter_side;
   if ((shorter_side != 0) == (height != 0 || width != 0)) {
     throw Error("resize", "give a height, a width or both, or else shorter_side.");
   }
@@ -51,30 +52,32 @@ Arguments arguments_of(const ResizeOptions& options) {
 
 }  // namespace
 
-Dataset Dataset::resize(std::string_view field, const ResizeOptions& options) const {
+Dataset Dataset::resize(const FieldNames& images, const ResizeOptions& options) const {
   check_resize_options(options);
-  const auto infer = [options](DType& dtype, Shape& shape) {
-    image::require_image(dtype, shape);
-    image::require_pixel_type(dtype);
-    const image::Size size = resized(image::size_of_image(shape), options);
-    shape = {size.height, size.width, shape[2]};
+  const auto size_after = [options](const image::Size& size) { return resized(size, options); };
+  const auto choose = [size_after](const image::Size& size, Random&) {
+    const image::Size scaled = size_after(size);
+    return image::Scaling{{.size = size}, scaled, {.size = scaled}};
   };
-  const auto apply = [options](Tensor& in, Tensor& out, Random&) {
-    const image::Size size = image::size_of_image(in.shape());
-    image::resize(in, {.size = size}, resized(size, options), options.antialias, out);
-  };
-  return add_field_step(
-      *this, field,
-      {.name = "resize", .arguments = arguments_of(options), .infer = infer, .apply = apply});
+  return add_geometry(*this, {.name = "resize",
+                              .arguments = arguments_of(options),
+                              .fields = MovedFields::of(images, options),
+                              .coverage = Coverage::exact,
+                              .sampling = {{options.method, options.antialias}},
+                              .allow_reduced_decoding = options.allow_reduced_decoding,
+                              .size_after = size_after,
+                              .choose = choose});
 }
 
 const ByName resize_by_name("resize", [](const Dataset& input, const Call& call) {
-  return input.resize(call.text("field"),
-                      {.height = call.integer("height"),
-                       .width = call.integer("width"),
-                       .shorter_side = call.integer("shorter_side"),
-                       .preserve_aspect_ratio = call.flag("preserve_aspect_ratio"),
-                       .antialias = call.flag("antialias")});
+  const ResizeOptions options{.height = call.integer("height"),
+                              .width = call.integer("width"),
+                              .shorter_side = call.integer("shorter_side"),
+                              .preserve_aspect_ratio = call.flag("preserve_aspect_ratio"),
+                              .antialias = call.flag("antialias"),
+                              .method = image::interpolation_named("resize", call.text("method")),
+                              .allow_reduced_decoding = call.flag("allow_reduced_decoding")};
+  return input.resize(call.texts("field"), with_moved_fields(call, options));
 });
 
 }  // namespace headrace

@@ -95,6 +95,11 @@ constexpr std::pair<std::string_view, std::string_view> old_arguments[] = {
     {"window", "{size}, shift={shift}, stride={stride}<drop_remainder , drop_remainder>"},
 };
 
+/// Options that those ops have gained since. With one of them set, an op is not what it was.
+constexpr std::string_view newer_options[] = {
+    "allow_reduced_decoding", "boxes",      "dtype", "mask_value", "masks", "method",
+    "palette_indices",        "probability"};
+
 std::string old_value(const PlanOp& op, std::string_view key) {
   const Argument& argument = find_argument(op.node->arguments, key.substr(0, key.find(':')));
   if (argument.role == Role::per_rank && op.is_shared_by_ranks) {
@@ -136,6 +141,12 @@ std::string old_text(const PlanOp& op) {
   const auto* form =
       std::ranges::find(old_arguments, node.name, [](auto& one) { return one.first; });
   std::string text = form == std::end(old_arguments) ? "" : fill_in(op, form->second);
+  for (const Argument& argument : node.arguments) {
+    if (argument.style == Argument::Style::named && !argument.is_default &&
+        std::ranges::count(newer_options, argument.name) > 0) {
+      text += fmt::format(", {}={}", argument.name, argument.value.text());
+    }
+  }
   if (node.name != "bucket_by_sequence_length") return text;
   for (const Setting& pair :
        find_argument(node.arguments, "padded_shapes").value.as<Setting::List>()) {

@@ -119,6 +119,7 @@ Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep s
        .random = step.random,
        .trace = trace,
        .change = std::move(change),
+       .only_field = std::string(field),
        .details = step.details});
 }
 

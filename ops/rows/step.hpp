@@ -8,11 +8,16 @@
 
 #include <any>
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "ops/plan/node.hpp"
 
 namespace headrace {
+
+/// Runs some work as an earlier step of that name would have: it gets the time, and the blame.
+using AsEarlierOp = std::function<void(std::string_view op, const std::function<void()>& work)>;
 
 struct Step {
   std::string name{};
@@ -28,6 +33,12 @@ struct Step {
   /// Given instead of `change` by a step that makes a new kind of row, as parsing does. The old and
   /// the new rows' memory then stay on their own sides of it.
   std::function<void(Element& row, Element& out)> convert{};
+
+  /// Given instead of `change` by a step that may have taken over the work of an earlier one.
+  std::function<void(Element& row, Random& random, const AsEarlierOp&)> change_for_several{};
+
+  /// If it neither reads nor changes any other.
+  std::optional<std::string> only_field{};
 
   /// For a rewrite that knows this kind of step.
   std::any details{};

@@ -44,16 +44,38 @@ Element& StepRunner::element_before(std::size_t link, Element& result) {
   return link < links_.size() ? links_[link].input : result;
 }
 
+/// That of the nearest such op, or the link's own if this runner has none.
+Stage* StepRunner::stage_before(const Link& link, std::string_view op) const {
+  Stage* stage = link.stage;
+  for (auto earlier = links_.begin(); &*earlier != &link; ++earlier) {
+    if (earlier->step.name == op) stage = earlier->stage;
+  }
+  return stage;
+}
+
 void StepRunner::apply_link(Link& link, std::int64_t number, Element& row, Element& out) {
   const Activity::Visit visit(activity_, link.stage);
   const Origin origin = row.origin();
   const std::int64_t records = link.takes_batches ? rows_in_batch(row) : 1;
   Random random = link.step.random ? link.random.child(number) : link.random;
+  std::string_view blamed = link.step.name;
+  const auto as_earlier_op = [&](std::string_view op, const std::function<void()>& work) {
+    const Activity::Visit earlier(activity_, stage_before(link, op));
+    blamed = op;
+    work();
+    blamed = link.step.name;
+  };
   try {
-    link.step.convert ? link.step.convert(row, out) : link.step.change(row, random);
+    if (link.step.convert) {
+      link.step.convert(row, out);
+    } else if (link.step.change) {
+      link.step.change(row, random);
+    } else {
+      link.step.change_for_several(row, random, std::cref(as_earlier_op));
+    }
   } catch (...) {
     if (link.meter) ++link.stage->errors;
-    blame_row(link.step.name, origin, records);
+    blame_row(blamed, origin, records);
   }
   Internals::origin(out) = origin;
   if (link.meter) link.meter->count(1, [&](std::size_t /*row*/) { return Internals::bytes(out); });

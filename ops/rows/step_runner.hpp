@@ -30,6 +30,7 @@ class StepRunner final : public Transform {
   };
 
   Element& element_before(std::size_t link, Element& result);
+  Stage* stage_before(const Link& link, std::string_view op) const;
   void apply_link(Link& link, std::int64_t number, Element& row, Element& out);
 
   Activity activity_;

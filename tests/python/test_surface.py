@@ -38,6 +38,8 @@ def options_of(parameters):
 
 
 def value_of(initialiser):
+    if enumerator := re.fullmatch(r"[A-Z]\w+::(\w+)", initialiser):
+        return enumerator[1]
     text = re.sub(r"'|std::int64_t|[{}]", "", initialiser)
     return eval(text, {"true": True, "false": False})
 

@@ -171,39 +171,55 @@ class HEADRACE_API Dataset {
   Dataset lookup(std::string_view field, const Tensor& vocabulary,
                  const LookupOptions& options = {}) const;
 
-  // Images, of shape [height, width, channels]
+  // Images, of shape [height, width, channels], or stacks of them. An op that moves pixels takes
+  // one field or several, and its options name the masks and boxes that move with them.
 
-  /// Turns PNG or JPEG bytes, told apart by content, into uint8. A cut or damaged file is an error.
+  /// Turns PNG, JPEG, WebP, GIF or BMP bytes, told apart by content, into pixels, and a list of
+  /// them into a stack of frames. A cut or damaged file is an error.
   Dataset decode_image(std::string_view field, const DecodeImageOptions& options = {}) const;
 
-  /// Scales a uint8 or float32 image bilinearly, and keeps its type.
-  Dataset resize(std::string_view field, const ResizeOptions& options) const;
+  /// Scales an image, and keeps its type: uint8, uint16 or float32, or any by nearest neighbour.
+  Dataset resize(const FieldNames& images, const ResizeOptions& options) const;
+
+  /// Scales the shorter side and keeps the middle, as torchvision's Resize and CenterCrop do.
+  Dataset resize_and_center_crop(const FieldNames& images,
+                                 const ResizeAndCenterCropOptions& options) const;
 
   /// Scales a part of random area, aspect ratio and place to one size.
-  Dataset random_resized_crop(std::string_view field,
+  Dataset random_resized_crop(const FieldNames& images,
                               const RandomResizedCropOptions& options) const;
 
+  /// Scales by a random factor, and then crops at a random place or pads at the end, to one size.
+  Dataset scale_jitter(const FieldNames& images, const ScaleJitterOptions& options) const;
+
+  /// Turns, shifts, scales and shears about the centre, and keeps the size.
+  Dataset random_affine(const FieldNames& images, const RandomAffineOptions& options) const;
+
   /// Keeps a rectangle, at a given or a random place. An image too small for it is an error.
-  Dataset crop_to_bounding_box(std::string_view field, std::int64_t offset_height,
+  Dataset crop_to_bounding_box(const FieldNames& images, std::int64_t offset_height,
                                std::int64_t offset_width, std::int64_t target_height,
-                               std::int64_t target_width) const;
-  Dataset random_crop(std::string_view field, std::int64_t height, std::int64_t width) const;
+                               std::int64_t target_width,
+                               const CropImageOptions& options = {}) const;
+  Dataset random_crop(const FieldNames& images, std::int64_t height, std::int64_t width,
+                      const CropImageOptions& options = {}) const;
 
   /// Puts the image at an offset in a larger one. An image that does not fit is an error.
-  Dataset pad_to_bounding_box(std::string_view field, std::int64_t offset_height,
+  Dataset pad_to_bounding_box(const FieldNames& images, std::int64_t offset_height,
                               std::int64_t offset_width, std::int64_t target_height,
                               std::int64_t target_width, const PadImageOptions& options = {}) const;
 
   /// Crops or pads each dimension evenly at both ends, and scales nothing.
-  Dataset resize_with_crop_or_pad(std::string_view field, std::int64_t target_height,
+  Dataset resize_with_crop_or_pad(const FieldNames& images, std::int64_t target_height,
                                   std::int64_t target_width,
                                   const PadImageOptions& options = {}) const;
 
-  /// Mirrors every image, or each with a chance of one half.
-  Dataset flip_left_right(std::string_view field) const;
-  Dataset flip_up_down(std::string_view field) const;
-  Dataset random_flip_left_right(std::string_view field) const;
-  Dataset random_flip_up_down(std::string_view field) const;
+  /// Mirrors every row's images, or each row's by chance.
+  Dataset flip_left_right(const FieldNames& images, const FlipOptions& options = {}) const;
+  Dataset flip_up_down(const FieldNames& images, const FlipOptions& options = {}) const;
+  Dataset random_flip_left_right(const FieldNames& images,
+                                 const RandomFlipOptions& options = {}) const;
+  Dataset random_flip_up_down(const FieldNames& images,
+                              const RandomFlipOptions& options = {}) const;
 
   /// Turns uint8 or float32 of any rank into float32 (value - mean) / stddev. Each list has one
   /// number, or one for each place along the last dimension.

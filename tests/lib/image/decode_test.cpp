@@ -122,7 +122,8 @@ TEST_CASE("a flipped byte in a PNG file is an error") {
 
 TEST_CASE("other bytes are refused with what they start with") {
   CHECK_CONTAINS(refusal_of(""), "empty");
-  CHECK_CONTAINS(refusal_of("GIF89a\x1b"), R"(neither PNG nor JPEG: it starts with "GIF89a\x1b")");
+  CHECK_CONTAINS(refusal_of("BMW\x1b"),
+                 R"(not PNG, JPEG, WebP, GIF or BMP: it starts with "BMW\x1b")");
 }
 
 TEST_CASE("an image past the pixel limit is refused from its header") {

@@ -72,16 +72,14 @@ std::string jpeg_with_sampling(Tensor image, int across, int down) {
 void check_boxes_of(const std::string& bytes, int channels, int count) {
   Tensor whole;
   image::decode(bytes, {.channels = channels}, whole);
+  const Tensor file(bytes);
   Random random(3);
   for (int trial = 0; trial < count; ++trial) {
-    image::Box box;
-    const auto choose = [&](const image::Size& size) {
-      box = {.top = random.below(size.height), .left = random.below(size.width)};
-      box.size = {1 + random.below(size.height - box.top), 1 + random.below(size.width - box.left)};
-      return box;
-    };
+    const image::Size size = image::size_of_image(whole.shape());
+    image::Box box{.top = random.below(size.height), .left = random.below(size.width)};
+    box.size = {1 + random.below(size.height - box.top), 1 + random.below(size.width - box.left)};
     Tensor part;
-    image::decode_box(bytes, {.channels = channels}, choose, part);
+    image::EncodedFrames(file, {.channels = channels}).decode({box}, part);
     Tensor expected;
     image::crop(whole, box, expected);
     INFO(box.size.height, " by ", box.size.width, " at ", box.top, ", ", box.left);
