@@ -148,10 +148,14 @@ import('pkgconfig').generate(
 
 subdir('lib/cmake')
 subdir('gpu')
-if with_tools
+subdir('python')
+if with_tools or with_python
   subdir('tools')
 endif
-subdir('python')
+if with_python
+  subdir('python/native')
+  subdir('python/headrace')
+endif
 if with_tests
   subdir('tests')
 endif

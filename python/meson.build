@@ -12,6 +12,12 @@ if python.found()
     pybind11.returncode() == 0 and python.language_version().version_compare('>=3.11'),
     error_message: 'The module needs Python 3.11 or later, with pybind11',
   )
+  if python_option.allowed()
+    # Sheets are drawn by the tools' code.
+    foreach name : ['CLI11', 'fontconfig', 'freetype2']
+      python_option = python_option.require(dependency(name, required: python_option).found())
+    endforeach
+  endif
   python_headers = python.dependency(required: python_option)
   with_python = python_option.allowed() and python_headers.found()
 endif
@@ -24,9 +30,5 @@ endif
 pybind11_folder = pybind11.stdout().strip()
 pybind11_flags = pybind11_folder == '/usr/include' ? [] : ['-isystem' + pybind11_folder]
 
-subdir('native')
-
 # PYTHONPATH=BUILD/python finds the package without installing it.
 python_path = meson.current_build_dir()
-subdir('headrace')
-alias_target('python-package', python_package)

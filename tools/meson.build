@@ -3,9 +3,14 @@ tool_headers = include_directories('.')
 
 subdir('png')
 subdir('terminal')
-subdir('tiff')
 subdir('typeset')
 subdir('unicode')
+if with_recordtool or with_python
+  subdir('sheet')
+endif
+if with_tools
+  subdir('tiff')
+endif
 if with_recordtool
   subdir('recordtool')
 endif

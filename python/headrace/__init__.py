@@ -19,6 +19,7 @@ from headrace._pipeline import Pipeline, StageStats, Stats
 from headrace._random import Random
 from headrace._rank import Rank
 from headrace._records import Example, Feature, RecordWriter, fixed, varlen
+from headrace._sheet import Sheet, sheet
 from headrace._sources import (
     from_generator,
     from_tensor_slices,
@@ -44,6 +45,7 @@ __all__ = [
     "Random",
     "Rank",
     "RecordWriter",
+    "Sheet",
     "StageStats",
     "Stats",
     "fixed",
@@ -53,6 +55,7 @@ __all__ = [
     "list_files",
     "range",
     "sample_from_datasets",
+    "sheet",
     "text_lines",
     "tfrecord",
     "varlen",

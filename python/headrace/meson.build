@@ -2,7 +2,7 @@ native_module = python.extension_module(
   '_native',
   python_sources,
   cpp_args: pybind11_flags,
-  dependencies: [headrace_internal_dep, python_headers.as_system()],
+  dependencies: [headrace_internal_dep, python_headers.as_system(), sheet_dep],
   link_args: '-Wl,--version-script=' + python_exports,
   link_depends: python_exports,
   link_whole: internal,  # Nothing else refers to an op that is found by its name.
@@ -26,6 +26,7 @@ foreach name : [
   '_random.py',
   '_rank.py',
   '_records.py',
+  '_sheet.py',
   '_sources.py',
   '_values.py',
   'py.typed',
@@ -33,3 +34,4 @@ foreach name : [
   python.install_sources(name, subdir: 'headrace')
   python_package += import('fs').copyfile(name)
 endforeach
+alias_target('python-package', python_package)

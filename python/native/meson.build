@@ -8,4 +8,5 @@ python_sources = files(
   'loop.cpp',
   'module.cpp',
   'ops.cpp',
+  'sheet.cpp',
 )

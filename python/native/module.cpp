@@ -8,6 +8,7 @@
 #include "python/native/errors.hpp"
 #include "python/native/loop.hpp"
 #include "python/native/ops.hpp"
+#include "python/native/sheet.hpp"
 
 namespace headrace::python {
 namespace {
@@ -217,4 +218,5 @@ PYBIND11_MODULE(_native, module) {
   bind_datasets(module);
   bind_ranks(module);
   bind_records(module);
+  bind_sheet(module);
 }

@@ -8,6 +8,8 @@
 #include <csetjmp>
 #include <headrace/error.hpp>
 #include <new>
+#include <utility>
+#include <vector>
 
 namespace headrace {
 namespace {
@@ -23,6 +25,14 @@ class PngWriter {
   PngWriter(const PngWriter&) = delete;
   PngWriter& operator=(const PngWriter&) = delete;
   ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
+
+  void use_palette(const Tensor& palette) {
+    const std::size_t channels = palette.shape()[1];
+    for (auto rest = palette.values<std::uint8_t>(); !rest.empty(); rest = rest.subspan(channels)) {
+      colours_.push_back({rest[0], rest[1], rest[2]});
+      if (channels == 4) alphas_.push_back(rest[3]);
+    }
+  }
 
   std::string write(const Tensor& image, PngAim aim) && {
     if (!info_) throw std::bad_alloc();
@@ -43,11 +53,16 @@ class PngWriter {
   void write_header(const Shape& shape, int bits) {
     constexpr std::array types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
                                PNG_COLOR_TYPE_RGBA};
+    const int type = colours_.empty() ? types[shape[2] - 1] : PNG_COLOR_TYPE_PALETTE;
     png_set_write_fn(png_, this, append, [](png_structp) {});
     png_set_user_limits(png_, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_IHDR(png_, info_, static_cast<png_uint_32>(shape[1]),
-                 static_cast<png_uint_32>(shape[0]), bits, types[shape[2] - 1], PNG_INTERLACE_NONE,
+                 static_cast<png_uint_32>(shape[0]), bits, type, PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    if (!colours_.empty())
+      png_set_PLTE(png_, info_, colours_.data(), static_cast<int>(colours_.size()));
+    if (!alphas_.empty())
+      png_set_tRNS(png_, info_, alphas_.data(), static_cast<int>(alphas_.size()), nullptr);
     if (bits == 8) png_set_sRGB(png_, info_, PNG_sRGB_INTENT_PERCEPTUAL);
     png_write_info(png_, info_);
     if (std::endian::native == std::endian::little) png_set_swap(png_);
@@ -78,6 +93,8 @@ class PngWriter {
 
   png_structp png_ = nullptr;
   png_infop info_ = nullptr;
+  std::vector<png_color> colours_;
+  std::vector<png_byte> alphas_;
   std::string bytes_;
   std::array<char, 200> failure_{};
 };
@@ -91,6 +108,12 @@ std::string encode_png(const Tensor& image, PngAim aim) {
     throw Error("a PNG image is uint8 or uint16, with a height, a width and 1 to 4 channels.");
   }
   return PngWriter().write(image, aim);
+}
+
+std::string encode_palette_png(const Tensor& indices, const Tensor& palette) {
+  PngWriter writer;
+  writer.use_palette(palette);
+  return std::move(writer).write(indices, PngAim::small);
 }
 
 }  // namespace headrace

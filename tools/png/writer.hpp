@@ -11,4 +11,8 @@ enum class PngAim { small, quick };
 /// with 1 to 4 channels. Throws Error for any other.
 std::string encode_png(const Tensor& image, PngAim aim = PngAim::small);
 
+/// The same for uint8 indices of one channel. `palette` is uint8 [colours, 3 or 4], with a colour
+/// for every index.
+std::string encode_palette_png(const Tensor& indices, const Tensor& palette);
+
 }  // namespace headrace

@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "sheet/options.hpp"
+
 namespace headrace::recordtool {
 
 struct InspectOptions {
@@ -19,9 +21,8 @@ struct InspectOptions {
   std::uint64_t seed = 0;
   std::int64_t start = 0;  ///< A record's number across the files. It excludes a shuffle.
   bool decode = false;
-  std::string sheet{};      ///< A PNG file to write, or empty.
-  std::string image_key{};  ///< For the sheet, like the next. Empty to look for one.
-  std::string text_key{};
+  std::string sheet{};  ///< A PNG file to write, or empty.
+  sheet::Options sheet_options{};
   bool json = false;
 };
 int inspect(const InspectOptions& options);

@@ -80,6 +80,23 @@ void add_labels(CLI::App& flags, ConvertOptions& options) {
       ->option_text("FILE");
 }
 
+void add_scaling(CLI::App& flags, ImageScaling& scaling) {
+  CLI::Option* height = flags
+                            .add_option("--height", scaling.height,
+                                        "Scale each image to this height, and store a PNG")
+                            ->transform(number_in<std::int64_t>(1, 65'535));
+  CLI::Option* max_side =
+      flags.add_option("--max-side", scaling.max_side, "Shrink each image that has a longer side")
+          ->transform(number_in<std::int64_t>(1, 65'500))
+          ->excludes(height);
+  add_choice<Interpolation>(flags, "--method", scaling.method,
+                            "How --max-side shrinks (default: bilinear, but nearest for a palette)",
+                            {{"bilinear", Interpolation::bilinear},
+                             {"bicubic", Interpolation::bicubic},
+                             {"nearest", Interpolation::nearest}})
+      ->needs(max_side);
+}
+
 void define_convert(CommandLine& line) {
   auto [flags, options] =
       line.add("convert", "Pack images and their labels into TFRecord shards",
@@ -99,8 +116,7 @@ void define_convert(CommandLine& line) {
   flags.add_option("--shards", options.shards, "Files to write (default: one for each 128 MB)")
       ->transform(number_in<std::int64_t>(1, 99'999));
   add_compression(flags, options.compression);
-  flags.add_option("--height", options.height, "Scale each image to this height, and store a PNG")
-      ->transform(number_in<std::int64_t>(1, 65'535));
+  add_scaling(flags, options.scaling);
   flags
       .add_option("--valid-fraction", options.valid_fraction,
                   "Split by name into OUT_DIR/train and OUT_DIR/valid, which gets about this share")
@@ -113,6 +129,30 @@ void define_convert(CommandLine& line) {
   flags.add_flag("--force", options.force,
                  "Write to a folder that is not empty, and replace the shards in it");
   add_json(flags, options.json);
+}
+
+void add_sheet(CLI::App& flags, InspectOptions& options) {
+  CLI::Option* file =
+      flags
+          .add_option("--sheet", options.sheet,
+                      "Draw the first batch, with its labels, boxes, masks and padding")
+          ->type_name("OUT.png");
+  sheet::Options& keys = options.sheet_options;
+  for (CLI::Option* key : {
+           flags
+               .add_option("--image-key", keys.images,
+                           "The feature to draw. Repeat it for several (default: as found)")
+               ->allow_extra_args(false),
+           flags.add_option("--text-key", keys.text,
+                            "The feature to write under it (default: as found)"),
+           flags.add_option("--boxes-key", keys.boxes,
+                            "Its boxes, as ymin, xmin, ymax, xmax (default: as found)"),
+           flags.add_option("--box-labels-key", keys.box_labels,
+                            "The label of each box (default: as found)"),
+           flags.add_option("--masks-key", keys.masks, "Its mask or masks (default: as found)"),
+       }) {
+    key->needs(file)->option_text("NAME");
+  }
 }
 
 void define_inspect(CommandLine& line) {
@@ -131,17 +171,8 @@ void define_inspect(CommandLine& line) {
       .add_option("--start", options.start, "Jump to this record, counted from 0 across the files")
       ->transform(number_in<std::int64_t>(0))
       ->excludes(shuffle);
-  flags.add_flag("--decode", options.decode, "Decode the features that hold a PNG or JPEG image");
-  CLI::Option* sheet =
-      flags
-          .add_option("--sheet", options.sheet, "Draw the first batch, with its labels and padding")
-          ->type_name("OUT.png");
-  flags.add_option("--image-key", options.image_key, "The feature to draw (default: as found)")
-      ->needs(sheet);
-  flags
-      .add_option("--text-key", options.text_key,
-                  "The feature to write under it (default: as found)")
-      ->needs(sheet);
+  flags.add_flag("--decode", options.decode, "Decode the features that hold an image");
+  add_sheet(flags, options);
   add_json(flags, options.json);
 }
 

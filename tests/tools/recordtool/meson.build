@@ -10,6 +10,7 @@ test(
     'layout_test.cpp',
     'sheet_test.cpp',
     'show_test.cpp',
+    'shrink_test.cpp',
     'splits_test.cpp',
     'stats_test.cpp',
     'tiff_test.cpp',

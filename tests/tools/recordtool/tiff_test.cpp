@@ -208,11 +208,11 @@ TEST_CASE_FIXTURE(Workspace, "convert stores TIFF as PNG, whatever the file's na
   write_file(*this / "in/a.TIF", bytes);
   write_file(*this / "in/b.jpg", bytes);
   write_file(*this / "in/c.tiff", bytes.substr(0, 30));
-  write_file(*this / "in/d.tif", "GIF89a");
+  write_file(*this / "in/d.tif", "%PDF-1.7");
   write_file(*this / "in/e.tif", tiff_file({{.height = 13'001, .width = 10'000, .blocks = {{0}}}}));
   const Outcome outcome = run("convert in -o out --skip-bad");
   CHECK_CONTAINS(outcome.err, "in/c.tiff: cannot decode the TIFF image: it is truncated");
-  CHECK_CONTAINS(outcome.err, "in/d.tif: the image is not PNG, JPEG or TIFF");
+  CHECK_CONTAINS(outcome.err, "in/d.tif: the image is not PNG, JPEG, TIFF, WebP, GIF or BMP");
   CHECK_CONTAINS(outcome.err, "in/e.tif: an image 13,001 high and 10,000 wide is over the limit");
   CHECK(feature("out", "image/format") == std::vector<std::string>(2, "png"));
   CHECK(feature("out", "image/encoded") == std::vector(2, tiff::to_png(bytes)));

@@ -26,8 +26,8 @@ std::string doubt_about(const std::string& text) {
   return "";
 }
 
-void set_image(std::string bytes, std::int64_t height, Example& example) {
-  StoredImage stored = image_to_store(std::move(bytes), height);
+void set_image(std::string bytes, const ImageScaling& scaling, Example& example) {
+  StoredImage stored = image_to_store(std::move(bytes), scaling);
   example.set("image/format", image::name_of(*image::format_of(stored.bytes)));
   example.set("image/height", stored.size.height);
   example.set("image/width", stored.size.width);
@@ -51,7 +51,7 @@ MadeRecord make_record(const Sample& sample, const ConvertOptions& options) {
   try {
     Example example;
     example.set("image/filename", composed(sample.image));
-    set_image(read_whole(folder / *file, max_image_bytes), options.height, example);
+    set_image(read_whole(folder / *file, max_image_bytes), options.scaling, example);
     if (sample.class_number >= 0) {
       example.set("image/class/label", sample.class_number).set("image/class/text", sample.label);
       return {example.serialize()};

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "recordtool/convert/sample.hpp"
+#include "recordtool/convert/stored_image.hpp"
 #include "recordtool/labels/format.hpp"
 
 namespace headrace::recordtool {
@@ -21,7 +22,7 @@ struct ConvertOptions {
   std::optional<bool> folders_are_splits{};  ///< Without it, their names decide.
   std::int64_t shards = 0;                   ///< 0 to go by the size of the images.
   Compression compression = Compression::none;
-  std::int64_t height = 0;  ///< 0 to keep each file's bytes.
+  ImageScaling scaling{};
   double valid_fraction = 0;
   std::uint64_t seed = 0;
   std::string encoding = "UTF-8";

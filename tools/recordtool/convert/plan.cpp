@@ -47,10 +47,13 @@ void shuffle_by_name(std::vector<Sample>& samples, std::uint64_t seed) {
   samples = std::move(shuffled);
 }
 
-std::int64_t shards_for(const std::vector<Sample>& samples, std::int64_t asked) {
+std::int64_t shards_for(const std::vector<Sample>& samples, const ConvertOptions& options) {
+  // A shrunk photograph takes about half a byte for each pixel of its square.
+  const std::int64_t side = options.scaling.max_side;
+  const std::int64_t most_bytes = side > 0 ? side * side / 2 : INT64_MAX;
   std::int64_t bytes = 0;
-  for (const Sample& sample : samples) bytes += sample.image_bytes;
-  const std::int64_t wanted = asked > 0 ? asked : bytes / default_shard_bytes + 1;
+  for (const Sample& sample : samples) bytes += std::min(sample.image_bytes, most_bytes);
+  const std::int64_t wanted = options.shards > 0 ? options.shards : bytes / default_shard_bytes + 1;
   return std::min<std::int64_t>({wanted, std::ssize(samples), most_shards});
 }
 
@@ -112,7 +115,7 @@ std::vector<Part> plan_parts(std::vector<Sample> samples, const std::vector<std:
   }
   for (Part& part : parts) {
     shuffle_by_name(part.samples, options.seed);
-    part.shards = shards_for(part.samples, options.shards);
+    part.shards = shards_for(part.samples, options);
   }
   return parts;
 }

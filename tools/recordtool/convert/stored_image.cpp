@@ -10,6 +10,7 @@
 #include "lib/image/codec.hpp"
 #include "lib/image/resize.hpp"
 #include "png/writer.hpp"
+#include "recordtool/convert/shrink.hpp"
 #include "tiff/tiff.hpp"
 
 namespace headrace::recordtool {
@@ -59,15 +60,21 @@ std::string scaled_png(std::string_view bytes, Tensor& pixels, const image::Size
 
 }  // namespace
 
-StoredImage image_to_store(std::string bytes, std::int64_t height) {
+StoredImage image_to_store(std::string bytes, const ImageScaling& scaling) {
   if (tiff::is_tiff(bytes)) bytes = tiff::to_png(bytes, max_image_pixels);
   if (!bytes.empty() && !image::format_of(bytes)) {
-    throw Error(fmt::format("the image is not PNG, JPEG or TIFF: it starts with {}.",
-                            in_quotes(bytes, 12)));
+    throw Error(
+        fmt::format("the image is not PNG, JPEG, TIFF, WebP, GIF or BMP: it starts with {}.",
+                    in_quotes(bytes, 12)));
   }
   thread_local Tensor pixels;
   image::decode(bytes, {.pixel_limit = max_image_pixels, .keep_16_bits = true}, pixels);
   const image::Size size = image::size_of_image(pixels.shape());
+  if (scaling.max_side > 0 && std::max(size.height, size.width) > scaling.max_side) {
+    const image::Size shrunk = with_longer_side(size, scaling.max_side);
+    return {shrunk_file(bytes, pixels, shrunk, scaling.method), shrunk};
+  }
+  const std::int64_t height = scaling.height;
   if (height == 0 || height == size.height) return {std::move(bytes), size};
   const image::Size scaled{height, image::scale_side(size.width, size.height, height)};
   return {scaled_png(bytes, pixels, scaled), scaled};

@@ -12,8 +12,9 @@
 #include "recordtool/commands.hpp"
 #include "recordtool/inspect/batch_view.hpp"
 #include "recordtool/inspect/print_batch.hpp"
-#include "recordtool/inspect/sheet_entry.hpp"
+#include "recordtool/inspect/sheet_row.hpp"
 #include "recordtool/text/file_names.hpp"
+#include "sheet/sheet.hpp"
 #include "terminal/console.hpp"
 
 namespace headrace::recordtool {
@@ -62,7 +63,10 @@ std::int64_t pass_indexed_urls(std::span<const SourceFile>& files, std::int64_t 
 class Inspection {
  public:
   explicit Inspection(const InspectOptions& options)
-      : options_(options), wanted_(options.batch * options.batches), batch_(options.decode) {}
+      : options_(options),
+        wanted_(options.batch * options.batches),
+        batch_(options.decode),
+        sheet_(options.sheet_options) {}
 
   void run() {
     try {
@@ -108,9 +112,7 @@ class Inspection {
   }
 
   void add(std::string_view record, const Origin& origin) {
-    if (!options_.sheet.empty() && shown_ == 0) {
-      sheet_.push_back(make_sheet_entry(record, origin, options_));
-    }
+    if (!options_.sheet.empty() && shown_ == 0) sheet_.add(row_for_sheet(record), origin);
     batch_.add(record, origin);
     if (batch_.size() == options_.batch) show_batch();
   }
@@ -127,7 +129,7 @@ class Inspection {
   }
 
   void write_sheet() const {
-    const std::string png = draw_sheet(sheet_);
+    const std::string png = sheet_.png();
     NewFile file(options_.sheet, true);
     file.write(png);
     file.commit();
@@ -141,7 +143,7 @@ class Inspection {
   BatchView batch_;
   std::int64_t shown_ = 0;  // Batches.
   Json batches_ = Json::array();
-  std::vector<SheetEntry> sheet_;
+  sheet::Sheet sheet_;
 };
 
 }  // namespace
@@ -152,9 +154,8 @@ int inspect(const InspectOptions& options) {
     throw terminal::UsageError(
         fmt::format("--sheet: {} does not end in .png", in_quotes(options.sheet)));
   }
-  if (!options.sheet.empty() && options.batch > max_sheet_entries) {
-    throw terminal::UsageError(
-        fmt::format("--sheet draws a --batch of up to {}", max_sheet_entries));
+  if (!options.sheet.empty() && options.batch > sheet::max_rows) {
+    throw terminal::UsageError(fmt::format("--sheet draws a --batch of up to {}", sheet::max_rows));
   }
   check_can_write_to(options.sheet);
   Inspection(options).run();

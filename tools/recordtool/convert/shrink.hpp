@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/interpolation.hpp>
+#include <headrace/tensor.hpp>
+#include <string>
+#include <string_view>
+
+#include "lib/image/image.hpp"
+
+namespace headrace::recordtool {
+
+/// The size in proportion whose longer side is `side`.
+image::Size with_longer_side(const image::Size& size, std::int64_t side);
+
+/// A smaller file of the same kind as `file`, whose upright `pixels` are given. A photograph
+/// becomes JPEG. All else becomes PNG, and keeps its alpha, its 16 bits, or its palette and
+/// indices.
+std::string shrunk_file(std::string_view file, const Tensor& pixels, const image::Size& size,
+                        Interpolation method);
+
+}  // namespace headrace::recordtool
