@@ -43,6 +43,7 @@ read_ahead_dep = declare_dependency(
 lib_sources = files(
   'base/checks.cpp',
   'base/checksum.cpp',
+  'base/distributions.cpp',
   'base/error.cpp',
   'base/lasting_name.cpp',
   'base/random.cpp',

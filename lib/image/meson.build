@@ -11,6 +11,7 @@ cpp.has_header('stb/stb_image.h', required: true)
 image_dependencies += declare_dependency(
   link_with: static_library(
     'headrace-image-kernels',
+    'colour_kernels.cpp',
     'fixed_point.cpp',
     'kernels.cpp',
     kwargs: vector_code,
@@ -18,12 +19,16 @@ image_dependencies += declare_dependency(
 )
 
 lib_sources += files(
+  'augmentation.cpp',
+  'blur.cpp',
   'bmp.cpp',
+  'colour.cpp',
   'decode.cpp',
   'filter.cpp',
   'gif.cpp',
   'image.cpp',
   'jpeg.cpp',
+  'mix.cpp',
   'move.cpp',
   'open_file.cpp',
   'orientation.cpp',

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
 #include "lib/threads/waiting.hpp"
 

@@ -4,23 +4,13 @@
 
 #include <algorithm>
 
-#include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
+#include "ops/image/about_field.hpp"
 #include "ops/image/boxes.hpp"
 #include "ops/image/checks.hpp"
 
 namespace headrace {
 namespace {
-
-/// Calls `check`, and says in its errors which field it was about.
-template <class Check>
-void about_field(const std::string& name, Check check) {
-  try {
-    check();
-  } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", in_quotes(name), error.reason()));
-  }
-}
 
 /// An empty list decodes to a stack without a size, and so goes with images of any.
 bool has_frames(const Field& field) { return image::frames_in_stack(field.shape) != 0; }

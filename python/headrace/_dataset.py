@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from headrace import _native
+from headrace._augment import AugmentOps
 from headrace._errors import DataError
+from headrace._fields import FieldOps
 from headrace._functions import check_callable
 from headrace._images import ImageOps
 from headrace._node import Functions
@@ -31,7 +33,7 @@ from headrace._values import (
 )
 
 
-class Dataset(ImageOps):
+class Dataset(AugmentOps, FieldOps, ImageOps):
     """A recipe for a sequence of elements, each a dict of NumPy arrays and bytes.
 
     It is immutable, and safe to share between threads. Each op returns a new Dataset, and raises

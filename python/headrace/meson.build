@@ -16,8 +16,10 @@ native_module = python.extension_module(
 python_package = [native_module]
 foreach name : [
   '__init__.py',
+  '_augment.py',
   '_dataset.py',
   '_errors.py',
+  '_fields.py',
   '_functions.py',
   '_images.py',
   '_native.pyi',

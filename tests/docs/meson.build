@@ -1,6 +1,7 @@
 docs_examples = custom_target(
   input: files(
     '../../README.md',
+    '../../docs/colour.md',
     '../../docs/extending.md',
     '../../docs/guide.md',
     '../../docs/images.md',

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <headrace/augment.hpp>
 #include <headrace/element.hpp>
 #include <headrace/export.hpp>
 #include <headrace/feature.hpp>
@@ -144,6 +145,15 @@ class HEADRACE_API Dataset {
 
   Dataset rename(std::string_view field, std::string_view new_name) const;
 
+  /// Adds a copy of a field, as for a second view of an image that is decoded once.
+  Dataset copy(std::string_view field, std::string_view new_name) const;
+
+  /// Replaces fields of one type and shape with one that has them along a new last dimension.
+  Dataset stack(const std::vector<std::string>& fields, std::string_view into) const;
+
+  /// Gives the same values another shape. One dimension may be Shape::varies, for whatever fits.
+  Dataset reshape(std::string_view field, const Shape& shape) const;
+
   /// Puts the int64 field "index" first, counting from `start`.
   Dataset enumerate(std::int64_t start = 0) const;
 
@@ -231,6 +241,44 @@ class HEADRACE_API Dataset {
 
   /// Makes dimension perm[i] of a numeric field its dimension i: {2, 0, 1} puts channels first.
   Dataset transpose(std::string_view field, const std::vector<int>& perm) const;
+
+  // Colours. Unless they say otherwise, these take uint8 images or stacks, of 1 or 3 channels.
+
+  /// Changes brightness, contrast, saturation and hue by random amounts, in a random order.
+  Dataset color_jitter(const FieldNames& images, const ColorJitterOptions& options) const;
+
+  /// Applies ops drawn from the 14 of torchvision's RandAugment, five of which move pixels.
+  Dataset rand_augment(const FieldNames& images, const RandAugmentOptions& options = {}) const;
+
+  /// Applies one of those at a random magnitude, as torchvision's TrivialAugmentWide does.
+  Dataset trivial_augment(const FieldNames& images,
+                          const TrivialAugmentOptions& options = {}) const;
+
+  /// Makes every image grey, or a row's by chance, and then with the channels that they have.
+  Dataset rgb_to_grayscale(const FieldNames& images, const GrayscaleOptions& options = {}) const;
+  Dataset random_grayscale(const FieldNames& images,
+                           const RandomGrayscaleOptions& options = {}) const;
+
+  /// Blurs uint8, uint16 or float32 with a random sigma.
+  Dataset gaussian_blur(const FieldNames& images, const GaussianBlurOptions& options = {}) const;
+
+  /// By chance, inverts the values from a threshold on.
+  Dataset random_solarize(const FieldNames& images,
+                          const RandomSolarizeOptions& options = {}) const;
+
+  /// By chance, fills a random rectangle, in numbers of any type with their channels first or last.
+  Dataset random_erasing(const FieldNames& images, const RandomErasingOptions& options = {}) const;
+
+  // Mixing each row of a batch with the one before it. The labels, which are integers or shares,
+  // become float32 [batch, num_classes], and are mixed alike.
+
+  /// Blends them, pastes a rectangle, or does one of the two for each batch.
+  Dataset mixup(const FieldNames& images, std::string_view labels, std::int64_t num_classes,
+                const MixupOptions& options = {}) const;
+  Dataset cutmix(const FieldNames& images, std::string_view labels, std::int64_t num_classes,
+                 const CutmixOptions& options = {}) const;
+  Dataset mixup_or_cutmix(const FieldNames& images, std::string_view labels,
+                          std::int64_t num_classes, const MixupOrCutmixOptions& options = {}) const;
 
   // Batches
 

@@ -1,7 +1,11 @@
 image_answers = static_library(
   'image-answers',
   'answers.cpp',
-  cpp_args: '-DIMAGE_ANSWERS="@0@"'.format(meson.current_source_dir() / 'answers.json'),
+  'colour_answers.cpp',
+  cpp_args: [
+    '-DIMAGE_ANSWERS="@0@"'.format(meson.current_source_dir() / 'answers.json'),
+    '-DCOLOUR_ANSWERS="@0@"'.format(meson.current_source_dir() / 'colour_answers.json'),
+  ],
   dependencies: [headrace_internal_dep, test_main],
   override_options: test_options,
 )
@@ -17,9 +21,12 @@ test(
   'image',
   executable(
     'image-test',
+    'colour_test.cpp',
     'decode_test.cpp',
     'resize_test.cpp',
     'shortcut_test.cpp',
+    meson.project_source_root() / 'tests/ops/image/augment_test.cpp',
+    meson.project_source_root() / 'tests/ops/image/mix_test.cpp',
     meson.project_source_root() / 'tests/ops/image/ops_test.cpp',
     images_example,
     dependencies: [harness, headrace_internal_dep],

@@ -159,5 +159,48 @@ TEST_CASE("lookup turns characters and words into ids") {
   CHECK_CONTAINS(error_of([] { range(1).lookup("0", Tensor(std::vector{1, 1})); }), "twice");
 }
 
+TEST_CASE("copy adds a field that goes its own way") {
+  const Dataset numbers = range(3);
+  for (const Dataset& input : {numbers, numbers.map([](Element&) {})}) {
+    const Rows rows = check_op(
+        input, [](const Dataset& all) { return all.copy("0", "b").cast("0", DType::uint8); });
+    CHECK(rows.at(2) == Element{{"0", std::uint8_t{2}}, {"b", std::int64_t{2}}});
+    CHECK_CONTAINS(error_of([&] { read_rows(input.copy("0", "0")); }), "\"0\"");
+    CHECK_CONTAINS(error_of([&] { read_rows(input.copy("a", "b")); }), "\"a\"");
+  }
+}
+
+TEST_CASE("stack replaces fields with one that has them side by side") {
+  const auto stacked = [](const Dataset& rows) { return rows.stack({"b", "a"}, "a"); };
+  const Dataset rows =
+      from_tensors(
+          {{"a", Tensor(std::array{1, 2, 3})}, {"c", "text"}, {"b", Tensor(std::array{4, 5, 6})}})
+          .repeat(2);
+  const Element expected{{"c", "text"}, {"a", Tensor(std::array{4, 1, 5, 2, 6, 3}, {3, 2})}};
+  CHECK(check_op(rows, stacked).at(1) == expected);
+  const auto with_b = [&](const Tensor& b) {
+    return rows.map([b](Element& row) { row["b"] = b; });
+  };
+  CHECK(check_op(with_b(Tensor(std::array{4, 5, 6})), stacked).at(1) == expected);
+  CHECK_CONTAINS(error_of(stacked(with_b(Tensor(std::array{4})))),
+                 R"("b" is int32[1] and "a" is int32[3])");
+  CHECK_CONTAINS(error_of([&] { rows.stack({"a", "c"}, "d"); }), "need one type and shape");
+  CHECK_CONTAINS(error_of([&] { rows.stack({}, "d"); }), "at least one field");
+}
+
+TEST_CASE("reshape keeps the values, and works out the open dimension") {
+  const std::array values{1, 2, 3, 4, 5, 6};
+  const auto in_threes = [](const Dataset& rows) { return rows.reshape("x", {Shape::varies, 3}); };
+  CHECK(changed(Tensor(values), in_threes) == Tensor(values, {2, 3}));
+  CHECK(changed(Tensor(), in_threes).shape() == Shape{0, 3});
+  const Dataset rows = from_tensors({{"x", Tensor(values)}});
+  CHECK(in_threes(rows).schema()["x"].shape == Shape{2, 3});
+  CHECK_CONTAINS(error_of(rows.map([](Element&) {}).reshape("x", {Shape::varies, 4})),
+                 "the shape [?, 4] does not fit the 6 values of [6]");
+  CHECK_CONTAINS(error_of([&] { rows.reshape("x", {5}); }), "does not fit");
+  CHECK_CONTAINS(error_of([&] { rows.reshape("x", {-1, -1}); }), "only one dimension");
+  CHECK_CONTAINS(error_of([&] { rows.reshape("x", {-1, 0}); }), "only one dimension");
+}
+
 }  // namespace
 }  // namespace headrace::testing

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <headrace/tensor.hpp>
+#include <optional>
+
+#include "lib/image/warp.hpp"
+
+namespace headrace::image {
+
+/// One op of RandAugment or TrivialAugment Wide at one magnitude, as torchvision defines them.
+struct Augmentation {
+  enum Kind : std::uint8_t {
+    identity,
+    shear_x,
+    shear_y,
+    translate_x,
+    translate_y,
+    rotate,
+    brightness,
+    saturation,
+    contrast,
+    sharpness,
+    posterize,
+    solarize,
+    autocontrast,
+    equalize,
+  };
+  static constexpr int kinds = equalize + 1;
+
+  /// Where the pixels of an image of this size come from, if it moves them.
+  std::optional<Affine> source_in(const Size& size) const;
+
+  /// For what colour.hpp takes. It does nothing if it moves pixels.
+  void change_colours(Tensor& image) const;
+
+  Kind kind = identity;
+  int bin = 0;  ///< From 0 for the weakest to `bins - 1`.
+  int bins = 0;
+  bool is_negative = false;  ///< For the kinds that can go either way.
+  bool is_wide = false;      ///< The magnitudes go as far as TrivialAugment Wide's.
+};
+
+}  // namespace headrace::image

@@ -1,0 +1,22 @@
+#include "ops/plan/by_name.hpp"
+#include "ops/rows/derive_field.hpp"
+
+namespace headrace {
+
+Dataset Dataset::copy(std::string_view field, std::string_view new_name) const {
+  const std::string source(field);
+  return add_derivation(
+      *this, {.name = "copy",
+              .arguments = {{"field", field}, {"new_name", new_name}},
+              .sources = {source},
+              .keeps_sources = true,
+              .into = std::string(new_name),
+              .infer = [](std::span<const Field> sources) { return sources[0]; },
+              .apply = [source](const Element& row, Tensor& out) { out = row[source]; }});
+}
+
+const ByName copy_by_name("copy", [](const Dataset& input, const Call& call) {
+  return input.copy(call.text("field"), call.text("new_name"));
+});
+
+}  // namespace headrace
