@@ -33,11 +33,11 @@ int bits_kept_by(const Augmentation& augmentation) {
 
 }  // namespace
 
-std::optional<Affine> Augmentation::source_in(const Size& size) const {
+Move Augmentation::move_in(const Size& size) const {
   const auto height = static_cast<double>(size.height);
   const auto width = static_cast<double>(size.width);
   const auto shift_along = [this](double side) {
-    return std::trunc(signed_magnitude(*this, 150.0 / 331 * side, 32));
+    return static_cast<std::int64_t>(signed_magnitude(*this, 150.0 / 331 * side, 32));
   };
   switch (kind) {
     case shear_x:
@@ -45,14 +45,14 @@ std::optional<Affine> Augmentation::source_in(const Size& size) const {
     case shear_y:
       return Affine{.d = signed_magnitude(*this, 0.3, 0.99)};
     case translate_x:
-      return Affine{.c = -shift_along(width)};
+      return cut_from(size, {.left = -shift_along(width), .size = size});
     case translate_y:
-      return Affine{.f = -shift_along(height)};
+      return cut_from(size, {.top = -shift_along(height), .size = size});
     case rotate:
       return source_under(
           {.centre = {width / 2, height / 2}, .angle = -signed_magnitude(*this, 30, 135)});
     default:
-      return std::nullopt;
+      return Turn();
   }
 }
 

@@ -2,9 +2,8 @@
 
 #include <cstdint>
 #include <headrace/tensor.hpp>
-#include <optional>
 
-#include "lib/image/warp.hpp"
+#include "lib/image/move.hpp"
 
 namespace headrace::image {
 
@@ -28,8 +27,8 @@ struct Augmentation {
   };
   static constexpr int kinds = equalize + 1;
 
-  /// Where the pixels of an image of this size come from, if it moves them.
-  std::optional<Affine> source_in(const Size& size) const;
+  /// For an image of this size. It is no move at all if this changes colours.
+  Move move_in(const Size& size) const;
 
   /// For what colour.hpp takes. It does nothing if it moves pixels.
   void change_colours(Tensor& image) const;

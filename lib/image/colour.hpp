@@ -8,7 +8,7 @@
 namespace headrace::image {
 
 /// A factor of 1 changes nothing. 0 gives, in turn: black, the image's mean grey, each pixel's grey
-/// and a blurred image. Others lie between those, or beyond.
+/// and a blurred image. Others, up to 100, lie between those or beyond.
 void adjust_brightness(Tensor& image, float factor);
 void adjust_contrast(Tensor& image, float factor);
 void adjust_saturation(Tensor& image, float factor);

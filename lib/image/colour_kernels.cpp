@@ -206,11 +206,12 @@ Extremes extremes_of_here(std::span<const std::uint8_t> values, int channels) {
   std::array<std::uint8_t, run> highest{};
   lowest.fill(255);
   for (std::size_t start = 0; start < values.size(); start += run) {
-    const std::size_t count = std::min(run, values.size() - start);
-    for (std::size_t i = 0; i < count; ++i) {
-      lowest[i] = std::min(lowest[i], values[start + i]);
-      highest[i] = std::max(highest[i], values[start + i]);
-    }
+    const auto count = static_cast<std::int64_t>(std::min(run, values.size() - start));
+    for_vectors<std::uint8_t>(count, [&](auto d, std::int64_t i) HWY_ATTR {
+      const auto value = hn::LoadU(d, values.data() + start + i);
+      hn::StoreU(hn::Min(hn::LoadU(d, lowest.data() + i), value), d, lowest.data() + i);
+      hn::StoreU(hn::Max(hn::LoadU(d, highest.data() + i), value), d, highest.data() + i);
+    });
   }
   Extremes all;
   for (std::size_t i = 0; i < run; ++i) {

@@ -9,7 +9,8 @@
 
 namespace headrace::image {
 
-/// Makes each value `plain + factor * (value - plain)`, cut to a whole number from 0 to 255.
+/// Makes each value `plain + factor * (value - plain)`, cut to a whole number from 0 to 255. The
+/// factor is from 0 to 100, as Highway does not saturate past 16 bits.
 void move_from(const std::uint8_t* plain, float factor, std::span<std::uint8_t> values);
 
 /// Rec. 601 luma of RGB pixels as Pillow rounds it, in 1 or 3 channels. `grey` may be `rgb`.

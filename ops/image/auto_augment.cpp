@@ -78,9 +78,8 @@ Dataset add_augmentation(const Dataset& input, const FieldNames& images, const O
                          AugmentPolicy policy) {
   const MovedFields fields = MovedFields::of(images, options);
   fields.check(policy.name);
-  const auto choose = [policy](const image::Size& size, Random& random) -> image::Move {
-    const std::optional<image::Affine> source = policy.draw(random).source_in(size);
-    return source ? image::Move(*source) : image::Turn();
+  const auto choose = [policy](const image::Size& size, Random& random) {
+    return policy.draw(random).move_in(size);
   };
   const Augmenter augmenter(policy,
                             {.fields = fields,

@@ -24,7 +24,7 @@ struct JitteredQuality {
 JitteredQuality with_range(JitteredQuality quality, const Jitter& jitter) {
   const bool is_factor = quality.neutral == 1;
   const double least = is_factor ? 0 : -0.5;
-  const double most = is_factor ? 1000 : 0.5;
+  const double most = is_factor ? 100 : 0.5;
   check_within("color_jitter", quality.name, jitter.spread, 0, most - quality.neutral);
   const auto [low, high] = jitter.range.value_or(
       std::pair(std::max(quality.neutral - jitter.spread, least), quality.neutral + jitter.spread));

@@ -36,6 +36,7 @@ def on_host(value: Any) -> Any:
 
 
 def rows_of_batch(batch: Mapping[str, Any]) -> Iterable[Element]:
+    """As they were before batch(), padded_batch() or ragged_batch()."""
     columns = {}
     for name, values in batch.items():
         if isinstance(values, bytes | str) or getattr(values, "ndim", 1) == 0:
@@ -44,11 +45,13 @@ def rows_of_batch(batch: Mapping[str, Any]) -> Iterable[Element]:
             )
         if (offsets := batch.get(f"{name}_offsets")) is not None:
             columns[name] = [values[start:end] for start, end in itertools.pairwise(offsets)]
+        elif (lengths := batch.get(f"{name}_length")) is not None and getattr(values, "ndim", 1) > 1:
+            columns[name] = [row[:length] for row, length in zip(values, lengths, strict=True)]
         elif not (name.endswith("_offsets") and name.removesuffix("_offsets") in batch):
             columns[name] = values
-    lengths = {name: len(values) for name, values in columns.items()}
-    if len(set(lengths.values())) > 1:
-        raise ValueError(f"sheet: the fields differ in length, {lengths}. Give one row as [row].")
+    counts = {name: len(values) for name, values in columns.items()}
+    if len(set(counts.values())) > 1:
+        raise ValueError(f"sheet: the fields differ in length, {counts}. Give one row as [row].")
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 

@@ -159,6 +159,15 @@ def test_a_sheet_draws_a_padded_or_ragged_batchs_boxes_as_its_rows_have_them():
     assert count_colour(rows, (255, 80, 80)) == 2 * (100**2 - 96**2)
     assert hr.sheet({"image": image, "boxes": boxes, "boxes_offsets": np.array([0, 2, 3])}) == rows
     assert hr.sheet({"image": image, "boxes": np.resize([*boxes, [0] * 4], (2, 2, 4))}) == rows
+    padded = {"image": image, "label": np.array([[1, 2], [3, 0]]), "label_length": np.array([2, 1])}
+    assert hr.sheet(padded) == hr.sheet({"image": image, "label": [[1, 2], [3]]})
+
+
+def test_a_sheet_passes_over_fields_that_are_only_named_like_boxes_or_masks():
+    batch = {"image": np.zeros((2, 20, 20, 3), np.uint8)}
+    others = {"action_mask": np.ones((2, 8, 7), bool), "box_scores": np.full((2, 4), 0.5)}
+    assert hr.sheet(batch | others) == hr.sheet(batch)
+    assert hr.sheet(batch | {"mask": batch["image"] + 1}) != hr.sheet(batch)
 
 
 def test_a_sheet_says_what_it_cannot_draw():

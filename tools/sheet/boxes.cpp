@@ -17,7 +17,7 @@ namespace {
 using Corners = std::array<float, 4>;
 
 // A record holds them flat.
-bool holds_boxes(const std::string& /*name*/, const Tensor& tensor) {
+bool holds_boxes(const Tensor& tensor) {
   const Shape& shape = tensor.shape();
   return is_floating(tensor.dtype()) && tensor.size() % 4 == 0 &&
          (shape.rank() == 1 || (shape.rank() == 2 && shape[1] == 4));
@@ -56,14 +56,16 @@ struct FoundBoxes {
 
 FoundBoxes find_boxes(const Element& row, const Options& options, Entry& entry) {
   if (const std::string& name = options.boxes; !name.empty()) {
-    if (!holds_boxes(name, named_field(row, name))) refuse_field(row, name, "boxes, float32[n, 4]");
+    if (!holds_boxes(named_field(row, name))) refuse_field(row, name, "boxes, float32[n, 4]");
     return {name, corners_in(row[name])};
   }
   const std::string top =
       find_field(row, {"image/object/bbox/ymin", "ymin"},
                  [](const std::string& name, const Tensor&) { return name.ends_with("ymin"); });
   if (!top.empty()) return {top, corners_by_side(row, top.substr(0, top.size() - 4), entry)};
-  const std::string name = find_field(row, {"boxes", "objects/bbox", "box"}, holds_boxes);
+  const std::string name = find_field(row, {"boxes", "objects/bbox", "box"}, [](const std::string& candidate, const Tensor& tensor) {
+    return (candidate.ends_with("box") || candidate.ends_with("boxes")) && holds_boxes(tensor);
+  });
   return name.empty() ? FoundBoxes() : FoundBoxes{name, corners_in(row[name])};
 }
 

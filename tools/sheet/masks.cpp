@@ -29,15 +29,19 @@ class MaskList {
     const Shape& shape = field.shape();
     const std::size_t rank = shape.rank();
     if (field.dtype() == DType::string || rank < 2) return;
-    const bool has_channel = rank > 2 && shape[rank - 1] == 1;
-    size_ = {shape[rank - 2 - has_channel], shape[rank - 1 - has_channel]};
+    const bool has_channels = rank > 2 && (shape[rank - 1] == 1 || shape[rank - 1] == 3);
+    size_ = {shape[rank - 2 - has_channels], shape[rank - 1 - has_channels]};
+    if (has_channels) channels_ = shape[rank - 1];
   }
+
+  /// For files, it is the image's.
+  const image::Size& size() const { return size_; }
 
   std::int64_t count() const {
     const auto values = static_cast<std::int64_t>(field_.size());
     if (field_.dtype() == DType::string || values == 0) return values;
-    const std::int64_t pixels = size_.height * size_.width;
-    return values % pixels == 0 ? values / pixels : 0;
+    const std::int64_t length = size_.height * size_.width * channels_;
+    return values % length == 0 ? values / length : 0;
   }
 
   Tensor operator[](std::int64_t index) const {
@@ -45,7 +49,7 @@ class MaskList {
     if (field_.dtype() == DType::string) {
       decode_mask(field_.values<std::string>()[index], mask);
     } else {
-      mask.reset(field_.dtype(), {size_.height, size_.width, 1});
+      mask.reset(field_.dtype(), {size_.height, size_.width, channels_});
       copy_row(field_, index, mask);
     }
     return mask;
@@ -54,6 +58,7 @@ class MaskList {
  private:
   const Tensor& field_;
   image::Size size_;
+  std::int64_t channels_ = 1;
 };
 
 // A mask in colour has one number in its first three channels.
@@ -97,7 +102,9 @@ std::string find_mask_field(const Element& row, const Options& options, const im
   }
   return find_field(row, {"object/mask", "segmentation", "mask", "annotation"},
                     [&](const std::string& name, const Tensor& tensor) {
-                      return holds_masks(tensor) && std::ranges::count(options.images, name) == 0;
+                      // Such a field as action_mask has nothing to do with the image.
+                      const bool belongs = MaskList(tensor, size).size() == size || name == "mask" || name == "masks";
+                      return belongs && holds_masks(tensor) && std::ranges::count(options.images, name) == 0;
                     });
 }
 

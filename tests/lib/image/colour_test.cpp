@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <vector>
@@ -22,11 +23,11 @@ using image::Augmentation;
 
 Tensor augmented_by(const Augmentation& augmentation, Tensor pixels) {
   augmentation.change_colours(pixels);
-  const auto source = augmentation.source_in(image::size_of_image(pixels.shape()));
-  if (!source) return pixels;
-  Tensor moved;
-  image::warp(pixels, *source, Interpolation::nearest, std::array{0.0}, moved);
-  return moved;
+  const image::Size size = image::size_of_image(pixels.shape());
+  Tensor spare;
+  image::move_pixels(augmentation.move_in(size), {.box = {.size = size}}, {Interpolation::nearest},
+                     0, pixels, spare);
+  return pixels;
 }
 
 /// The results of every change of colour.
@@ -103,6 +104,12 @@ TEST_CASE("grey is Pillow's, and hue and blur are within 1 of torchvision's") {
             1);
     }
   }
+}
+
+TEST_CASE("the largest factor saturates") {
+  Tensor pixels = colour_picture(29, 43);
+  image::adjust_brightness(pixels, 100);
+  CHECK(std::ranges::min(pixels.values<std::uint8_t>()) == 255);
 }
 
 TEST_CASE("a stack's colours change as those of its frames alone do, at any size") {
