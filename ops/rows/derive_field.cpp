@@ -42,9 +42,12 @@ Dataset add_derivation(const Dataset& input, const Derivation& derivation) {
     std::erase_if(unsteady.names, [&](const auto& name) { return is_used_up(derivation, name); });
     if (is_unsteady) unsteady.names.insert(derivation.into);
   };
-  const auto convert = [derivation, names = schema.known() ? names_of(schema) : nullptr](
-                           Element& row, Element& out) {
-    Internals::recycle(out, names ? names : derived_names(row, derivation));
+  const auto convert = [derivation, known = input.schema(),
+                        names = schema.known() ? names_of(schema) : nullptr](Element& row,
+                                                                             Element& out) {
+    const bool is_as_known =
+        names && std::ranges::equal(row.names(), known.fields(), {}, {}, &Field::name);
+    Internals::recycle(out, is_as_known ? names : derived_names(row, derivation));
     derivation.apply(row, out[out.size() - 1]);
     for (std::size_t from = 0, to = 0; from < row.size(); ++from) {
       if (!is_used_up(derivation, row.names()[from])) swap(out[to++], row[from]);

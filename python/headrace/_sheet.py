@@ -45,7 +45,9 @@ def rows_of_batch(batch: Mapping[str, Any]) -> Iterable[Element]:
             )
         if (offsets := batch.get(f"{name}_offsets")) is not None:
             columns[name] = [values[start:end] for start, end in itertools.pairwise(offsets)]
-        elif (lengths := batch.get(f"{name}_length")) is not None and getattr(values, "ndim", 1) > 1:
+        elif (lengths := batch.get(f"{name}_length")) is not None and getattr(
+            values, "ndim", 1
+        ) > 1:
             columns[name] = [row[:length] for row, length in zip(values, lengths, strict=True)]
         elif not (name.endswith("_offsets") and name.removesuffix("_offsets") in batch):
             columns[name] = values

@@ -63,9 +63,11 @@ FoundBoxes find_boxes(const Element& row, const Options& options, Entry& entry) 
       find_field(row, {"image/object/bbox/ymin", "ymin"},
                  [](const std::string& name, const Tensor&) { return name.ends_with("ymin"); });
   if (!top.empty()) return {top, corners_by_side(row, top.substr(0, top.size() - 4), entry)};
-  const std::string name = find_field(row, {"boxes", "objects/bbox", "box"}, [](const std::string& candidate, const Tensor& tensor) {
-    return (candidate.ends_with("box") || candidate.ends_with("boxes")) && holds_boxes(tensor);
-  });
+  const std::string name = find_field(
+      row, {"boxes", "objects/bbox", "box"},
+      [](const std::string& candidate, const Tensor& tensor) {
+        return (candidate.ends_with("box") || candidate.ends_with("boxes")) && holds_boxes(tensor);
+      });
   return name.empty() ? FoundBoxes() : FoundBoxes{name, corners_in(row[name])};
 }
 

@@ -103,8 +103,10 @@ std::string find_mask_field(const Element& row, const Options& options, const im
   return find_field(row, {"object/mask", "segmentation", "mask", "annotation"},
                     [&](const std::string& name, const Tensor& tensor) {
                       // Such a field as action_mask has nothing to do with the image.
-                      const bool belongs = MaskList(tensor, size).size() == size || name == "mask" || name == "masks";
-                      return belongs && holds_masks(tensor) && std::ranges::count(options.images, name) == 0;
+                      const bool belongs = MaskList(tensor, size).size() == size ||
+                                           name == "mask" || name == "masks";
+                      return belongs && holds_masks(tensor) &&
+                             std::ranges::count(options.images, name) == 0;
                     });
 }
 
