@@ -4,12 +4,19 @@
 
 namespace headrace {
 
+std::string in_small_letters(std::string_view text) {
+  std::string small(text);
+  for (char& letter : small) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return small;
+}
+
 std::string scheme_of(std::string_view path) {
   const std::size_t end = path.find("://");
   if (end == std::string_view::npos) return {};
-  std::string scheme(path.substr(0, end));
-  for (char& letter : scheme) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  std::string scheme = in_small_letters(path.substr(0, end));
+  for (const char letter : scheme) {
     if ((letter < 'a' || letter > 'z') && (letter < '0' || letter > '9')) return {};
   }
   return scheme;

@@ -7,6 +7,9 @@
 
 namespace headrace {
 
+/// Only those of ASCII change, whatever the locale.
+std::string in_small_letters(std::string_view text);
+
 /// What comes before "://", in small letters. Empty for a local path.
 std::string scheme_of(std::string_view path);
 

@@ -13,6 +13,7 @@ Start from a source, such as tfrecord() or from_tensor_slices(), and add the ops
 """
 
 from headrace import _native
+from headrace._credentials import Credentials, set_credentials
 from headrace._dataset import Dataset
 from headrace._errors import Cancelled, DataError, Error
 from headrace._pipeline import Pipeline, StageStats, Stats
@@ -36,6 +37,7 @@ __version__ = _native.version
 
 __all__ = [
     "Cancelled",
+    "Credentials",
     "DataError",
     "Dataset",
     "Error",
@@ -55,6 +57,7 @@ __all__ = [
     "list_files",
     "range",
     "sample_from_datasets",
+    "set_credentials",
     "sheet",
     "text_lines",
     "tfrecord",

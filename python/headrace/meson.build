@@ -17,6 +17,7 @@ python_package = [native_module]
 foreach name : [
   '__init__.py',
   '_augment.py',
+  '_credentials.py',
   '_dataset.py',
   '_errors.py',
   '_fields.py',

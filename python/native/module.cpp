@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "python/native/arrays.hpp"
+#include "python/native/credentials.hpp"
 #include "python/native/errors.hpp"
 #include "python/native/loop.hpp"
 #include "python/native/ops.hpp"
@@ -219,4 +220,5 @@ PYBIND11_MODULE(_native, module) {
   bind_ranks(module);
   bind_records(module);
   bind_sheet(module);
+  bind_credentials(module);
 }

@@ -24,6 +24,9 @@ Target find_target(std::string_view flag) {
       {"--index", index_target()},       {"--labels", labels_target()},
       {"--model", model_target()},       {"--png", png_target()},
       {"--position", position_target()},
+#ifdef HEADRACE_HAS_CURL
+      {"--storage", storage_target()},
+#endif
   };
   if (const auto found = targets.find(flag); found != targets.end()) return found->second;
   fmt::print(stderr, "The first argument must be one of:");

@@ -11,6 +11,10 @@ fuzz_sources = files(
   'position.cpp',
 )
 fuzz_dependencies = [headrace_internal_dep, label_file_dep, ocr_training_dep, terminal_dep, test_main]
+if with_curl
+  fuzz_sources += files('storage.cpp')
+  fuzz_dependencies += declare_dependency(compile_args: '-DHEADRACE_HAS_CURL')
+endif
 
 # tools/fuzz and the asan step of .ci/run give this flag.
 if '-fsanitize=fuzzer-no-link' not in get_option('cpp_args')
@@ -36,6 +40,9 @@ fuzz_runs = {
   'png': 6000,
   'position': 3000,
 }
+if with_curl
+  fuzz_runs += {'storage': 20000}
+endif
 foreach target, runs : fuzz_runs
   test(
     target,

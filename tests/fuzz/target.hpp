@@ -55,6 +55,7 @@ Target labels_target();
 Target model_target();
 Target png_target();
 Target position_target();
+Target storage_target();  // Only in a build that reads URLs.
 
 /// Unless the promise is kept, prints it and stops as a crash would, so that the input is saved.
 void require(bool is_kept, std::string_view promise);

@@ -9,15 +9,21 @@ from pathlib import Path
 
 SKIPPED = 77
 HERE = Path(__file__).parent
-PEERS = {peer: HERE / f"test_{peer}.py" for peer in ["torch", "tensorflow"]}
+PEERS = {
+    "torch": ["torch"],
+    "tensorflow": ["tensorflow"],
+    "vendors": ["botocore", "google", "google.auth", "requests"],
+}
 
 peers = sys.argv[1:]
-for package in ["numpy", "pytest", *peers]:
+for package in ["numpy", "pytest", *(package for peer in peers for package in PEERS[peer])]:
     if importlib.util.find_spec(package) is None:
         print(f"Skipped, since {sys.executable} has no {package}.")
         sys.exit(SKIPPED)
 
 import pytest  # noqa: E402
 
-files = [PEERS[peer] for peer in peers] or sorted(set(HERE.glob("test_*.py")) - set(PEERS.values()))
+own_files = {peer: HERE / f"test_{peer}.py" for peer in PEERS}
+usual_files = sorted(set(HERE.glob("test_*.py")) - set(own_files.values()))
+files = [own_files[peer] for peer in peers] or usual_files
 sys.exit(pytest.main(["-q", "-ra", "-p", "no:cacheprovider", *map(str, files)]))

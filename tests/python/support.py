@@ -35,12 +35,17 @@ def run_script(code, *arguments, **options):
 class Server(subprocess.Popen):
     """tests/lib/io/remote/server.py, which serves a new folder on the loopback address."""
 
-    def __init__(self, folder):
+    def __init__(self, scratch):
         command = [sys.executable, "-S", ROOT / "tests/lib/io/remote/server.py"]
         super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        folder.mkdir()
-        self.folder = folder
-        self.url = f"http://127.0.0.1:{self.tell(folder)}"
+        self.folder, self.home = scratch / "bucket", scratch / "home"
+        self.folder.mkdir()
+        self.home.mkdir()
+        self.url = f"http://127.0.0.1:{self.tell(self.folder)}"
+
+    def install(self, command, script):
+        (self.home / command).write_text(f"#!/bin/sh\n{script}\n")
+        (self.home / command).chmod(0o700)
 
     def tell(self, command):
         print(command, file=self.stdin, flush=True)

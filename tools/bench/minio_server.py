@@ -80,6 +80,7 @@ def running_minio() -> Iterator[Minio]:
             "PATH": os.environ["PATH"],
             "MINIO_BROWSER": "off",
             "MINIO_CALLHOME_ENABLE": "off",
+            "MINIO_DOMAIN": "localhost",  # It takes BUCKET.localhost for a virtual host.
             "MINIO_UPDATE": "off",
             "MINIO_REGION": REGION,
             "MINIO_ROOT_USER": KEY_ID,

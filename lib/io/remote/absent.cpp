@@ -1,4 +1,5 @@
 #include "lib/base/storage_error.hpp"
+#include "lib/io/remote/credentials.hpp"
 #include "lib/io/remote/download.hpp"
 #include "lib/io/remote/look_up.hpp"
 
@@ -20,6 +21,8 @@ std::vector<Found> list(const std::string& prefix, Depth /*depth*/) { refuse_url
 std::vector<std::string> list_folders(const std::string& prefix) { refuse_url(prefix); }
 
 // NOLINTBEGIN(performance-unnecessary-value-param,readability-convert-member-functions-to-static)
+void set_vendor_library(Service /*service*/, VendorLibrary /*library*/) {}
+
 Download::Download(Request request) { refuse_url(request.address.path); }
 
 Download::~Download() = default;
@@ -30,3 +33,8 @@ bool Download::is_lost() const { refuse_url({}); }
 // NOLINTEND(performance-unnecessary-value-param,readability-convert-member-functions-to-static)
 
 }  // namespace headrace::remote
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+void headrace::set_credentials(std::string_view scope, CredentialsCallback /*callback*/) {
+  remote::refuse_url(std::string(scope));
+}

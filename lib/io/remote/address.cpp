@@ -2,7 +2,9 @@
 
 #include "lib/base/storage_error.hpp"
 #include "lib/base/url.hpp"
+#include "lib/io/remote/credentials.hpp"
 #include "lib/io/remote/gcs.hpp"
+#include "lib/io/remote/route.hpp"
 #include "lib/io/remote/s3.hpp"
 #include "lib/io/remote/settings.hpp"
 
@@ -21,8 +23,8 @@ Address address_of(const std::string& path) {
   }
   std::string url = web_url(path);
   if (url.empty()) throw StorageError(path, "this is not a valid URL.");
-  return {path, std::move(url),
-          std::make_shared<Access>(Access{.ca_bundle = setting("SSL_CERT_FILE")})};
+  const Access access{.ca_bundle = setting("SSL_CERT_FILE"), .keyring = users_keyring(path)};
+  return {path, std::move(url), std::make_shared<Access>(access), std::make_shared<Shortcut>()};
 }
 
 }  // namespace headrace::remote

@@ -92,7 +92,7 @@ class Switchboard {
   void end_attempt(CURL* handle, CURLcode result) {
     const std::shared_ptr<Download::Job> job = std::move(running_.extract(handle).mapped());
     curl_multi_remove_handle(multi_.get(), handle);
-    if (const std::optional<Clock::duration> pause = job->transfer.end_attempt(result)) {
+    if (const std::optional<Clock::duration> pause = job->transfer.end_attempt(result, limits_)) {
       job->due = Clock::now() + *pause;
       waiting_.push_front(job);  // It is needed sooner than those that came after it.
     } else {
@@ -115,6 +115,7 @@ class Switchboard {
     waiting_.remove_if([&](const std::shared_ptr<Download::Job>& job) {
       if (job->is_abandoned) return true;
       if (job->due > now || running_.size() == most_connections) return false;
+      if (!job->transfer.prepare_attempt(limits_, now)) return false;
       if (CURL* handle = job->transfer.begin_attempt()) {
         curl_multi_add_handle(multi_.get(), handle);  // If that fails, the attempt stalls.
         running_[handle] = job;
@@ -126,6 +127,7 @@ class Switchboard {
   }
 
   std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_;
+  RateLimits limits_;
   Jobs waiting_;
   std::map<CURL*, std::shared_ptr<Download::Job>> running_;
   Clock::time_point last_busy_ = Clock::now();
@@ -262,6 +264,7 @@ const Reply& Download::wait() const {
 const std::string& Download::body() const {
   const Reply& reply = wait();
   if (reply.failure.empty()) return reply.body;
+  if (!reply.region.empty()) throw WrongRegion(job_->transfer.request().address.path, reply);
   throw StorageError(job_->transfer.request().address.path, reply.failure);
 }
 

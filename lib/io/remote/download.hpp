@@ -3,9 +3,22 @@
 #include <memory>
 #include <string>
 
+#include "lib/base/storage_error.hpp"
 #include "lib/io/remote/request.hpp"
 
 namespace headrace::remote {
+
+/// An S3 bucket was asked in another region than its own.
+class WrongRegion : public StorageError {
+ public:
+  WrongRegion(std::string_view path, const Reply& reply)
+      : StorageError(path, reply.failure), region_(std::make_shared<std::string>(reply.region)) {}
+
+  const std::string& region() const { return *region_; }
+
+ private:
+  std::shared_ptr<const std::string> region_;
+};
 
 /// A request that runs in the background from construction on, and is abandoned on destruction.
 /// Any thread may call it.

@@ -7,6 +7,7 @@
 
 #include "lib/base/storage_error.hpp"
 #include "lib/base/url.hpp"
+#include "lib/io/remote/credentials.hpp"
 #include "lib/io/remote/settings.hpp"
 
 namespace headrace::remote {
@@ -27,11 +28,12 @@ std::string gcs_endpoint(const std::string& path) {
 
 class GcsBucket final : public Bucket {
  public:
-  explicit GcsBucket(const std::string& path)
-      : Bucket(path),
-        endpoint_(gcs_endpoint(path)),
-        access_(std::make_shared<Access>(
-            Access{.service = Service::gcs, .ca_bundle = setting("SSL_CERT_FILE")})) {}
+  explicit GcsBucket(const std::string& path) : Bucket(path), endpoint_(gcs_endpoint(path)) {
+    std::shared_ptr<Keyring> keyring = users_keyring(path);
+    if (!keyring) keyring = vendors_keyring(Service::gcs, endpoint_ + '/' + name());
+    access_ = std::make_shared<Access>(
+        Access{.service = Service::gcs, .ca_bundle = setting("SSL_CERT_FILE"), .keyring = keyring});
+  }
 
  private:
   std::shared_ptr<const Access> access() const override { return access_; }

@@ -6,6 +6,8 @@
 
 #include "lib/base/url.hpp"
 #include "lib/io/remote/address.hpp"
+#include "lib/io/remote/keyring.hpp"
+#include "lib/io/remote/s3.hpp"
 
 namespace headrace::remote {
 namespace {
@@ -14,10 +16,17 @@ namespace {
 /// whether the server honours ranges.
 class Probe {
  public:
-  explicit Probe(const std::string& path)
-      : address_(address_of(path)), download_({.address = address_, .range = ByteRange{0, 1}}) {}
+  Probe(const std::string& path, bool is_optional)
+      : address_(address_of(path)),
+        download_({.address = address_, .range = ByteRange{0, 1}, .is_optional = is_optional}) {}
 
   long refusal() const { return download_.wait().refusal; }
+
+  /// Whether it was refused with other credentials than those that served `other`.
+  bool deserves_another_try(const Probe& other) const {
+    const bool is_absent = refusal() == 404 || refusal() == 410;
+    return refusal() != 0 && !is_absent && credentials() != other.credentials();
+  }
 
   /// Throws StorageError at any failure.
   std::shared_ptr<const Object> object() const {
@@ -26,6 +35,11 @@ class Probe {
   }
 
  private:
+  std::pair<std::string, std::string> credentials() const {
+    const Credentials& sent = download_.wait().grant->credentials;
+    return {sent.key_id, sent.token};
+  }
+
   Address address_;
   Download download_;
 };
@@ -35,23 +49,46 @@ bool means_absent(long refusal, Absence absence) {
   return (refusal == 404 || refusal == 410) && absence != Absence::is_error;
 }
 
-}  // namespace
-
-Found look_up(const std::string& url, const LookUpOptions& options) {
-  const Probe object(url);
+Found probe_object(const std::string& url, const LookUpOptions& options) {
+  const Probe object(url, /*is_optional=*/false);
   std::optional<Probe> index;
-  if (options.with_index) index.emplace(index_path(url));
+  if (options.with_index) index.emplace(index_path(url), /*is_optional=*/true);
   if (means_absent(object.refusal(), options.absence)) return {};
   Found found{.object = object.object()};
+  if (index && index->deserves_another_try(object)) {
+    index.emplace(index_path(url), /*is_optional=*/true);
+  }
   // Servers refuse what they lack in many ways, such as a 403 for one who may not list.
   if (index && index->refusal() == 0) found.index = index->object();
   return found;
 }
 
+/// Asks again if the server answers that the URL's bucket is in another region.
+template <class Ask>
+auto in_right_region(const std::string& url, const Ask& ask) {
+  try {
+    return ask();
+  } catch (const WrongRegion& error) {
+    note_region(url, error.region());
+    return ask();
+  }
+}
+
+Listing listing_of(const std::string& prefix, Depth depth) {
+  return in_right_region(prefix, [&] { return bucket_of(prefix)->list(prefix, depth); });
+}
+
+}  // namespace
+
+Found look_up(const std::string& url, const LookUpOptions& options) {
+  return in_right_region(url, [&] { return probe_object(url, options); });
+}
+
 std::vector<Found> list(const std::string& prefix, Depth depth) {
+  Listing listing = listing_of(prefix, depth);
   const std::unique_ptr<Bucket> bucket = bucket_of(prefix);
   std::map<std::string, std::shared_ptr<const Object>> objects;
-  for (auto& [key, version] : bucket->list(prefix, depth).objects) {
+  for (auto& [key, version] : listing.objects) {
     const std::string path = bucket->root() + key;
     // Consoles make keys that end in a slash, to stand for folders.
     if (path.ends_with('/') || !path.starts_with(prefix)) continue;
@@ -68,7 +105,7 @@ std::vector<Found> list(const std::string& prefix, Depth depth) {
 std::vector<std::string> list_folders(const std::string& prefix) {
   const std::unique_ptr<Bucket> bucket = bucket_of(prefix);
   std::vector<std::string> names;
-  for (const std::string& folder : bucket->list(prefix, Depth::this_folder).folders) {
+  for (const std::string& folder : listing_of(prefix, Depth::this_folder).folders) {
     const std::string path = bucket->root() + folder;
     if (!path.starts_with(prefix)) continue;
     const std::string rest = path.substr(prefix.size());

@@ -2,12 +2,18 @@
 
 // How objects are found. This folder, from the bottom up:
 //
-//   request, refusal   what is asked, and what a server's refusal means
-//   signature          the headers that sign a request to S3
-//   transfer           one request through libcurl, and when to try again
-//   download           the thread that runs all transfers
-//   s3, address        the requests that URLs stand for, and listings
-//   object, look_up    one version of an object
+//   request                    what is asked
+//   settings, registry         URLs, the environment, and what the process remembers
+//   command, vendor_commands   credentials from `aws` and `gcloud`
+//   keyring, credentials       when to renew credentials, and which ones a URL has
+//   signature                  the headers that sign a request to S3
+//   refusal                    what a server's refusal means
+//   route, rate_limits         where redirects lead, and which servers have asked for a pause
+//   attempt                    one exchange through libcurl
+//   transfer                   the attempts at one request, and when to make another
+//   download                   the thread that runs all transfers
+//   bucket, s3, gcs, address   the requests that URLs stand for, and listings
+//   object, look_up            one version of an object
 //
 // Without libcurl, absent.cpp stands for all that would use it.
 

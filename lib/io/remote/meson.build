@@ -15,15 +15,22 @@ if with_curl
   remote_libraries = [libcrypto, libcurl, pugixml]
   remote_sources = files(
     'address.cpp',
+    'attempt.cpp',
     'bucket.cpp',
+    'command.cpp',
+    'credentials.cpp',
     'download.cpp',
     'gcs.cpp',
+    'keyring.cpp',
     'look_up.cpp',
+    'rate_limits.cpp',
     'refusal.cpp',
+    'route.cpp',
     's3.cpp',
     'settings.cpp',
     'signature.cpp',
     'transfer.cpp',
+    'vendor_commands.cpp',
   )
 endif
 

@@ -7,6 +7,9 @@
 
 #include "lib/base/storage_error.hpp"
 #include "lib/base/url.hpp"
+#include "lib/io/remote/credentials.hpp"
+#include "lib/io/remote/keyring.hpp"
+#include "lib/io/remote/registry.hpp"
 #include "lib/io/remote/settings.hpp"
 
 namespace headrace::remote {
@@ -43,57 +46,99 @@ std::string either_setting(const char* name, const char* other_name) {
   return value.empty() ? setting(other_name) : value;
 }
 
-Access access_in_environment(const std::string& path) {
-  Access access{.service = Service::s3,
-                .ca_bundle = either_setting("AWS_CA_BUNDLE", "SSL_CERT_FILE"),
-                .region = either_setting("AWS_REGION", "AWS_DEFAULT_REGION"),
-                .key_id = setting("AWS_ACCESS_KEY_ID"),
-                .secret_key = setting("AWS_SECRET_ACCESS_KEY"),
-                .session_token = setting("AWS_SESSION_TOKEN")};
-  if (access.region.empty()) access.region = "us-east-1";
-  if (!is_plain_name(access.region)) {
-    throw StorageError(path, "AWS_REGION or AWS_DEFAULT_REGION is not the name of a region.");
-  }
-  if (access.key_id.empty() != access.secret_key.empty()) {
+/// Null if it has no key.
+std::shared_ptr<Keyring> keyring_in_environment(const std::string& path) {
+  Credentials given{.key_id = setting("AWS_ACCESS_KEY_ID"),
+                    .secret_key = setting("AWS_SECRET_ACCESS_KEY"),
+                    .token = setting("AWS_SESSION_TOKEN")};
+  if (given.key_id.empty() != given.secret_key.empty()) {
     throw StorageError(path,
                        "only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set. Set both, "
-                       "or neither for a public bucket.");
+                       "or neither for a profile or a public bucket.");
   }
-  if ((access.key_id + access.session_token).find_first_of("\r\n") != std::string::npos) {
+  if (!fits_header(given.key_id + given.token)) {
     throw StorageError(path, "AWS_ACCESS_KEY_ID or AWS_SESSION_TOKEN has a line break in it.");
   }
-  return access;
+  return given.key_id.empty() ? nullptr : std::make_shared<Keyring>(std::move(given));
 }
 
-std::string url_at_amazon(const std::string& bucket, const std::string& region) {
-  const std::string host =
-      fmt::format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
-  // The certificate covers no name with a dot, and a host has no capitals or underscores.
-  const bool fits_host =
-      bucket.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
-  return fits_host ? fmt::format("https://{}.{}", bucket, host)
-                   : fmt::format("https://{}/{}", host, bucket);
+std::string endpoint_setting() { return either_setting("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"); }
+
+std::string region_setting() { return either_setting("AWS_REGION", "AWS_DEFAULT_REGION"); }
+
+/// The regions that servers have told, by region_key().
+struct ToldRegion {
+  std::string name;
+};
+
+std::string region_key(const std::string& path) {
+  const std::string root = path.substr(0, path.find('/', path.find("://") + 3));
+  return fmt::format("{}\n{}\n{}", endpoint_setting(), region_setting(), root);
 }
 
-std::string url_of_bucket(const std::string& bucket, const Access& access,
-                          const std::string& path) {
-  const std::string endpoint = either_setting("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
-  if (endpoint.empty()) return url_at_amazon(bucket, access.region);
-  const std::string url = endpoint_url(endpoint);
-  if (url.empty()) {
-    throw StorageError(path,
-                       "AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL must have the form "
-                       "https://HOST[:PORT] or http://HOST[:PORT].");
+std::string region_of(const std::string& path) {
+  const std::string set = region_setting();
+  if (!set.empty() && !is_plain_name(set)) {
+    throw StorageError(path, "AWS_REGION or AWS_DEFAULT_REGION is not the name of a region.");
   }
-  return url + '/' + bucket;
+  return Registry<ToldRegion>::use([&](const auto& told) {
+    if (const auto found = told.find(region_key(path)); found != told.end()) {
+      return found->second.name;
+    }
+    return set.empty() ? std::string("us-east-1") : set;
+  });
+}
+
+/// Whether the bucket's name goes in the host, and not in the path.
+bool is_virtual_host(const std::string& bucket, const std::string& path) {
+  const std::string style = in_small_letters(setting("AWS_S3_ADDRESSING_STYLE"));
+  if (style == "virtual" || style == "path") return style == "virtual";
+  if (!style.empty() && style != "auto") {
+    throw StorageError(path, "AWS_S3_ADDRESSING_STYLE must be virtual, path or auto.");
+  }
+  // Amazon's certificate covers no name with a dot, and a host has no capitals or underscores.
+  return endpoint_setting().empty() &&
+         bucket.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string::npos;
+}
+
+std::string s3_endpoint(const std::string& region, const std::string& path) {
+  if (endpoint_setting().empty()) {
+    return fmt::format("https://s3.{}.amazonaws.com{}", region,
+                       region.starts_with("cn-") ? ".cn" : "");
+  }
+  std::string url = endpoint_url(endpoint_setting());
+  if (!url.empty()) return url;
+  throw StorageError(path,
+                     "AWS_ENDPOINT_URL_S3 or AWS_ENDPOINT_URL must have the form "
+                     "https://HOST[:PORT] or http://HOST[:PORT].");
+}
+
+std::string url_of_bucket(const std::string& bucket, const std::string& region,
+                          const std::string& path) {
+  std::string url = s3_endpoint(region, path);
+  if (!is_virtual_host(bucket, path)) return url + '/' + bucket;
+  const std::size_t start = url.find("://") + 3;
+  const std::string host = url.substr(start, url.find('/', start) - start);
+  if (host.starts_with('[') || host.find_first_not_of("0123456789.:") == std::string::npos) {
+    throw StorageError(path,
+                       "AWS_S3_ADDRESSING_STYLE=virtual needs an endpoint with a host's name, and "
+                       "this one has an IP address.");
+  }
+  return url.insert(start, bucket + '.');
 }
 
 class S3Bucket final : public Bucket {
  public:
-  explicit S3Bucket(const std::string& path)
-      : Bucket(path),
-        access_(std::make_shared<Access>(access_in_environment(path))),
-        url_(url_of_bucket(name(), *access_, path)) {}
+  explicit S3Bucket(const std::string& path) : Bucket(path) {
+    Access access{.service = Service::s3,
+                  .ca_bundle = either_setting("AWS_CA_BUNDLE", "SSL_CERT_FILE"),
+                  .region = region_of(path),
+                  .keyring = users_keyring(path)};
+    if (!access.keyring) access.keyring = keyring_in_environment(path);
+    url_ = url_of_bucket(name(), access.region, path);
+    if (!access.keyring) access.keyring = vendors_keyring(Service::s3, url_);
+    access_ = std::make_shared<Access>(std::move(access));
+  }
 
  private:
   std::shared_ptr<const Access> access() const override { return access_; }
@@ -119,6 +164,10 @@ class S3Bucket final : public Bucket {
 
 std::unique_ptr<Bucket> s3_bucket(const std::string& path) {
   return std::make_unique<S3Bucket>(path);
+}
+
+void note_region(const std::string& path, const std::string& region) {
+  Registry<ToldRegion>::use([&](auto& told) { told[region_key(path)].name = region; });
 }
 
 std::optional<Listing> parse_s3_page(std::string_view text) {

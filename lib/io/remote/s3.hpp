@@ -14,6 +14,9 @@ namespace headrace::remote {
 /// From any s3:// URL in it. Throws StorageError for a name or settings that cannot work.
 std::unique_ptr<Bucket> s3_bucket(const std::string& path);
 
+/// The bucket of this URL is asked in that region from now on.
+void note_region(const std::string& path, const std::string& region);
+
 /// Nothing if the text is no page of a listing.
 std::optional<Listing> parse_s3_page(std::string_view text);
 

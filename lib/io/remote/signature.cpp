@@ -47,20 +47,22 @@ std::string time_stamp(std::chrono::system_clock::time_point time) {
 }
 
 std::string authorization(std::string_view request, std::string_view header_names,
-                          const std::string& stamp, const Access& access) {
-  const std::array<std::string, 4> scope{stamp.substr(0, 8), access.region, "s3", "aws4_request"};
-  Digest key = hmac_sha256("AWS4" + access.secret_key, scope[0]);
+                          const std::string& stamp, const std::string& region,
+                          const Credentials& credentials) {
+  const std::array<std::string, 4> scope{stamp.substr(0, 8), region, "s3", "aws4_request"};
+  Digest key = hmac_sha256("AWS4" + credentials.secret_key, scope[0]);
   for (std::size_t i = 1; i < scope.size(); ++i) key = hmac_sha256(key, scope[i]);
   const std::string to_sign = fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", stamp,
                                           fmt::join(scope, "/"), in_hex(sha256(request)));
   return fmt::format("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
-                     access.key_id, fmt::join(scope, "/"), header_names,
+                     credentials.key_id, fmt::join(scope, "/"), header_names,
                      in_hex(hmac_sha256(key, to_sign)));
 }
 
 }  // namespace
 
-std::vector<std::string> signing_headers(std::string_view url, const Access& access,
+std::vector<std::string> signing_headers(std::string_view url, const std::string& region,
+                                         const Credentials& credentials,
                                          std::chrono::system_clock::time_point time) {
   url.remove_prefix(url.find("://") + 3);
   const std::size_t slash = url.find('/');
@@ -70,7 +72,7 @@ std::vector<std::string> signing_headers(std::string_view url, const Access& acc
   std::map<std::string, std::string> headers{{"host", std::string(url.substr(0, slash))},
                                              {"x-amz-content-sha256", empty_body},
                                              {"x-amz-date", stamp}};
-  if (!access.session_token.empty()) headers["x-amz-security-token"] = access.session_token;
+  if (!credentials.token.empty()) headers["x-amz-security-token"] = credentials.token;
 
   std::string request = fmt::format("GET\n{}\n{}\n", url.substr(slash, mark - slash),
                                     url.substr(std::min(mark + 1, url.size())));
@@ -82,7 +84,7 @@ std::vector<std::string> signing_headers(std::string_view url, const Access& acc
     lines.push_back(fmt::format("{}: {}", name, value));
   }
   request += fmt::format("\n{}\n{}", names, empty_body);
-  lines.push_back("authorization: " + authorization(request, names, stamp, access));
+  lines.push_back("authorization: " + authorization(request, names, stamp, region, credentials));
   return lines;
 }
 

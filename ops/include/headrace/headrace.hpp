@@ -4,6 +4,7 @@
 
 #include <headrace/checksum.hpp>
 #include <headrace/coordinator.hpp>
+#include <headrace/credentials.hpp>
 #include <headrace/dataset.hpp>
 #include <headrace/pipeline.hpp>
 #include <headrace/queue.hpp>

@@ -26,8 +26,8 @@ namespace headrace {
 ///
 /// Each pattern's files come in name order. It is an error if a pattern matches nothing, or lacks a
 /// shard that it would match. All these may be s3:// or gs:// URLs, and a file or NAME@N.EXTENSION
-/// may be an http:// or https:// URL. A dataset reads its files as they were when it was made, or
-/// fails.
+/// may be an http:// or https:// URL. For private ones, see <headrace/credentials.hpp>. A dataset
+/// reads its files as they were when it was made, or fails.
 class Paths {
  public:
   template <class Pattern>

@@ -27,12 +27,22 @@ TEST_CASE("the environment gives the endpoint and the region") {
   set_variable("AWS_ENDPOINT_URL_S3", " https://127.0.0.1:2/under");
   CHECK(url_of("s3://b/k") == "https://127.0.0.1:2/under/b/k");
 
+  set_variable("AWS_S3_ADDRESSING_STYLE", "virtual");
+  CHECK_CONTAINS(error_of([&] { url_of("s3://b/k"); }), "this one has an IP address");
+  set_variable("AWS_ENDPOINT_URL_S3", "https://localhost:2/under/");
+  CHECK(url_of("s3://b.c/k") == "https://b.c.localhost:2/under/k");
+  set_variable("AWS_S3_ADDRESSING_STYLE", "Path");
+  set_variable("AWS_ENDPOINT_URL_S3");
+  set_variable("AWS_ENDPOINT_URL");
+  CHECK(url_of("s3://b/k") == "https://s3.cn-north-1.amazonaws.com.cn/b/k");
+
   const auto check_refused = [&](const char* name, const std::string& value, const char* message) {
     set_variable(name, value);
     const std::string error = error_of([&] { url_of("s3://b/k"); });
     CHECK_CONTAINS(error, message);
     check_has_no_secret(error);
   };
+  check_refused("AWS_S3_ADDRESSING_STYLE", "true", "must be virtual, path or auto");
   check_refused("AWS_ENDPOINT_URL_S3", "127.0.0.1:9", "must have the form");
   check_refused("AWS_SESSION_TOKEN", "s3cret\nHeader: 1", "has a line break");
   check_refused("AWS_SECRET_ACCESS_KEY", "", "only one of");
@@ -41,12 +51,11 @@ TEST_CASE("the environment gives the endpoint and the region") {
 }
 
 TEST_CASE("a signature is that of the example in Amazon's manual") {
-  const remote::Access access{.region = "us-east-1",
-                              .key_id = "AKIAIOSFODNN7EXAMPLE",
-                              .secret_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
+  const Credentials key{.key_id = "AKIAIOSFODNN7EXAMPLE",
+                        .secret_key = "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY"};
   const std::chrono::sys_days day = std::chrono::year(2013) / 5 / 24;
   CHECK(remote::signing_headers("https://examplebucket.s3.amazonaws.com/?max-keys=2&prefix=J",
-                                access, day)
+                                "us-east-1", key, day)
             .back() ==
         "authorization: AWS4-HMAC-SHA256 "
         "Credential=AKIAIOSFODNN7EXAMPLE/20130524/us-east-1/s3/aws4_request, "
@@ -63,6 +72,29 @@ TEST_CASE("without credentials, requests are anonymous and go to the endpoint al
   CHECK(server.take("credentials-at-127.0.0.1") == 0);
   server.tell("fail 99 403");
   CHECK_CONTAINS(error_of([] { tfrecord("s3://data/a"); }), "The request was anonymous");
+}
+
+TEST_CASE("a store that wants virtual hosts says so, and gets them") {
+  const Server server;
+  server.write_shards("d/a", 2, 5, 100);
+  server.tell("fail 99 no-path-style");
+  // libcurl takes every name under localhost for the loopback address.
+  set_variable("AWS_ENDPOINT_URL", "http://localhost:" + server.port());
+  CHECK_CONTAINS(error_of([] { tfrecord("s3://data/d"); }), "Set AWS_S3_ADDRESSING_STYLE=virtual");
+  set_variable("AWS_S3_ADDRESSING_STYLE", "virtual");
+  check_same_as_local(server, "d", [](auto& path) { return tfrecord(path); });
+}
+
+TEST_CASE("a bucket in another region is asked there from then on") {
+  const Server server;
+  server.write_shards("a", 2, 5, 100);
+  server.tell("fail 99 moved");
+  CHECK(read_rows(tfrecord("s3://data/a-00001-of-00002.tfrecord")).size() == 5);
+  set_variable("AWS_REGION");
+  CHECK(read_rows(tfrecord("s3://data/")).size() == 10);
+  server.take("requests");
+  tfrecord("s3://data/");
+  CHECK(server.take("requests") == 1);
 }
 
 TEST_CASE("a server that has gone is given up sooner, and is not named") {

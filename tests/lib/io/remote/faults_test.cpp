@@ -102,10 +102,11 @@ TEST_CASE("a lasting fault gets its own message, which ignore_errors does not sk
 TEST_CASE("an argument that libcurl refuses is not tried again") {
   const remote::Address address{"a", "http://127.0.0.1:1/a", std::make_shared<remote::Access>()};
   remote::Transfer transfer({.address = address}, {});  // Nothing runs it.
+  remote::RateLimits limits;
   transfer.begin_attempt();
-  CHECK(transfer.end_attempt(CURLE_RECV_ERROR).has_value());
+  CHECK(transfer.end_attempt(CURLE_RECV_ERROR, limits).has_value());
   transfer.begin_attempt();
-  CHECK_FALSE(transfer.end_attempt(CURLE_BAD_FUNCTION_ARGUMENT).has_value());
+  CHECK_FALSE(transfer.end_attempt(CURLE_BAD_FUNCTION_ARGUMENT, limits).has_value());
   CHECK_CONTAINS(transfer.reply().failure, "libcurl cannot make the request");
 }
 

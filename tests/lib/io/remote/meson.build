@@ -30,10 +30,12 @@ endif
 remote_tests = executable(
   'test-remote',
   'access_test.cpp',
+  'credentials_test.cpp',
   'faults_test.cpp',
   'gcs_test.cpp',
   'minio_test.cpp',
   'reading_test.cpp',
+  'redirects_test.cpp',
   'server.cpp',
   cpp_args: remote_test_arguments,
   dependencies: [harness, headrace_internal_dep],

@@ -27,15 +27,14 @@ void check_odd_keys(const std::vector<std::string>& keys) {
 
 void check_credentials(const Server& server) {
   const auto refusal = [](const std::string& url) {
-    const std::string error = error_of([&] { tfrecord(url); });
-    // The bucket's own region is the one thing that the server may tell.
-    if (error.find("is in the region") == std::string::npos) check_has_no_secret(error);
+    std::string error = error_of([&] { tfrecord(url); });
+    check_has_no_secret(error);
     return error;
   };
   CHECK_CONTAINS(refusal("s3://data/absent"), "there is no such object (404)");
   CHECK_CONTAINS(refusal("s3://absent/a"), "there is no such bucket (404 NoSuchBucket)");
   set_variable("AWS_REGION", "ap-far-1");
-  CHECK_CONTAINS(refusal("s3://data/shards"), "the bucket is in the region eu-west-9");
+  CHECK(tfrecord("s3://data/shards").count() == 60);
   set_variable("AWS_REGION", "eu-west-9");
   set_variable("AWS_SECRET_ACCESS_KEY", "wrong-s3cret");
   CHECK_CONTAINS(refusal("s3://data/shards"), "access is denied (403 SignatureDoesNotMatch)");
@@ -50,6 +49,22 @@ void check_credentials(const Server& server) {
   CHECK(tfrecord("s3://data/shards").count() == 60);
 }
 
+/// The command first gives a session that MinIO does not know, and then a true one.
+void check_renewal(const Server& server) {
+  std::string key_id;
+  std::string secret_key;
+  std::string token;
+  std::istringstream(server.tell("session")) >> key_id >> secret_key >> token;
+  for (const char* name : {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}) {
+    set_variable(name);
+  }
+  server.install("aws", fmt::format(R"([ $n = 1 ] && id=unknown || id={}
+      echo '{{"AccessKeyId": "'$id'", "SecretAccessKey": "{}", "SessionToken": "{}"}}')",
+                                    key_id, secret_key, token));
+  CHECK(tfrecord("s3://data/shards/").count() == 60);
+  CHECK(std::ranges::count(server.calls_of_commands(), '\n') == 2);
+}
+
 // One case, because the server takes seconds to start and to fill.
 TEST_CASE("MinIO serves the local rows, also through faults" * doctest::test_suite("minio")) {
   const Server server;
@@ -62,12 +77,12 @@ TEST_CASE("MinIO serves the local rows, also through faults" * doctest::test_sui
   }
   write_file(server / "empty", "");
   for (int i = 0; i < 1010; ++i) write_file(server / fmt::format("many/{:04} +", i), "");
-  const std::string minio = "http://127.0.0.1:" + server.tell("upload");
+  const std::string minio_port = server.tell("upload");
 
   server.tell("fail 2 503 drop 429 hang-up 500");
   check_pipelines(server);
 
-  set_variable("AWS_ENDPOINT_URL_S3", minio);
+  set_variable("AWS_ENDPOINT_URL_S3", "http://127.0.0.1:" + minio_port);
   check_pipelines(server);
   check_odd_keys(odd_keys);
   CHECK(read_rows(tfrecord("s3://data/empty")).empty());
@@ -78,6 +93,11 @@ TEST_CASE("MinIO serves the local rows, also through faults" * doctest::test_sui
   CHECK(folders_in("s3://data/").size() == odd_keys.size() + 2);
   CHECK(folders_in("s3://data").front() == "100%25");
   check_credentials(server);
+  check_renewal(server);
+
+  set_variable("AWS_ENDPOINT_URL_S3", "http://localhost:" + minio_port);
+  set_variable("AWS_S3_ADDRESSING_STYLE", "virtual");
+  check_odd_keys(odd_keys);
 }
 
 }  // namespace

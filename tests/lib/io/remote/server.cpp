@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "lib/io/remote/download.hpp"
+#include "lib/io/remote/settings.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -23,8 +24,8 @@ void clear_inherited_settings() {
     names.emplace_back(text.substr(0, text.find('=')));
   }
   for (const std::string& name : names) {
-    if (name.starts_with("AWS_") || name.starts_with("SSL_") || name.ends_with("_proxy") ||
-        name.ends_with("_PROXY")) {
+    if (name.starts_with("AWS_") || name.starts_with("GOOGLE_") || name.starts_with("SSL_") ||
+        name.ends_with("_proxy") || name.ends_with("_PROXY")) {
       set_variable(name.c_str());
     }
   }
@@ -67,9 +68,26 @@ Server::Server() {
   set_variable("AWS_SECRET_ACCESS_KEY", "loopback/secret+key");
   set_variable("AWS_REGION", "eu-west-9");
   remote::set_patience(hasty());
+  usual_path_ = remote::setting("PATH");
+  set_variable("PATH", commands_.path());
+  write_file(commands_ / "calls", "");
 }
 
-Server::~Server() { CHECK_NOTHROW(tell_script("end")); }
+Server::~Server() {
+  CHECK_NOTHROW(tell_script("end"));
+  set_variable("PATH", usual_path_);
+}
+
+void Server::install(const std::string& command, const std::string& script) const {
+  write_file(commands_ / command, fmt::format(R"(#!/bin/sh
+    echo {0} "$@" >>'{1}'
+    n=0
+    while read -r line; do n=$((n + 1)); done <'{1}'
+    {2}
+  )",
+                                              command, commands_ / "calls", script));
+  std::filesystem::permissions(commands_ / command, std::filesystem::perms::owner_all);
+}
 
 std::string Server::tell(const std::string& command) const { return tell_script(command); }
 

@@ -13,7 +13,8 @@ namespace headrace::testing {
 
 /// A scratch folder that server.py serves on the loopback address, as s3://data/, as gs://data/
 /// and over HTTP. It clears the stores' and proxies' variables, points them at itself, and makes
-/// pauses short. There can be one at a time.
+/// pauses short. The PATH has only what install() puts there, so no vendor's real command can run.
+/// There can be one at a time.
 class Server : public ScratchFolder {
  public:
   Server();
@@ -33,11 +34,19 @@ class Server : public ScratchFolder {
   /// their records. The size of each is up to `largest`.
   Payloads write_shards(const std::string& name, int files, int records, int largest) const;
 
+  /// Puts a shell script on the PATH. In it, $n counts the calls of all such scripts, from 1.
+  void install(const std::string& command, const std::string& script) const;
+
+  /// A line for each call of those.
+  std::string calls_of_commands() const { return read_file(commands_ / "calls"); }
+
   const std::string& port() const { return port_; }
   std::string http(const std::string& name) const;
 
  private:
   std::string port_;
+  ScratchFolder commands_;
+  std::string usual_path_;
 };
 
 /// Sets a variable, or with no value removes it.

@@ -25,16 +25,11 @@ from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 sys.path.append(str(Path(__file__).resolve().parents[4] / "tools/bench"))
 sys.dont_write_bytecode = True
 
+from gates import Denied, Hub, Private, error_page  # noqa: E402
+
 
 def tag_of(file):
     return f'"{file.stat().st_mtime_ns}-{file.stat().st_ino}"'
-
-
-def error_page(status, code, headers=None):
-    # S3 too repeats the key and the host in its pages.
-    message = "loopback-key-id 127.0.0.1"
-    page = f"<Error><Code>{code}</Code><Message>{message}</Message></Error>"
-    return status, headers or {}, page.encode()
 
 
 def generation_of(file):
@@ -103,7 +98,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         ends = [int(end) for end in re.findall(r"\d+", self.headers.get("Range", ""))]
-        fault = control.next_fault(self.path, ends[1:])
+        fault = control.next_fault(self.path.partition("?target=")[0], ends[1:])
         if self.headers["Authorization"] or self.headers["x-amz-security-token"]:
             control.add("credentials-at-" + self.headers["Host"].split(":")[0])
         control.add("answering")
@@ -117,7 +112,6 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = fault in ("hang-up", "drop", "stall")
 
     def answer(self, fault, ends):
-        url = urlsplit(self.path)
         if fault.isdigit():
             return error_page(int(fault), "Injected")
         if fault == "idle":
@@ -126,6 +120,10 @@ class Handler(BaseHTTPRequestHandler):
             return error_page(429, "SlowDown", {"Retry-After": "1"})
         if fault == "wrong-region":
             return error_page(301, "PermanentRedirect", {"x-amz-bucket-region": "ap-far-1"})
+        if fault == "moved" and "/ap-far-1/" not in self.headers.get("Authorization", ""):
+            return error_page(301, "PermanentRedirect", {"x-amz-bucket-region": "ap-far-1"})
+        if fault == "no-path-style" and not self.headers["Host"].startswith("data."):
+            return error_page(400, "PathStyleRequestNotAllowed")
         if fault == "redirect" and not self.headers["Host"].startswith("localhost"):
             return 307, {"Location": f"http://localhost:{port}{self.path}"}, b""
         if fault == "circle":
@@ -134,6 +132,10 @@ class Handler(BaseHTTPRequestHandler):
             return 200, {}, b"<html>Welcome</html>"
         if control.minio:
             return self.forward()
+        return control.answer_at_gates(self) or self.answer_from_folder(fault, ends)
+
+    def answer_from_folder(self, fault, ends):
+        url = urlsplit(("/data" if self.headers["Host"].startswith("data.") else "") + self.path)
         if "/storage/v1/b/" in url.path:
             return self.answer_as_gcs(url.path, dict(parse_qsl(url.query)), fault, ends)
         if "list-type" in url.query:
@@ -161,15 +163,15 @@ class Handler(BaseHTTPRequestHandler):
         return status, headers | {"x-goog-generation": generation_of(file)}, body
 
     def answer_with(self, file, fault, ends):
-        if fault == "no-ranges":
+        if fault == "no-ranges" or not ends:
             return 200, {}, file.read_bytes()
         first, last = ends
         status, headers, body = part_of(
             file, first, (first + last) // 2 if fault == "half" else last
         )
-        if fault in ("compress", "stored-gzip"):
+        if fault in ("compress", "compress-in-chunks", "stored-gzip"):
             headers["Content-Encoding"] = "gzip"
-        return status, headers, gzip.compress(body) if fault == "compress" else body
+        return status, headers, gzip.compress(body) if fault.startswith("compress") else body
 
     def forward(self):
         with closing(HTTPConnection("127.0.0.1", control.minio.port)) as upstream:
@@ -180,7 +182,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def send(self, status, headers, body, fault):
         self.send_response_only(status)
-        for name, text in (headers | {"Content-Length": len(body)}).items():
+        framing = {"Content-Length": len(body)}
+        if fault == "compress-in-chunks":
+            framing = {"Transfer-Encoding": "chunked"}
+            body = b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)
+        for name, text in (headers | framing).items():
             self.send_header(name, text)
         self.end_headers()
         if fault in ("drop", "stall"):
@@ -207,11 +213,12 @@ class Server(ThreadingHTTPServer):
 
 class Control:
     def __init__(self):
-        self.lock = threading.Lock()
+        self.lock = threading.RLock()
         self.cleanup = ExitStack()
         self.minio = None
         self.crowd, self.is_gathered = 0, threading.Event()
         self.counts, self.peaks = Counter(), Counter()
+        self.gates = {}
         self.fail(0)
 
     def add(self, name, amount=1):
@@ -228,6 +235,25 @@ class Control:
         """Each request fails so many times, with these faults in turn."""
         with self.lock:
             self.tries, self.failures, self.faults = Counter(), int(failures), cycle(faults)
+
+    def private(self, uses="inf", start="/"):
+        """The paths that start so need credentials. See gates.py."""
+        self.gates = self.gates | {"private": Private(self.add, float(uses), start)}
+
+    def public(self):
+        self.gates = {}
+
+    def deny(self, word):
+        """Denies all requests that have this word in their path."""
+        self.gates = self.gates | {"deny": Denied(word)}
+
+    def hub(self, uses, quota, seconds=1):
+        """See gates.py."""
+        self.gates = self.gates | {"hub": Hub(self.add, port, int(uses), int(quota), int(seconds))}
+
+    def answer_at_gates(self, request):
+        with self.lock:
+            return next(filter(None, (gate.answer(request) for gate in self.gates.values())), None)
 
     def gather(self, crowd):
         """Answers nothing until so many requests wait at once, or for ten seconds."""

@@ -13,6 +13,7 @@ constexpr const char* serve_folder = R"(
   rm commands answers
   unset $(env | grep -o '^AWS_[A-Z_]*')
   export no_proxy=127.0.0.1 AWS_ENDPOINT_URL=http://127.0.0.1:$port
+  export AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b # With these, no `aws` command is ever run.
   web=http://someone:s3cret@127.0.0.1:$port/data
   signed='?Signature=s3cret%2f+*'
 )";
