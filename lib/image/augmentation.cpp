@@ -40,15 +40,15 @@ Move Augmentation::move_in(const Size& size) const {
     return static_cast<std::int64_t>(signed_magnitude(*this, 150.0 / 331 * side, 32));
   };
   switch (kind) {
-    case shear_x:
+    case Kind::shear_x:
       return Affine{.b = signed_magnitude(*this, 0.3, 0.99)};
-    case shear_y:
+    case Kind::shear_y:
       return Affine{.d = signed_magnitude(*this, 0.3, 0.99)};
-    case translate_x:
+    case Kind::translate_x:
       return cut_from(size, {.left = -shift_along(width), .size = size});
-    case translate_y:
+    case Kind::translate_y:
       return cut_from(size, {.top = -shift_along(height), .size = size});
-    case rotate:
+    case Kind::rotate:
       return source_under(
           {.centre = {width / 2, height / 2}, .angle = -signed_magnitude(*this, 30, 135)});
     default:
@@ -59,22 +59,22 @@ Move Augmentation::move_in(const Size& size) const {
 void Augmentation::change_colours(Tensor& image) const {
   const auto factor = static_cast<float>(1 + signed_magnitude(*this, 0.9, 0.99));
   switch (kind) {
-    case brightness:
+    case Kind::brightness:
       return adjust_brightness(image, factor);
-    case saturation:
+    case Kind::saturation:
       return adjust_saturation(image, factor);
-    case contrast:
+    case Kind::contrast:
       return adjust_contrast(image, factor);
-    case sharpness:
+    case Kind::sharpness:
       return adjust_sharpness(image, factor);
-    case posterize:
-      return image::posterize(image, bits_kept_by(*this));
-    case solarize:
-      return image::solarize(image, 255 * magnitude_between(*this, 1, 0));
-    case autocontrast:
-      return image::autocontrast(image);
-    case equalize:
-      return image::equalize(image);
+    case Kind::posterize:
+      return posterize(image, bits_kept_by(*this));
+    case Kind::solarize:
+      return solarize(image, 255 * magnitude_between(*this, 1, 0));
+    case Kind::autocontrast:
+      return autocontrast(image);
+    case Kind::equalize:
+      return equalize(image);
     default:
       return;
   }

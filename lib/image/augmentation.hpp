@@ -9,7 +9,7 @@ namespace headrace::image {
 
 /// One op of RandAugment or TrivialAugment Wide at one magnitude, as torchvision defines them.
 struct Augmentation {
-  enum Kind : std::uint8_t {
+  enum class Kind : std::uint8_t {
     identity,
     shear_x,
     shear_y,
@@ -25,7 +25,7 @@ struct Augmentation {
     autocontrast,
     equalize,
   };
-  static constexpr int kinds = equalize + 1;
+  static constexpr int kinds = static_cast<int>(Kind::equalize) + 1;
 
   /// For an image of this size. It is no move at all if this changes colours.
   Move move_in(const Size& size) const;
@@ -33,7 +33,7 @@ struct Augmentation {
   /// For what colour.hpp takes. It does nothing if it moves pixels.
   void change_colours(Tensor& image) const;
 
-  Kind kind = identity;
+  Kind kind = Kind::identity;
   int bin = 0;  ///< From 0 for the weakest to `bins - 1`.
   int bins = 0;
   bool is_negative = false;  ///< For the kinds that can go either way.

@@ -19,7 +19,7 @@ struct AugmentPolicy {
     const bool is_applied = random.uniform() < probability;
     const auto kind =
         static_cast<image::Augmentation::Kind>(random.below(image::Augmentation::kinds));
-    return {.kind = is_applied ? kind : image::Augmentation::identity,
+    return {.kind = is_applied ? kind : image::Augmentation::Kind::identity,
             .bin = magnitude ? *magnitude : static_cast<int>(random.below(bins)),
             .bins = bins,
             .is_negative = random.below(2) == 0,

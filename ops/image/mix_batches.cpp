@@ -119,8 +119,14 @@ void check_mixing_alpha(std::string_view op, std::string_view name, double alpha
 Dataset add_mixing(const Dataset& input, const std::string& op, const FieldNames& images,
                    std::string_view labels, std::int64_t num_classes,
                    const MixupOrCutmixOptions& options, Arguments arguments) {
-  MovedFields fields{.images = images.names, .masks = {std::string(labels)}};
+  const MovedFields fields{images.names};
   fields.check(op);
+  std::vector<std::string> names = images.names;
+  if (std::ranges::count(names, labels) > 0) {
+    throw Error(op,
+                fmt::format("{} cannot be both the images and their labels.", in_quotes(labels)));
+  }
+  names.emplace_back(labels);
   check_argument(op, "num_classes", num_classes, 1, 100'000'000);
   check_within(op, "probability", options.probability, 0, 1);
   check_within(op, "label_smoothing", options.label_smoothing, 0, 1);
@@ -130,11 +136,11 @@ Dataset add_mixing(const Dataset& input, const std::string& op, const FieldNames
   arguments.insert(arguments.end(), {option("probability", options.probability, 1),
                                      option("label_smoothing", options.label_smoothing),
                                      option("channels_first", options.channels_first)});
-  const auto trace = [names = fields.all()](FieldSet& unsteady, bool /*places_vary*/) {
+  const auto trace = [names](FieldSet& unsteady, bool /*places_vary*/) {
     unsteady.names.insert(names.begin(), names.end());
   };
   return add_step(input, {.name = op,
-                          .arguments = MovedFields{images.names}.around(std::move(arguments)),
+                          .arguments = fields.around(std::move(arguments)),
                           .schema = as_op(op, [&] { return mixer.schema_after(input.schema()); }),
                           .random = true,
                           .trace = trace,

@@ -40,6 +40,10 @@ void check_erasable(const RandomErasingOptions& options, DType dtype, const Shap
   if (options.noise && !is_floating(dtype)) {
     throw Error(fmt::format("{} cannot hold noise around 0. Call normalize first.", dtype));
   }
+  const auto is_whole = [](float value) { return value == std::trunc(value); };
+  if (!is_floating(dtype) && !std::ranges::all_of(options.value, is_whole)) {
+    throw Error(fmt::format("value must be whole numbers for {}.", dtype));
+  }
   erasing_values(options, dtype);
 }
 

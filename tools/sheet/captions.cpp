@@ -40,7 +40,7 @@ std::string likeliest_classes(std::span<const float> shares, const std::string& 
                               const Options& options) {
   std::vector<std::size_t> classes(shares.size());
   std::iota(classes.begin(), classes.end(), 0);
-  std::ranges::stable_sort(classes, std::greater(), [&](std::size_t i) { return shares[i]; });
+  std::ranges::sort(classes, {}, [&](std::size_t i) { return std::pair(-shares[i], i); });
   const float least = shares.size() > 2 ? shares[classes.back()] : 0;
   std::vector<std::string> words;
   for (const std::size_t i : std::span(classes).first(2)) {

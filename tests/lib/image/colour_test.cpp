@@ -33,7 +33,8 @@ Tensor augmented_by(const Augmentation& augmentation, Tensor pixels) {
 /// The results of every change of colour.
 std::vector<Tensor> all_colour_changes(const Tensor& pixels) {
   std::vector<Tensor> results;
-  for (int kind = Augmentation::brightness; kind < Augmentation::kinds; ++kind) {
+  for (auto kind = static_cast<int>(Augmentation::Kind::brightness); kind < Augmentation::kinds;
+       ++kind) {
     for (const bool is_negative : {false, true}) {
       results.push_back(
           augmented_by({static_cast<Augmentation::Kind>(kind), 19, 31, is_negative}, pixels));

@@ -235,6 +235,7 @@ TEST_CASE("ops on colours refuse what they would get wrong") {
   CHECK_CONTAINS(error_of([&] { rows.color_jitter("x", {.contrast = {2, 1}}); }), "lowest first");
   CHECK_CONTAINS(error_of([&] { rows.random_grayscale("x", {NAN}); }), "probability must be");
   CHECK_CONTAINS(error_of([&] { rows.random_solarize("x", {0.5}); }), "give 128 for one half");
+  CHECK_CONTAINS(error_of([&] { rows.random_erasing("x", {.value = {0.5}}); }), "whole numbers");
   CHECK_CONTAINS(error_of([&] { rows.gaussian_blur("x", {4}); }), "must be odd");
   CHECK_CONTAINS(error_of([&] { rows.rand_augment("x", {.magnitude = 31}); }), "magnitude");
   CHECK_CONTAINS(error_of([&] { rows.random_erasing("x", {.noise = true}); }),
