@@ -163,11 +163,13 @@ def test_a_sheet_draws_a_padded_or_ragged_batchs_boxes_as_its_rows_have_them():
     assert hr.sheet(padded) == hr.sheet({"image": image, "label": [[1, 2], [3]]})
 
 
-def test_a_sheet_passes_over_fields_that_are_only_named_like_boxes_or_masks():
+def test_a_sheet_passes_over_fields_that_are_only_like_images_boxes_or_masks():
     batch = {"image": np.zeros((2, 20, 20, 3), np.uint8)}
     others = {"action_mask": np.ones((2, 8, 7), bool), "box_scores": np.full((2, 4), 0.5)}
     assert hr.sheet(batch | others) == hr.sheet(batch)
     assert hr.sheet(batch | {"mask": batch["image"] + 1}) != hr.sheet(batch)
+    sensors = {"cloud": np.ones((2, 9, 9, 3)), "depth_image": batch["image"] + 1}
+    assert hr.sheet(sensors | {"wrist": batch["image"]}) == hr.sheet(batch)
 
 
 def test_a_sheet_says_what_it_cannot_draw():

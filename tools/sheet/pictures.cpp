@@ -37,11 +37,18 @@ std::vector<std::string> find_image_fields(const Element& row, const Options& op
     const bool may_be_a_table = tensor.dtype() != DType::string && tensor.shape().rank() == 2;
     return holds_images(tensor) && (!may_be_a_table || name == "image");
   };
-  const auto is_no_mask = [&](const std::string& name, const Tensor& tensor) {
-    return is_image(name, tensor) && name.find("mask") == std::string::npos &&
-           name.find("segment") == std::string::npos && name != options.masks;
+  const auto is_scene = [&](const std::string& name, const Tensor& tensor) {
+    return is_image(name, tensor) && name != options.masks &&
+           std::ranges::none_of(std::array{"mask", "segment", "depth"}, [&](const char* word) {
+             return name.find(word) != std::string::npos;
+           });
   };
-  std::string name = find_field(row, {"image/encoded", "image", "video", "frames", ""}, is_no_mask);
+  // Floats of an image's shape may be anything, such as a cloud of points.
+  const auto is_scene_without_floats = [&](const std::string& name, const Tensor& tensor) {
+    return is_scene(name, tensor) && !is_floating(tensor.dtype());
+  };
+  std::string name = find_field(row, {"image/encoded", "image", "video", "frames"}, is_scene);
+  if (name.empty()) name = find_field(row, {""}, is_scene_without_floats);
   if (name.empty()) name = find_field(row, {""}, is_image);
   return name.empty() ? std::vector<std::string>() : std::vector{name};
 }
