@@ -12,7 +12,6 @@
 #include <thread>
 
 #include "lib/io/remote/download.hpp"
-#include "lib/io/remote/settings.hpp"
 
 namespace headrace::testing {
 namespace {
@@ -68,15 +67,12 @@ Server::Server() {
   set_variable("AWS_SECRET_ACCESS_KEY", "loopback/secret+key");
   set_variable("AWS_REGION", "eu-west-9");
   remote::set_patience(hasty());
-  usual_path_ = remote::setting("PATH");
+  // This is never undone, since a renewal may outlast its test. The script has the usual PATH.
   set_variable("PATH", commands_.path());
   write_file(commands_ / "calls", "");
 }
 
-Server::~Server() {
-  CHECK_NOTHROW(tell_script("end"));
-  set_variable("PATH", usual_path_);
-}
+Server::~Server() { CHECK_NOTHROW(tell_script("end")); }
 
 void Server::install(const std::string& command, const std::string& script) const {
   write_file(commands_ / command, fmt::format(R"(#!/bin/sh

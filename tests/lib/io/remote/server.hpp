@@ -46,7 +46,6 @@ class Server : public ScratchFolder {
  private:
   std::string port_;
   ScratchFolder commands_;
-  std::string usual_path_;
 };
 
 /// Sets a variable, or with no value removes it.
