@@ -52,7 +52,7 @@ struct Request {
   Address address;
   std::optional<ByteRange> range{};  ///< Without it, a short document whole.
   std::optional<Version> version{};  ///< That the bytes must come from.
-  bool is_optional = false;          ///< Then a denial is no reason to ask for credentials.
+  bool is_optional = false;          ///< Then only spent credentials call for others.
 };
 
 struct Reply {

@@ -151,9 +151,9 @@ Transfer::Verdict Transfer::judge_refusal(const Refusal& refusal) {
 
 Transfer::Verdict Transfer::judge_denial(const Refusal& refusal) {
   if (!keyring() || keyring()->source() == Keyring::Source::environment) return {};
-  if (request_.is_optional || route_.is_on_shortcut()) return {};
   const Grant& sent = *reply_.grant;
   const bool is_spent = !sent.is_anonymous() && refusal.blames_credentials();
+  if ((request_.is_optional && !is_spent) || route_.is_on_shortcut()) return {};
   const bool was_readable = request_.version.has_value();
   const bool is_fresh = sent.time != Clock::time_point() &&
                         Clock::now() - sent.time < patience_.freshness &&

@@ -117,6 +117,14 @@ TEST_CASE("a job outlives many tokens, and gives the rows that it would without 
   CHECK(callback.calls() <= served / 60 + 1);
 }
 
+TEST_CASE("an index is not missed because a token expires just as it is looked up") {
+  const Server server;
+  write_records(server / "a", {"one"}, {.index = true});
+  const Callback callback("gs://", good_token);
+  server.tell("private 3");  // A look-up makes two requests.
+  for (int i = 0; i < 6; ++i) CHECK(SourceFile("gs://data/a").index().has_value());
+}
+
 TEST_CASE("credentials are renewed before they expire, while requests go on") {
   const Server server;
   write_file(server / "a", std::string(1000, 'x'));
