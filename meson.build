@@ -71,7 +71,7 @@ vector_code = {
   'cpp_args': exact_arithmetic,
   'dependencies': highway,
   'gnu_symbol_visibility': 'inlineshidden',
-  'include_directories': private_headers,
+  'include_directories': [include_directories('lib/include'), private_headers],
   'override_options': ['optimization=3', 'unity=off'],
 }
 

@@ -76,7 +76,8 @@ class BmpDecoder final : public Decoder {
     check_header();
     const bool has_alpha =
         has_masks_ && bmp::info_size.in(file_) >= 56 && bmp::alpha_mask.in(file_) != 0;
-    header.channels = has_palette() && wanted == Wanted::indices ? 1 : (has_alpha ? 4 : 3);
+    if (has_palette()) palette_ = wanted == Wanted::indices ? Palette::of_indices() : own_palette();
+    header.channels = has_palette() && palette_.is_grey() ? 1 : (has_alpha ? 4 : 3);
   }
 
   void read(std::uint8_t* pixels) override {
@@ -96,7 +97,7 @@ class BmpDecoder final : public Decoder {
     }
     std::vector<std::uint8_t> indices(count);
     for (std::int64_t i = 0; i < count; ++i) indices[i] = decoded.get()[i * channels];
-    palette().look_up(indices, header.channels, pixels);
+    palette_.look_up(indices, header.channels, pixels);
   }
 
  private:
@@ -142,7 +143,7 @@ class BmpDecoder final : public Decoder {
     return file.append(file_.substr(bmp::pixels_start.in(file_), header.size.height * row_bytes()));
   }
 
-  Palette palette() const {
+  Palette own_palette() const {
     const std::size_t count =
         std::min<std::size_t>((bmp::pixels_start.in(file_)-headers_end()) / 4, 256);
     if (count == 0) fail("it has no palette");
@@ -156,6 +157,7 @@ class BmpDecoder final : public Decoder {
   std::string_view file_;
   std::int64_t bits_ = 0;
   bool has_masks_ = false;
+  Palette palette_;
 };
 
 }  // namespace

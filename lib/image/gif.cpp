@@ -108,6 +108,7 @@ class GifDecoder final : public Decoder {
   }
 
   Palette palette() const {
+    if (header.channels == 1) return Palette::of_indices();
     const ColorMapObject* map = file_->Image.ColorMap ? file_->Image.ColorMap : file_->SColorMap;
     if (map == nullptr) fail("it has no palette");
     Palette colours;

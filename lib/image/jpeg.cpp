@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <headrace/error.hpp>
 
+#include "lib/image/quick_jpeg.hpp"
+
 namespace headrace::image {
 namespace {
 
@@ -71,24 +73,32 @@ void JpegDecoder::limit_scans(j_common_ptr jpeg) {
 }
 
 JpegDecoder::JpegDecoder(std::string_view bytes, Wanted wanted)
-    : ends_properly_(bytes.ends_with("\xff\xd9")) {
+    : bytes_(bytes), grey_(wanted == Wanted::grey) {
   jpeg_.err = jpeg_std_error(&errors_);
   jpeg_.client_data = this;
   errors_.error_exit = fail;
   errors_.emit_message = judge_warning;
   progress_.progress_monitor = limit_scans;
-  guarded([&] { read_header(bytes, wanted == Wanted::grey); });
+  guarded([&] { read_header(); });
 }
 
-void JpegDecoder::read_header(std::string_view bytes, bool grey) {
+void JpegDecoder::start_again() {
+  const auto factor = static_cast<int>(jpeg_.scale_denom / jpeg_.scale_num);
+  jpeg_destroy_decompress(&jpeg_);
+  failure_ = {};
+  guarded([&] { read_header(); });
+  reduce(factor);
+}
+
+void JpegDecoder::read_header() {
   jpeg_create_decompress(&jpeg_);
   jpeg_.progress = &progress_;
-  jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(bytes_.data()), bytes_.size());
   jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&jpeg_, TRUE);
 
   if (jpeg_.out_color_space != JCS_CMYK) {
-    jpeg_.out_color_space = grey || jpeg_.num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_.out_color_space = grey_ || jpeg_.num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
   }
   header.size = {jpeg_.image_height, jpeg_.image_width};
   header.channels = jpeg_.out_color_space == JCS_GRAYSCALE ? 1 : 3;
@@ -102,16 +112,33 @@ void JpegDecoder::reduce(int factor) {
   header.size = {jpeg_.output_height, jpeg_.output_width};
 }
 
+// Only libjpeg's own reading of the whole image decides what is an error, and says why.
+template <class Calls>
+bool JpegDecoder::try_shortcut(Calls calls) {
+  try {
+    guarded(calls);
+    return true;
+  } catch (const Error&) {
+    start_again();
+    return false;
+  }
+}
+
 void JpegDecoder::read(std::uint8_t* pixels) {
-  guarded([&] {
-    jpeg_start_decompress(&jpeg_);
-    if (jpeg_.out_color_space == JCS_CMYK) {
-      read_ink_rows(pixels);
-    } else {
-      read_rows(pixels);
-    }
-    jpeg_finish_decompress(&jpeg_);
-  });
+  if (jpeg_.progressive_mode == 0 && try_shortcut([&] { read_whole(pixels, true); })) return;
+  guarded([&] { read_whole(pixels, false); });
+}
+
+void JpegDecoder::read_whole(std::uint8_t* pixels, bool may_be_quick) {
+  jpeg_start_decompress(&jpeg_);
+  const bool is_quick = may_be_quick && start_quick_scan(jpeg_, 0, jpeg_.output_width);
+  if (jpeg_.out_color_space == JCS_CMYK) {
+    read_ink_rows(pixels);
+  } else {
+    read_rows(pixels);
+  }
+  if (is_quick) finish_quick_scan(jpeg_);
+  jpeg_finish_decompress(&jpeg_);
 }
 
 void JpegDecoder::read_rows(std::uint8_t* pixels) {
@@ -127,15 +154,20 @@ void JpegDecoder::read_rows(std::uint8_t* pixels) {
 
 bool JpegDecoder::read_box(const Box& box, std::uint8_t* pixels) {
   // A file that may be cut short is read to its end, which tells.
-  if (!ends_properly_ || jpeg_.progressive_mode != 0 || jpeg_.arith_code != 0 ||
+  if (!bytes_.ends_with("\xff\xd9") || jpeg_.progressive_mode != 0 || jpeg_.arith_code != 0 ||
       jpeg_.out_color_space == JCS_CMYK) {
     return false;
   }
-  guarded([&] { read_box_rows(box, pixels); });
-  return true;
+  // libjpeg-turbo 2 crops colour wrongly if that is both enlarged as it decodes, and upsampled.
+  const bool is_reduced = jpeg_.scale_denom != jpeg_.scale_num;
+  if (is_reduced && std::max(jpeg_.max_h_samp_factor, jpeg_.max_v_samp_factor) > 2) return false;
+
+  // The quick scan is not always taken, so what it gives up on must come out as it would without.
+  return try_shortcut([&] { read_box_rows(box, pixels, true); }) ||
+         try_shortcut([&] { read_box_rows(box, pixels, false); });
 }
 
-void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels) {
+void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels, bool may_be_quick) {
   jpeg_start_decompress(&jpeg_);
   // Colour is blended from neighbouring samples, which the columns at a cut would lack.
   constexpr std::int64_t margin = 4;
@@ -144,6 +176,7 @@ void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels) {
       static_cast<JDIMENSION>(std::min(box.left + box.size.width + margin, header.size.width)) -
       left;
   jpeg_crop_scanline(&jpeg_, &left, &width);  // It widens them to whole blocks.
+  if (may_be_quick) start_quick_scan(jpeg_, left, width);
   constexpr std::int64_t most_rows = 8;
   JSAMPARRAY rows = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
                                             width * header.channels, most_rows);

@@ -37,9 +37,13 @@ class JpegDecoder final : public Decoder {
   static void limit_scans(j_common_ptr jpeg);
   template <class Calls>
   void guarded(Calls calls);
-  void read_header(std::string_view bytes, bool grey);
+  template <class Calls>
+  bool try_shortcut(Calls calls);
+  void read_header();
+  void start_again();
+  void read_whole(std::uint8_t* pixels, bool may_be_quick);
   void read_rows(std::uint8_t* pixels);
-  void read_box_rows(const Box& box, std::uint8_t* pixels);
+  void read_box_rows(const Box& box, std::uint8_t* pixels, bool may_be_quick);
   void read_ink_rows(std::uint8_t* pixels);
 
   std::jmp_buf on_failure_{};
@@ -47,7 +51,8 @@ class JpegDecoder final : public Decoder {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   Decompressor jpeg_;
-  bool ends_properly_;
+  std::string_view bytes_;
+  bool grey_;
 };
 
 }  // namespace headrace::image

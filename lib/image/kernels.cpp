@@ -106,6 +106,22 @@ void mirror_rgb_here(const std::uint8_t* row, std::int64_t width, std::uint8_t* 
   for (; end > row; end -= 3) out = std::copy_n(end - 3, 3, out);
 }
 
+void split_rgb_here(const std::uint8_t* pixels, std::int64_t count, std::uint8_t* out) {
+  const hn::ScalableTag<std::uint8_t> d;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  std::int64_t i = 0;
+  for (auto red = hn::Zero(d), green = red, blue = red; i + lanes <= count; i += lanes) {
+    hn::LoadInterleaved3(d, pixels + 3 * i, red, green, blue);
+    hn::StoreU(red, d, out + i);
+    hn::StoreU(green, d, out + count + i);
+    hn::StoreU(blue, d, out + 2 * count + i);
+  }
+  for (; i < count; ++i) {
+    for (int channel = 0; channel < 3; ++channel)
+      out[channel * count + i] = pixels[3 * i + channel];
+  }
+}
+
 template <PngFilter Filter, class D, class V = hn::Vec<D>>
 HWY_INLINE V predict(D /*d*/, V left, V above, V corner) {
   if constexpr (Filter == PngFilter::sub) return left;
@@ -326,6 +342,7 @@ namespace headrace::image {
 
 HWY_EXPORT(convert_channels_here);
 HWY_EXPORT(mirror_rgb_here);
+HWY_EXPORT(split_rgb_here);
 HWY_EXPORT(unfilter_row_here);
 HWY_EXPORT(mix_byte_rows_here);
 HWY_EXPORT(mix_uint16_rows_here);
@@ -342,6 +359,10 @@ void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t 
 
 void mirror_rgb(const std::uint8_t* row, std::int64_t width, std::uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(mirror_rgb_here)(row, width, out);
+}
+
+void split_rgb(const std::uint8_t* pixels, std::int64_t count, std::uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(split_rgb_here)(pixels, count, out);
 }
 
 void unfilter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t* above,

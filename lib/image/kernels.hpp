@@ -16,6 +16,9 @@ void convert_channels(const std::uint8_t* from, int from_channels, std::int64_t 
 /// Writes a row of pixels of three bytes from its last to its first.
 void mirror_rgb(const std::uint8_t* row, std::int64_t width, std::uint8_t* out);
 
+/// Writes the first bytes of such pixels, then the second, and then the third.
+void split_rgb(const std::uint8_t* pixels, std::int64_t count, std::uint8_t* out);
+
 /// PNG's filter types, by their numbers.
 enum class PngFilter : std::uint8_t { none, sub, up, average, paeth };
 

@@ -13,7 +13,9 @@ image_dependencies += declare_dependency(
     'headrace-image-kernels',
     'colour_kernels.cpp',
     'fixed_point.cpp',
+    'huffman.cpp',
     'kernels.cpp',
+    'standardize.cpp',
     kwargs: vector_code,
   ),
 )
@@ -34,6 +36,7 @@ lib_sources += files(
   'orientation.cpp',
   'palette.cpp',
   'png.cpp',
+  'quick_jpeg.cpp',
   'quick_png.cpp',
   'rearrange.cpp',
   'resize.cpp',

@@ -4,15 +4,22 @@
 
 namespace headrace::image {
 
+Palette Palette::of_indices() {
+  Palette palette;
+  std::uint8_t index = 0;
+  for (Colour& colour : palette.colours_) colour.fill(index++);
+  return palette;
+}
+
+bool Palette::is_grey() const {
+  return std::ranges::all_of(
+      colours_, [](const Colour& one) { return one[0] == one[1] && one[1] == one[2]; });
+}
+
 void Palette::look_up(std::span<const std::uint8_t> indices, int channels,
                       std::uint8_t* pixels) const {
-  if (channels == 1) {
-    std::ranges::copy(indices, pixels);
-    return;
-  }
   for (const std::uint8_t index : indices) {
-    pixels = std::copy_n(colours_[index].data(), 3, pixels);
-    if (channels == 4) *pixels++ = colours_[index][3];
+    for (int channel = 0; channel < channels; ++channel) *pixels++ = colours_[index][channel];
   }
 }
 

@@ -13,9 +13,13 @@ class Palette {
 
   Palette() { colours_.fill({0, 0, 0, 255}); }
 
-  Colour& operator[](std::uint8_t index) { return colours_[index]; }
+  /// Each index's grey level is the index.
+  static Palette of_indices();
 
-  /// Writes 3 or 4 channels of each index's colour, or with 1 the index itself.
+  Colour& operator[](std::uint8_t index) { return colours_[index]; }
+  bool is_grey() const;
+
+  /// Writes the first channels of each index's colour.
   void look_up(std::span<const std::uint8_t> indices, int channels, std::uint8_t* pixels) const;
 
  private:

@@ -41,6 +41,9 @@ void gather_grid(const std::byte* from, Axis rows, Axis columns, std::int64_t by
                  std::byte* to) {
   if (columns.stride == bytes) {
     gather_cells(from, {}, rows, columns.size * bytes, to);
+  } else if (bytes == 1 && rows.size == 3 && rows.stride == 1 && columns.stride == 3) {
+    split_rgb(reinterpret_cast<const std::uint8_t*>(from), columns.size,
+              reinterpret_cast<std::uint8_t*>(to));
   } else if (bytes == 3 && columns.stride == -bytes) {
     for (std::int64_t y = 0; y < rows.size; ++y) {
       const std::byte* row = from + y * rows.stride - (columns.size - 1) * bytes;
@@ -129,6 +132,11 @@ void permute_axes(const Tensor& tensor, std::span<const std::size_t> order, Tens
   // The last axes move as one cell for as long as they stay in place.
   std::size_t rank = order.size();
   for (; rank > 2 && order[rank - 1] == rank - 1; --rank) bytes *= axes[rank - 1].size;
+  // The last two are walked as one if one runs on where the other ends, as rows and columns do in a
+  // plane.
+  for (; rank > 2 && order[rank - 2] + 1 == order[rank - 1]; --rank) {
+    axes[rank - 2] = {axes[rank - 2].size * axes[rank - 1].size, axes[rank - 1].stride};
+  }
   gather_axes(tensor.bytes().data(), std::span(axes).first(std::max<std::size_t>(rank, 2)), bytes,
               out.bytes().data());
 }

@@ -24,6 +24,12 @@ class BatchMaker {
   virtual void check(Row& /*row*/) {}
 };
 
+/// A `max_bytes` for a maker that mostly writes memory. Few threads cannot feed several large
+/// copies at once, and those would only cool the cache.
+inline std::int64_t copying_budget(const Scope& scope) {
+  return (std::int64_t{4} << 20) * scope.run->executor.threads();
+}
+
 /// The serial part only takes each batch's rows in turn, and threads make whole batches of them.
 /// `scopes` are those of the batching op and then of the ops before it that the maker stands for.
 /// One of those may be an ignore_errors(). `max_bytes` lowers the run's budget for reading ahead.

@@ -1,3 +1,5 @@
+#include "ops/image/transpose.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -31,9 +33,12 @@ Dataset Dataset::transpose(std::string_view field, const std::vector<int>& perm)
   const auto apply = [order](Tensor& in, Tensor& out, Random&) {
     image::permute_axes(in, order, out);
   };
-  return add_field_step(
-      *this, field,
-      {.name = "transpose", .arguments = {{"perm", perm}}, .infer = infer, .apply = apply});
+  return add_field_step(*this, field,
+                        {.name = "transpose",
+                         .arguments = {{"perm", perm}},
+                         .infer = infer,
+                         .apply = apply,
+                         .details = Transposition{order}});
 }
 
 const ByName transpose_by_name("transpose", [](const Dataset& input, const Call& call) {

@@ -41,7 +41,8 @@ Dataset simplified(const Dataset& dataset) {
 }
 
 Dataset parallelized(const Dataset& dataset) {
-  return after_first_rule(dataset, std::array{parse_into_batches, stack_in_parallel, fuse_steps});
+  return after_first_rule(dataset, std::array{parse_into_batches, normalize_into_batches,
+                                              stack_in_parallel, fuse_steps});
 }
 
 Dataset make_stage(std::vector<Dataset> ops, int max_threads, OpenStage open) {

@@ -15,6 +15,7 @@ std::optional<Dataset> decode_only_the_crop(const Dataset& dataset);
 
 // These make one stage of some ops, which runs on all threads.
 std::optional<Dataset> parse_into_batches(const Dataset& dataset);
+std::optional<Dataset> normalize_into_batches(const Dataset& dataset);
 std::optional<Dataset> stack_in_parallel(const Dataset& dataset);
 std::optional<Dataset> fuse_steps(const Dataset& dataset);
 

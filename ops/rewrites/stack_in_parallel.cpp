@@ -42,9 +42,7 @@ std::optional<Dataset> stack_in_parallel(const Dataset& dataset) {
   if (dataset.cardinality() == 0 || dataset.cardinality() == 1) return {};
   return make_stage({dataset}, 0, [batches](std::vector<Scope> scopes, CursorReader& from) {
     const auto make_maker = [batches] { return std::make_unique<StackingMaker>(batches->stacker); };
-    // Few threads cannot feed several large copies at once, and those would only cool the cache.
-    constexpr std::int64_t bytes_a_thread = std::int64_t{4} << 20;
-    const std::int64_t max_bytes = bytes_a_thread * scopes.front().run->executor.threads();
+    const std::int64_t max_bytes = copying_budget(scopes.front());
     return open_parallel_batches(std::move(scopes), make_maker, from, max_bytes);
   });
 }

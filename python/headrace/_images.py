@@ -382,14 +382,24 @@ class ImageOps(Node):
         )
 
     def normalize(
-        self, field: str, mean: float | Sequence[float], stddev: float | Sequence[float]
+        self,
+        field: str,
+        mean: float | Sequence[float],
+        stddev: float | Sequence[float],
+        *,
+        dtype: DTypeLike = "float32",
     ) -> Self:
-        """Turns uint8 or float32 of any rank into float32 (value - mean) / stddev.
+        """Turns uint8, uint16 or float32 of any rank into (value - mean) / stddev.
 
-        Each is one number, or one for each place along the last dimension.
+        mean, stddev: Each is one number, or one for each place along the last dimension.
+        dtype: Or "float16" or "bfloat16", to which the float32 result is rounded.
         """
         return self._apply(
-            "normalize", field=field, mean=np.atleast_1d(mean), stddev=np.atleast_1d(stddev)
+            "normalize",
+            field=field,
+            mean=_numbers(mean),
+            stddev=_numbers(stddev),
+            dtype=dtype_name(dtype),
         )
 
     def per_image_standardization(self, field: str) -> Self:

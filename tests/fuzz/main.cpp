@@ -23,7 +23,7 @@ Target find_target(std::string_view flag) {
       {"--example", example_target()},   {"--framing", framing_target()},
       {"--index", index_target()},       {"--labels", labels_target()},
       {"--model", model_target()},       {"--png", png_target()},
-      {"--position", position_target()},
+      {"--position", position_target()}, {"--image", image_target()},
 #ifdef HEADRACE_HAS_CURL
       {"--storage", storage_target()},
 #endif

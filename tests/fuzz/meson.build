@@ -2,6 +2,7 @@ fuzz_sources = files(
   '../record/example/oracle.cpp',
   'example.cpp',
   'framing.cpp',
+  'image.cpp',
   'index.cpp',
   'ingredients.cpp',
   'labels.cpp',
@@ -34,6 +35,7 @@ fuzz = executable(
 fuzz_runs = {
   'example': 4000,
   'framing': 2000,
+  'image': 4000,
   'index': 2000,
   'labels': 4000,
   'model': 2000,

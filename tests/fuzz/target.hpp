@@ -50,6 +50,7 @@ struct Target {
 
 Target example_target();
 Target framing_target();
+Target image_target();
 Target index_target();
 Target labels_target();
 Target model_target();

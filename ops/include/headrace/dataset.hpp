@@ -234,7 +234,7 @@ class HEADRACE_API Dataset {
   /// Turns uint8 or float32 of any rank into float32 (value - mean) / stddev. Each list has one
   /// number, or one for each place along the last dimension.
   Dataset normalize(std::string_view field, const std::vector<float>& mean,
-                    const std::vector<float>& stddev) const;
+                    const std::vector<float>& stddev, const NormalizeOptions& options = {}) const;
 
   /// The same with each image's own mean and standard deviation, over all its channels.
   Dataset per_image_standardization(std::string_view field) const;

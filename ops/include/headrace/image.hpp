@@ -178,4 +178,8 @@ struct RandomFlipOptions {
   std::vector<std::string> per_box{};
 };
 
+struct NormalizeOptions {
+  DType dtype = DType::float32;  ///< Or float16 or bfloat16, to which a float32 result is rounded.
+};
+
 }  // namespace headrace

@@ -14,7 +14,11 @@ namespace headrace::testing {
 namespace {
 
 const nlohmann::json& all_image_answers() {
-  static const nlohmann::json answers = read_json(IMAGE_ANSWERS);
+  static const nlohmann::json answers = [] {
+    nlohmann::json both = read_json(IMAGE_ANSWERS);
+    both.update(read_json(GEOMETRY_ANSWERS));
+    return both;
+  }();
   return answers;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Pillow's and TensorFlow's results, from answers.json.
+// Pillow's and TensorFlow's results, from answers.json, and torchvision's from
+// geometry_answers.json.
 
 #include <headrace/tensor.hpp>
 #include <string>

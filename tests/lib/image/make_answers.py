@@ -81,10 +81,26 @@ def files() -> Iterator[tuple[str, bytes]]:
         yield f"png orientation {orientation}", saved(picture("L"), "PNG", exif=exif)
     exif[0x0112] = 6
     yield "jpeg orientation 6", saved(picture("RGB"), "JPEG", optimize=True, exif=exif)
+    for mode in ["1", "L", "RGB", "RGBA"]:
+        yield f"bmp {mode}", saved(picture(mode), "BMP")
+    yield "bmp palette", saved(palette, "BMP")
+    yield "gif", saved(palette, "GIF")
+    yield "gif with alpha", saved(palette, "GIF", transparency=2)
+    yield "gif interlaced", saved(palette.resize((16, 17)), "GIF", interlace=True)
+    for kind in ["GIF", "WEBP"]:
+        later = [picture("RGB")]
+        yield f"{kind.lower()} animated", saved(palette, kind, save_all=True, append_images=later)
+    for mode in ["RGB", "RGBA"]:
+        yield f"webp {mode}", saved(picture(mode), "WEBP")
+        yield f"webp lossless {mode}", saved(picture(mode), "WEBP", lossless=True)
+    yield "webp orientation 6", saved(picture("RGB"), "WEBP", exif=exif)
 
 
 def decoded(file: bytes) -> dict[str, Any]:
     image: Any = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
+    stored = {"stored": tensor(np.atleast_3d(image).astype(int))}
+    if image.mode not in ("1", "P", "I;16"):
+        stored = {}
     if image.mode == "I;16":  # Pillow would clip.
         image = Image.fromarray(np.round(np.asarray(image) / 257).astype(np.uint8))
     grey = image.mode in ("1", "L", "LA")
@@ -94,6 +110,7 @@ def decoded(file: bytes) -> dict[str, Any]:
         "channels": (1 if grey else 3) + image.has_transparency_data,
         "rgba": tensor(rgba),
         "on_white": tensor(white.convert("RGB")),
+        **stored,
     }
 
 

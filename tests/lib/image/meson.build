@@ -4,6 +4,7 @@ image_answers = static_library(
   'colour_answers.cpp',
   cpp_args: [
     '-DIMAGE_ANSWERS="@0@"'.format(meson.current_source_dir() / 'answers.json'),
+    '-DGEOMETRY_ANSWERS="@0@"'.format(meson.current_source_dir() / 'geometry_answers.json'),
     '-DCOLOUR_ANSWERS="@0@"'.format(meson.current_source_dir() / 'colour_answers.json'),
   ],
   dependencies: [headrace_internal_dep, test_main],
@@ -26,7 +27,9 @@ test(
     'resize_test.cpp',
     'shortcut_test.cpp',
     meson.project_source_root() / 'tests/ops/image/augment_test.cpp',
+    meson.project_source_root() / 'tests/ops/image/geometry_test.cpp',
     meson.project_source_root() / 'tests/ops/image/mix_test.cpp',
+    meson.project_source_root() / 'tests/ops/image/normalize_test.cpp',
     meson.project_source_root() / 'tests/ops/image/ops_test.cpp',
     images_example,
     dependencies: [harness, headrace_internal_dep],

@@ -100,7 +100,8 @@ TEST_CASE("every image op passes the harness") {
   check({}, &Dataset::flip_up_down, FlipOptions());
   check(drawing, &Dataset::random_flip_left_right, RandomFlipOptions());
   check(drawing, &Dataset::random_flip_up_down, RandomFlipOptions());
-  check({}, &Dataset::normalize, std::vector<float>{1, 2, 3}, std::vector<float>{2});
+  check({}, &Dataset::normalize, std::vector<float>{1, 2, 3}, std::vector<float>{2},
+        NormalizeOptions());
   check({}, &Dataset::per_image_standardization);
   check({}, &Dataset::transpose, std::vector{2, 0, 1});
 }
@@ -286,6 +287,7 @@ TEST_CASE("the manual's example runs") {
 #include "images_example.inc"
   CHECK(image_of(train).shape() == Shape{1, 3, 224, 224});
   CHECK(image_of(valid).shape() == Shape{1, 224, 224, 3});
+  CHECK(image_of(scenes).shape() == Shape{32, 32, 3});
   std::filesystem::current_path(before);
 }
 
