@@ -18,8 +18,23 @@ from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, measure, 
 from scaling import scaling_table
 
 PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "lines", "photos"]
+PIPELINES += ["imagenet", "randaugment", "large_photos", "large_photos_reduced"]
 USUAL_PARTS = [*PIPELINES, "train"]
 PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
+
+# Each peer's environment and script, and the peers of the parts that do not have tf.data alone.
+SCRIPTS = {
+    "tf.data": ("tensorflow", "tfdata_peer.py"),
+    "torchvision": ("torchvision", "torchvision_peer.py"),
+    "DALI": ("dali", "dali_peer.py"),
+    "DataLoader": ("pytorch", "dataloader_peer.py"),
+}
+PEERS_OF = {
+    "imagenet": ["tf.data", "torchvision"],
+    "randaugment": ["torchvision"],
+    "dali": ["DALI"],
+    "dataloader": ["DataLoader"],
+}
 
 
 def make_workloads(workspace: Workspace, scans: Path | None) -> None:
@@ -49,12 +64,17 @@ def in_turn(
 
 
 def compare_pipeline(workspace: Workspace, part: str) -> Comparison:
-    workload, peer, environment, script = {
-        "dali": ("photos", "DALI", "dali", "dali_peer.py"),
-        "dataloader": ("tokens", "DataLoader", "pytorch", "dataloader_peer.py"),
-    }.get(part, (part, "tf.data", "tensorflow", "tfdata_peer.py"))
-    # tf.data has no global shuffle, so it keeps its buffer.
-    arguments = [workload.removesuffix("_global")] if part in PIPELINES else []
+    """With the fastest of its peers."""
+    found = [compare_with(workspace, part, peer) for peer in PEERS_OF.get(part, ["tf.data"])]
+    return max(found, key=lambda comparison: comparison.peer_rate)
+
+
+def compare_with(workspace: Workspace, part: str, peer: str) -> Comparison:
+    workload = {"dali": "photos", "dataloader": "tokens"}.get(part, part)
+    environment, script = SCRIPTS[peer]
+    # tf.data has no global shuffle, and cannot both crop and reduce as it decodes.
+    nearest = workload.removesuffix("_global").removesuffix("_reduced")
+    arguments = [nearest] if part in PIPELINES else []
     ours = partial(headrace, workload, workspace.data)
     theirs = partial(
         measure, workspace.python_of(environment), HERE / script, workspace.data, *arguments

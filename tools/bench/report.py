@@ -45,7 +45,7 @@ def comparison_table(comparisons: Sequence[Comparison]) -> str:
 
 def chart(comparisons: Sequence[Comparison]) -> str:
     """An SVG image with a bar for each ratio, and a line where the peer stands."""
-    left, longest, top, pitch = 120, 400, 44, 26
+    left, longest, top, pitch = 160, 360, 44, 26
     unit = longest / max(1, *(row.ratio for row in comparisons))
     bottom = top + pitch * len(comparisons)
     parts = [

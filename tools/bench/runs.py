@@ -16,6 +16,7 @@ TOOLS = ROOT / "build" / "tools"
 PEERS = {
     "tensorflow": ["tensorflow-cpu", "pillow"],
     "pytorch": ["torch", "tfrecord"],
+    "torchvision": ["torchvision"],
     "dali": ["nvidia-dali-cuda120"],
 }
 

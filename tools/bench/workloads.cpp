@@ -65,16 +65,44 @@ Dataset lines(const std::string& folder) {
       .prefetch();
 }
 
-Dataset photos(const std::string& folder) {
-  return tfrecord(folder + "/photos-*.tfrecord")
-      .shuffle(1000)
+Dataset cropped_photos(const Dataset& records, RandomResizedCropOptions crop) {
+  crop.height = crop.width = 224;
+  return records
       .parse_example(
           {{"image/encoded", fixed<std::string>()}, {"image/class/label", fixed<std::int64_t>()}})
       .decode_image("image/encoded", {.channels = 3})
-      .random_resized_crop("image/encoded", {.height = 224, .width = 224, .antialias = false})
-      .random_flip_left_right("image/encoded")
+      .random_resized_crop("image/encoded", crop)
+      .random_flip_left_right("image/encoded");
+}
+
+Dataset photo_records(const std::string& folder) {
+  return tfrecord(folder + "/photos-*.tfrecord").shuffle(1000);
+}
+
+Dataset photos(const std::string& folder) {
+  return cropped_photos(photo_records(folder), {.antialias = false}).batch(64).prefetch();
+}
+
+Dataset normalized_batches(const Dataset& images) {
+  return images.normalize("image/encoded", {123.7F, 116.3F, 103.5F}, {58.4F, 57.1F, 57.4F})
+      .transpose("image/encoded", {2, 0, 1})
       .batch(64)
       .prefetch();
+}
+
+Dataset imagenet(const std::string& folder) {
+  return normalized_batches(cropped_photos(photo_records(folder), {}));
+}
+
+Dataset randaugment(const std::string& folder) {
+  const Dataset crops = cropped_photos(photo_records(folder), {});
+  return normalized_batches(crops.rand_augment("image/encoded", {.num_ops = 2, .magnitude = 9}));
+}
+
+template <bool AllowsReduction>
+Dataset large_photos(const std::string& folder) {
+  const Dataset records = tfrecord(folder + "/large_photos-*.tfrecord").shuffle(64);
+  return cropped_photos(records, {.allow_reduced_decoding = AllowsReduction}).batch(16).prefetch();
 }
 
 }  // namespace
@@ -90,6 +118,10 @@ const std::map<std::string, Workload>& workloads() {
       {"tokens_global", tokens_global},
       {"lines", lines},
       {"photos", photos},
+      {"imagenet", imagenet},
+      {"randaugment", randaugment},
+      {"large_photos", large_photos<false>},
+      {"large_photos_reduced", large_photos<true>},
   };
   return all;
 }
