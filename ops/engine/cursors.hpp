@@ -3,6 +3,7 @@
 // A cursor has an entry for each op that keeps state, and each entry holds those of its inputs. It
 // speaks of the plan alone, so it is the same however that plan is run.
 
+#include <algorithm>
 #include <cstdint>
 #include <headrace/op.hpp>
 #include <string>
@@ -25,15 +26,27 @@ struct Cursors {
     if (!op.empty()) cursor.unreplayable_ = op;
   }
 
+  /// Resuming from the cursor may open again all that OpenedFiles has counted since.
+  static std::int64_t files_opened(const Cursor& cursor) { return cursor.files_opened_; }
+
+  static void note_files_opened(Cursor& cursor, std::int64_t count) {
+    cursor.files_opened_ = std::min(cursor.files_opened_, count);
+  }
+
+  /// For the entry of an op that has ended, and will open nothing more.
+  static void forget_files_opened(Cursor& cursor) { cursor.files_opened_ = INT64_MAX; }
+
   /// Keeps the memory.
   static void clear(Cursor& cursor) {
     cursor.values_.clear();
     cursor.unreplayable_.clear();
+    forget_files_opened(cursor);
   }
 
   static void append(const Cursor& from, Cursor& to) {
     to.values_.insert(to.values_.end(), from.values_.begin(), from.values_.end());
     note_unreplayable(to, from.unreplayable_);
+    note_files_opened(to, from.files_opened_);
   }
 
   /// Null at the start of a dataset.

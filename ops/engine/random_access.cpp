@@ -51,11 +51,18 @@ std::int64_t rows_lost_by(const DataError& error) {
   return dynamic_cast<const ElementError*>(&error) != nullptr ? 1 : error.loss().records;
 }
 
-std::int64_t places_taken_by(const DataError& error, const Node& op) {
-  const Properties& rows = properties_of(op.input());
-  const bool has_indices =
-      op.sequential_op.empty() && !rows.places_vary() && !rows.indices_may_shift;
-  return has_indices ? rows_lost_by(error) : 0;
+std::int64_t places_taken_by(const DataError& error, const Scope& op) {
+  const Properties& rows = properties_of(op.node->input());
+  if (!op.node->sequential_op.empty() || rows.places_vary() || rows.indices_may_shift) return 0;
+  if (op.run->began_in_version_1) {
+    throw Error("resume",
+                fmt::format("this run began with Headrace 0.1, where {} gave another order: it now "
+                            "counts a bad row too, and has met one. Start from the beginning, or "
+                            "finish this run with 0.1. The row's error is from {}: {}",
+                            op.node->description, error.op(), error.reason()),
+                error.origin());
+  }
+  return rows_lost_by(error);
 }
 
 void change_good_rows(std::span<Row> rows, const std::function<void(std::size_t)>& change) {

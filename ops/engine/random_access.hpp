@@ -35,8 +35,8 @@ std::int64_t rows_lost_by(const DataError& error);
 
 /// How many rows an op that counts them should count for an error from its input. Where rows have
 /// fixed indices, a bad one keeps its own, or else a take() that is read in order would overlap a
-/// skip() that is read by index.
-std::int64_t places_taken_by(const DataError& error, const Node& op);
+/// skip() that is read by index. Throws Error if the run began when bad rows did not count.
+std::int64_t places_taken_by(const DataError& error, const Scope& op);
 
 /// For an op that chooses among its input's rows: its row i is the input's `index_of(i)`.
 template <class IndexOf>

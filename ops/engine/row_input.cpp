@@ -54,7 +54,9 @@ RowInput::RowInput(const Dataset& dataset, const Scope& consumer, CursorReader& 
     : dataset_(rewritten(dataset, consumer.run->rewriter.simplified)),
       running_(rewritten(dataset_, consumer.run->rewriter.parallelized)),
       scope_(consumer.enter(Node::of(dataset), branch)),
-      digest_(scope_.is_top_of_made_dataset ? digest_with_files(Node::of(dataset)) : 0) {
+      digest_(scope_.is_top_of_made_dataset
+                  ? scope_.run->opened_files.open(Node::of(dataset), scope_.branches_and_epochs)
+                  : 0) {
   const Node& node = Node::of(dataset_);
   scope_.node = &node;
   scope_.upstream = &upstream_;
@@ -167,6 +169,7 @@ void RowInput::meet_end() {
   scope_.note_end_of(node);
   if (node.properties.may_grow) {
     save_entry(last_entry_);
+    Cursors::forget_files_opened(last_entry_);
   } else {
     EntryHeader{.state = EntryHeader::ended}.write(node, last_entry_);
   }
@@ -187,6 +190,7 @@ void RowInput::save_entry(Cursor& to) const {
         upstream_.has_ended && !goes_on ? EntryHeader::ended_whole : EntryHeader::open;
     EntryHeader{.state = state, .sequence = sequence()}.write(*scope_.node, to);
   }
+  Cursors::note_files_opened(to, scope_.run->opened_files.count());
   iterator_->save(to);
 }
 

@@ -66,14 +66,4 @@ void Run::note_unreplayable(const std::string& op) {
   unreplayable_op_ = op;
 }
 
-void Run::note_versions(const std::shared_ptr<const std::vector<SourceFile>>& files) {
-  const std::lock_guard lock(mutex_);
-  for (const SourceFile& file : *files) {
-    if (versions_.try_emplace(file.path(), file).first->second.is_same_version(file)) continue;
-    throw StorageError(file.name(),
-                       "the file has changed since this dataset first saw it. Make a new dataset "
-                       "to read the new version.");
-  }
-}
-
 }  // namespace headrace

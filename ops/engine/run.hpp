@@ -10,11 +10,11 @@
 #include <mutex>
 #include <set>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "lib/threads/executor.hpp"
 #include "ops/engine/monitor.hpp"
+#include "ops/engine/opened_files.hpp"
 #include "ops/plan/caches.hpp"
 #include "ops/plan/node.hpp"
 
@@ -67,10 +67,6 @@ struct Run {
   std::shared_ptr<const void> recall(const std::shared_ptr<const void>& key);
   void remember(const std::shared_ptr<const void>& key, std::shared_ptr<const void> value);
 
-  /// A function may make a dataset of the same file in each epoch, or of one from list_files. This
-  /// throws StorageError if a file is not the version that the run first saw.
-  void note_versions(const std::shared_ptr<const std::vector<SourceFile>>& files);
-
   /// The name of an op that cannot replay, once one has been opened. No earlier cursor is of use
   /// then, since resuming from one reads on to that op.
   std::string unreplayable_op();
@@ -87,7 +83,9 @@ struct Run {
   Rewriter rewriter{};  ///< Without one, the plan runs as it is written.
   Rehearsal* rehearsal = nullptr;
   std::vector<EarlierWeights> earlier_weights{};
+  bool began_in_version_1 = false;  ///< Its first position had that format.
 
+  OpenedFiles opened_files;
   Monitor monitor;
   Coordinator coordinator;
   Executor executor;
@@ -95,7 +93,6 @@ struct Run {
  private:
   std::mutex mutex_;
   std::map<std::weak_ptr<const void>, std::shared_ptr<const void>, std::owner_less<>> kept_;
-  std::unordered_map<std::string, SourceFile> versions_;
   std::string unreplayable_op_;
 };
 

@@ -21,7 +21,7 @@ class ShardIterator final : public RowIterator {
  public:
   ShardIterator(const Dataset& input, std::int64_t shards, std::int64_t index, const Scope& scope,
                 CursorReader& from)
-      : op_(*scope.node),
+      : scope_(scope),
         shards_(shards),
         index_(index),
         owner_(from.read(shards - 1)),
@@ -56,7 +56,7 @@ class ShardIterator final : public RowIterator {
 
   /// In a catch block. Bad rows that keep their places are their own shards' to report.
   void pass_on_our_part_of(const DataError& error) {
-    const std::int64_t places = places_taken_by(error, op_);
+    const std::int64_t places = places_taken_by(error, scope_);
     const std::int64_t before_ours = (index_ - owner_ + shards_) % shards_;
     const std::int64_t ours = places > before_ours ? 1 + (places - before_ours - 1) / shards_ : 0;
     owner_ = (owner_ + places) % shards_;
@@ -66,7 +66,7 @@ class ShardIterator final : public RowIterator {
         DataError(error.op(), error.reason(), error.origin(), {.records = ours}));
   }
 
-  const Node& op_;
+  const Scope& scope_;
   std::int64_t shards_;
   std::int64_t index_;
   std::int64_t owner_;  // The shard that the next row is for.

@@ -18,7 +18,7 @@ Scope being_skipped(Scope scope, std::int64_t count) {
 class SkipIterator final : public RowIterator {
  public:
   SkipIterator(const Dataset& input, std::int64_t count, const Scope& scope, CursorReader& from)
-      : op_(*scope.node),
+      : scope_(scope),
         count_(count),
         skipped_(from.read(std::max<std::int64_t>(count, 0))),
         input_(input, being_skipped(scope, count), from) {}
@@ -41,11 +41,11 @@ class SkipIterator final : public RowIterator {
     skipped_ += static_cast<std::int64_t>(found);
     return found > 0;
   } catch (const DataError& error) {
-    skipped_ += std::min(places_taken_by(error, op_), count_ - skipped_);
+    skipped_ += std::min(places_taken_by(error, scope_), count_ - skipped_);
     throw;
   }
 
-  const Node& op_;
+  const Scope& scope_;
   std::int64_t count_;
   std::int64_t skipped_;
   RowInput input_;

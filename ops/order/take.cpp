@@ -12,7 +12,7 @@ std::int64_t at_most(std::int64_t count) { return count == -1 ? INT64_MAX : coun
 class TakeIterator final : public RowIterator {
  public:
   TakeIterator(const Dataset& input, const Scope& scope, CursorReader& from)
-      : op_(*scope.node),
+      : scope_(scope),
         count_(at_most(scope.setting("count").as<std::int64_t>())),
         taken_(from.read(count_)),
         input_(input, scope, from) {}
@@ -24,7 +24,7 @@ class TakeIterator final : public RowIterator {
     taken_ += static_cast<std::int64_t>(found);
     return found;
   } catch (const DataError& error) {
-    taken_ += std::min(places_taken_by(error, op_), count_ - taken_);
+    taken_ += std::min(places_taken_by(error, scope_), count_ - taken_);
     throw;
   }
 
@@ -34,7 +34,7 @@ class TakeIterator final : public RowIterator {
   }
 
  private:
-  const Node& op_;
+  const Scope& scope_;
   std::int64_t count_;
   std::int64_t taken_;
   RowInput input_;

@@ -7,7 +7,7 @@
 #include "lib/base/checks.hpp"
 #include "lib/base/seed.hpp"
 #include "ops/pipeline/changes.hpp"
-#include "ops/pipeline/version_1.hpp"
+#include "ops/pipeline/version_1/version_1.hpp"
 #include "ops/rewrites/rules.hpp"
 
 namespace headrace {
@@ -30,12 +30,18 @@ void update_earlier_weights(std::vector<EarlierWeights>& all, const Rehearsal& r
   });
 }
 
+void prepare_run(Run& run, const Position& start) {
+  run.epoch = start.epoch;
+  run.earlier_weights = start.earlier_weights;
+  run.began_in_version_1 = start.began_in_version_1;
+  run.opened_files.expect(start.opened_files);
+}
+
 }  // namespace
 
 Driver::Driver(const Dataset& dataset, const IterateOptions& options)
     : dataset_(dataset), start_(find_start(options)), run_(dataset, start_.seed, options) {
-  run_.epoch = start_.epoch;
-  run_.earlier_weights = start_.earlier_weights;
+  prepare_run(run_, start_);
   if (options.rewrite) run_.rewriter = {simplified, parallelized};
   CursorReader from = options.resume ? CursorReader(start_.cursor) : CursorReader();
   input_.emplace(dataset_, Scope(run_, activity_), from);
@@ -72,8 +78,7 @@ Position Driver::find_start(const IterateOptions& options) {
 void Driver::rehearse(Position& position, Rehearsal& rehearsal,
                       const IterateOptions& options) const {
   Run run(dataset_, position.seed, options);
-  run.epoch = position.epoch;
-  run.earlier_weights = position.earlier_weights;
+  prepare_run(run, position);
   run.rehearsal = &rehearsal;
   Activity activity(run.monitor);
   CursorReader from(position.cursor);
@@ -120,10 +125,13 @@ std::string Driver::encode(const Bookmark& place) {
                                     "position to resume from.",
                                     op));
   }
-  Position position{
-      .seed = run_.seed, .epoch = run_.epoch, .earlier_weights = run_.earlier_weights};
+  Position position{.seed = run_.seed,
+                    .epoch = run_.epoch,
+                    .earlier_weights = run_.earlier_weights,
+                    .began_in_version_1 = run_.began_in_version_1};
   for (const PlanOp& op : fingerprint()) position.ops.push_back(op.print);
   place.save(properties_of(dataset_).division, position.cursor);
+  position.opened_files = run_.opened_files.since(Cursors::files_opened(position.cursor));
   return encode_position(position);
 }
 

@@ -67,6 +67,12 @@ std::string encode_position(const Position& position) {
     store(earlier.until, stored.mutable_until());
     store(earlier.weights, stored.mutable_weights());
   }
+  for (const FilesPrint& files : position.opened_files) {
+    proto::Position::Files& stored = *message.add_opened_files();
+    stored.set_key(files.key);
+    stored.set_contents(files.contents);
+  }
+  message.set_began_in_version_1(position.began_in_version_1);
   const std::string bytes = message.SerializeAsString();
   return bytes + trailer_for(bytes);
 }
@@ -93,6 +99,10 @@ Position decode_position(std::string_view bytes) {
     position.earlier_weights.push_back(
         {earlier.mixture(), loaded(earlier.until()), loaded(earlier.weights())});
   }
+  for (const proto::Position::Files& files : message.opened_files()) {
+    position.opened_files.push_back({files.key(), files.contents()});
+  }
+  position.began_in_version_1 = message.version() == 1 || message.began_in_version_1();
   return position;
 }
 

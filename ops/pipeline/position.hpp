@@ -21,6 +21,8 @@ struct Position {
   std::vector<OpPrint> ops{};
   Cursor cursor{};
   std::vector<EarlierWeights> earlier_weights{};
+  std::vector<FilesPrint> opened_files{};
+  bool began_in_version_1 = false;
 };
 
 std::string encode_position(const Position& position);

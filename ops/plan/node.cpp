@@ -61,18 +61,6 @@ std::string find_sequential_op(const Node& node) {
   return {};
 }
 
-std::uint32_t sample_files(const Node& node, std::uint32_t checksum) {
-  for (const Dataset& input : node.inputs) checksum = sample_files(Node::of(input), checksum);
-  if (!node.files) return checksum;
-  constexpr std::size_t files_assumed = 10'000;  // There is no telling how many more will come.
-  std::vector<std::uint32_t> samples(node.files->size());
-  for_each_file(*node.files, [&](std::size_t i) {
-    samples[i] = sample_checksum((*node.files)[i], files_assumed);
-  });
-  for (const std::uint64_t sample : samples) checksum = Setting(sample).checksum(checksum);
-  return checksum;
-}
-
 std::uint32_t find_digest(const Node& node) {
   if (node.traits.changes_nothing) return Node::of(node.input()).digest;
   std::uint32_t digest =
@@ -126,8 +114,6 @@ std::uint32_t Node::checksum(const std::function<bool(const Argument&)>& counts)
   }
   return checksum;
 }
-
-std::uint32_t digest_with_files(const Node& node) { return sample_files(node, node.digest); }
 
 std::string describe_plan(const Dataset& dataset,
                           const std::function<Dataset(const Dataset&)>& look_at,

@@ -78,9 +78,6 @@ inline const Properties& properties_of(const Dataset& dataset) {
   return Node::of(dataset).properties;
 }
 
-/// The node's digest, and a few samples of each file that it reads.
-std::uint32_t digest_with_files(const Node& node);
-
 /// An OpenIterator that makes `Kind(arguments..., scope, from)`.
 template <class Kind, class... Values>
 OpenIterator opens(Values... values) {

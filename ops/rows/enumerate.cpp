@@ -13,13 +13,13 @@ class EnumerateIterator final : public Iterator {
  public:
   EnumerateIterator(const Dataset& input, std::int64_t start, const Scope& scope,
                     CursorReader& from)
-      : op_(*scope.node), start_(start), counted_(from.read()), input_(input, scope, from) {}
+      : scope_(scope), start_(start), counted_(from.read()), input_(input, scope, from) {}
 
   bool next(Element& out) override {
     try {
       if (!input_.next(row_)) return false;
     } catch (const DataError& error) {
-      counted_ += places_taken_by(error, op_);
+      counted_ += places_taken_by(error, scope_);
       throw;
     }
     as_op("enumerate",
@@ -34,7 +34,7 @@ class EnumerateIterator final : public Iterator {
   }
 
  private:
-  const Node& op_;
+  const Scope& scope_;
   std::int64_t start_;
   std::int64_t counted_;
   RowInput input_;

@@ -160,7 +160,9 @@ Definition define_file_source(const FileSource& source) {
 
 std::vector<std::size_t> order_of_parts(const Scope& scope) {
   const FileSource& source = *scope.node->details_if<FileSource>();
-  if (scope.is_made_at_run_time && scope.node->files) scope.run->note_versions(scope.node->files);
+  if (scope.is_made_at_run_time && scope.node->files) {
+    scope.run->opened_files.note_versions(*scope.node->files);
+  }
   std::vector<std::size_t> order(source.parts->size());
   std::iota(order.begin(), order.end(), 0);
   if (!source.options.shuffle_files) return order;

@@ -15,7 +15,9 @@ class IndexedRows final : public RandomAccess {
         count_(scope.node->cardinality),
         first_identity_(static_cast<std::int64_t>(
             Random(scope.branches).child(scope.node->digest).bits() >> 2U)) {
-    if (scope.demands.is_expanded && scope.node->files) scope.run->note_versions(scope.node->files);
+    if (scope.demands.is_expanded && scope.node->files) {
+      scope.run->opened_files.note_versions(*scope.node->files);
+    }
   }
 
   std::int64_t count() const override { return count_; }

@@ -30,6 +30,9 @@ class Cursor {
 
   std::vector<std::int64_t> values_;
   std::string unreplayable_;  // The name of an op that cannot replay, if one was met.
+
+  // How many datasets of files the run's functions had made when its oldest part was written.
+  std::int64_t files_opened_ = std::numeric_limits<std::int64_t>::max();
 };
 
 /// Reads a Cursor back in the order that it was written.

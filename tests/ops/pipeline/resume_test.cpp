@@ -78,6 +78,22 @@ TEST_CASE("a changed function is noticed where replay goes astray") {
                  "a function given to one of its ops, has changed");
 }
 
+TEST_CASE("a file that a function opened is checked, however far back the cursor lies") {
+  const ScratchFolder folder;
+  const auto path_of = [&](std::int64_t number) { return folder / std::to_string(number); };
+  const Dataset records = range(6).flat_map(
+      [&](const Element& row) { return tfrecord(path_of(row[0].item<std::int64_t>())); });
+  for (const Dataset& dataset : {records, parse_ids(records).prefetch(), records.shuffle(30)}) {
+    for (std::int64_t i = 0; i < 6; ++i) write_records(path_of(i), numbered_examples(10, 10 * i));
+    const std::string position = position_after(dataset, 25);
+    const Rows all = read_rows(dataset);
+    Pipeline resumed = dataset.iterate({.resume = position});
+    CHECK(read_rows(resumed) == Rows(all.begin() + 25, all.end()));
+    write_records(path_of(2), numbered_examples(10, 70));
+    CHECK_CONTAINS(refusal(dataset, position), "has changed since the position was saved");
+  }
+}
+
 TEST_CASE("a position past a count that has since been lowered is refused, and not endless") {
   using Counted = Dataset (Dataset::*)(std::int64_t) const;
   for (const Counted op : {&Dataset::repeat, &Dataset::take, &Dataset::skip}) {

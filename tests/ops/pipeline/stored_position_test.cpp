@@ -107,5 +107,15 @@ TEST_CASE("one whose order has changed since is refused, with the reason") {
                  "a split of a split");
 }
 
+TEST_CASE("one from before bad rows were counted goes on until it meets one") {
+  const Tensor vocabulary(Integers{0, 1, 2, 3, 4, 6, 7, 8});
+  const Dataset dataset = ignoring_errors(range(9).lookup("0", vocabulary).take(7));
+  Pipeline resumed = resume_from(dataset, "position-v1-bad-row.bin");
+  CHECK(integers(read_rows(resumed, 2)) == Integers{2, 3});
+  resumed = dataset.iterate({.resume = resumed.save()});
+  CHECK(integers(read_rows(resumed, 1)) == Integers{4});
+  CHECK_CONTAINS(error_of([&] { read_rows(resumed); }), "take(7) gave another order");
+}
+
 }  // namespace
 }  // namespace headrace::testing

@@ -1,224 +1,21 @@
-// The only code that knows positions of format version 1. Those named each op by a line of text,
-// and their cursors counted in the units of that release's engine: runs of fused steps, packs of
-// records and blocks of files. The datasets that a function makes are unknown until it runs, so the
-// cursor is translated entry by entry, as each op is opened.
-
-#include "ops/pipeline/version_1.hpp"
+// A cursor of version 1 counted in the units of that release's engine: runs of fused steps, packs
+// of records and blocks of files. The datasets that a function makes are unknown until it runs, so
+// it is translated entry by entry, as each op is opened.
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "lib/base/checks.hpp"
-#include "lib/base/checksum.hpp"
-#include "lib/base/text.hpp"
-#include "lib/core/values.hpp"
 #include "ops/batching/batch.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/pipeline/version_1/version_1.hpp"
 #include "ops/rows/add_step.hpp"
 #include "ops/rows/parse_example.hpp"
 #include "ops/sources/file_source.hpp"
 
 namespace headrace {
 namespace {
-
-// The fingerprint
-
-/// In these, {x} is an argument, {x:names} a list of names, {x:checksum} a tensor's, and <x text>
-/// is text that is left out if the argument has its default.
-constexpr std::pair<std::string_view, std::string_view> old_arguments[] = {
-    {"batch", "{batch_size}<drop_remainder , drop_remainder>"},
-    {"bucket_by_sequence_length",
-     "{field}, {bucket_boundaries}, {bucket_batch_sizes}<drop_remainder , drop_remainder>"
-     "<pad_to_bucket_boundary , pad_to_bucket_boundary><max_age , max_age={max_age}>"
-     "<max_padded_values , max_padded_values={max_padded_values}>"},
-    {"cast", "{field}, {dtype}"},
-    {"crop_to_bounding_box", "{field}, {offset_height}, {offset_width}, {height}, {width}"},
-    {"decode_image",
-     "{field}, channels={channels}, apply_orientation={apply_orientation}, "
-     "max_pixels={max_pixels}"},
-    {"decode_raw", "{field}, {dtype}"},
-    {"enumerate", "<start {start}>"},
-    {"flip_left_right", "{field}"},
-    {"flip_up_down", "{field}"},
-    {"from_tensor_slices", "{fields:names}"},
-    {"from_tensors", "{fields:names}"},
-    {"global_shuffle",
-     "<seed , seed={seed}><reshuffle_each_iteration , reshuffle_each_iteration=false>"},
-    {"group_by_window", "{window_size}"},
-    {"interleave", "{cycle_length}, block_length={block_length}<parallel , parallel=false>"},
-    {"list_files", "{files}"},
-    {"lookup", "{field}, {vocabulary:checksum}<default_value , default_value={default_value}>"},
-    {"map", "<random random><num_parallel_calls , limited>"},
-    {"normalize", "{field}, mean={mean}, stddev={stddev}"},
-    {"pad_to_bounding_box",
-     "{field}, {offset_height}, {offset_width}, {height}, {width}, value={value}"},
-    {"padded_batch", "{batch_size}<drop_remainder , drop_remainder><padding_value , one value>"},
-    {"parse_example", "{fields:names}"},
-    {"parse_sequence_example", "{fields:names}"},
-    {"per_image_standardization", "{field}"},
-    {"random_crop", "{field}, {height}, {width}"},
-    {"random_flip_left_right", "{field}"},
-    {"random_flip_up_down", "{field}"},
-    {"random_resized_crop",
-     "{field}, height={height}, width={width}, area={min_area} to {max_area}, "
-     "aspect_ratio={min_aspect_ratio} to {max_aspect_ratio}, antialias={antialias}"},
-    {"range", "{start}, {stop}<step , {step}>"},
-    {"rename", "{field}, {new_name}"},
-    {"repeat", "<count {count}>"},
-    {"resize",
-     "{field}, <height height={height}, ><width width={width}, >"
-     "<shorter_side shorter_side={shorter_side}, >"
-     "<preserve_aspect_ratio preserve_aspect_ratio=true, >antialias={antialias}"},
-    {"resize_with_crop_or_pad", "{field}, {height}, {width}, value={value}"},
-    {"sample_from_datasets",
-     "{weights}<stop_on_empty_dataset , stop_on_empty_dataset><seed , seed={seed}>"},
-    {"select", "{fields:names}"},
-    {"shard", "{num_shards}, {index}"},
-    {"shard_by_rank", "{rank}, {remainder}<global_batch_size , global batch {global_batch_size}>"},
-    {"shuffle",
-     "{buffer_size}<seed , seed={seed}><reshuffle_each_iteration , "
-     "reshuffle_each_iteration=false>"},
-    {"skip", "{count}"},
-    {"slice_by_rank", "{rank}, {remainder}"},
-    {"split", "{fraction}<key , key={key}>"},
-    {"take", "{count}"},
-    {"text_lines",
-     "{files}<num_parallel_reads , num_parallel_reads={num_parallel_reads}><shuffle_files , "
-     "shuffle_files>"},
-    {"tfrecord",
-     "{files}<num_parallel_reads , num_parallel_reads={num_parallel_reads}><shuffle_files , "
-     "shuffle_files>"},
-    {"transpose", "{field}, {perm}"},
-    {"unicode_decode", "{field}<nfc , nfc>"},
-    {"window", "{size}, shift={shift}, stride={stride}<drop_remainder , drop_remainder>"},
-};
-
-/// Options that those ops have gained since. With one of them set, an op is not what it was.
-constexpr std::string_view newer_options[] = {
-    "allow_reduced_decoding", "boxes",      "dtype", "mask_value", "masks", "method",
-    "palette_indices",        "probability"};
-
-std::string old_value(const PlanOp& op, std::string_view key) {
-  const Argument& argument = find_argument(op.node->arguments, key.substr(0, key.find(':')));
-  if (argument.role == Role::per_rank && op.is_shared_by_ranks) {
-    return argument.name == "rank" ? "" : "the rank's share";
-  }
-  if (key.ends_with(":names")) return quoted_list(argument.value.as_list_of<std::string>());
-  if (!key.ends_with(":checksum")) return argument.value.text();
-  const auto& tensor = argument.value.as<Tensor>();
-  return fmt::format("{} ids {:08x}", tensor.size(), checksum_of(tensor));
-}
-
-std::string fill_in(const PlanOp& op, std::string_view form) {
-  std::string text;
-  while (!form.empty()) {
-    std::size_t used = 1;
-    if (form.front() == '{') {
-      used += form.find('}');
-      text += old_value(op, form.substr(1, used - 2));
-    } else if (form.front() == '<') {
-      const std::size_t name_end = form.find(' ');
-      const bool is_left_out =
-          find_argument(op.node->arguments, form.substr(1, name_end - 1)).is_default;
-      used += is_left_out ? form.find('>') : name_end;
-    } else if (form.front() != '>') {
-      text += form.front();
-    }
-    form.remove_prefix(used);
-  }
-  return text.starts_with(", ") ? text.substr(2) : text;
-}
-
-bool is_users_op(const Node& node) {
-  return !node.arguments.empty() && node.arguments.front().name == user_arguments;
-}
-
-std::string old_text(const PlanOp& op) {
-  const Node& node = *op.node;
-  if (is_users_op(node)) return node.arguments.front().value.text();
-  const auto* form =
-      std::ranges::find(old_arguments, node.name, [](auto& one) { return one.first; });
-  std::string text = form == std::end(old_arguments) ? "" : fill_in(op, form->second);
-  for (const Argument& argument : node.arguments) {
-    if (argument.style == Argument::Style::named && !argument.is_default &&
-        std::ranges::count(newer_options, argument.name) > 0) {
-      text += fmt::format(", {}={}", argument.name, argument.value.text());
-    }
-  }
-  if (node.name != "bucket_by_sequence_length") return text;
-  for (const Setting& pair :
-       find_argument(node.arguments, "padded_shapes").value.as<Setting::List>()) {
-    const auto& name_and_shape = pair.as<Setting::List>();
-    if (name_and_shape[0] == node.arguments.front().value)
-      text += ", padded to " + name_and_shape[1].text();
-  }
-  return text;
-}
-
-std::uint32_t checksum_of_size_and_tail(const SourceFile& file) {
-  constexpr std::int64_t tail = 256;
-  const std::string bytes =
-      read_part(*file.open(), std::max<std::int64_t>(file.size() - tail, 0), tail);
-  return crc32c(bytes, crc32c(std::to_string(file.size())));
-}
-
-Fingerprint old_fingerprint(const Dataset& dataset) {
-  Fingerprint ops = list_ops(dataset, [](const Node& /*node*/) { return true; });
-  for (PlanOp& op : ops) {
-    const std::string text = old_text(op);
-    op.print.description = describe_op(op.node->name, {{"text", Word{text}}});
-    op.print.checksum =
-        crc32c(fmt::format("{}({}){}", op.node->name, text, op.node->inputs.size()));
-    add_contents(op, checksum_of_size_and_tail);
-  }
-  return ops;
-}
-
-// Orders that have changed since
-
-[[noreturn]] void refuse_changed_order(const Node& node, std::string_view why) {
-  refuse_position(
-      fmt::format("the position is from Headrace 0.1, where {} gave another order: {}. "
-                  "Start from the beginning, or finish this run with 0.1.",
-                  node.description, why));
-}
-
-bool has_own_seed(const Node& node) {
-  const auto seed = std::ranges::find(node.arguments, "seed", &Argument::name);
-  return seed != node.arguments.end() && !seed->is_default;
-}
-
-/// Whether the pipeline's seed, or a dataset that cannot be seen yet, has a say in its rows.
-bool may_draw_from_the_seed(const Node& node) {
-  if (node.traits.opens_datasets || (node.traits.is_random && !has_own_seed(node))) return true;
-  return std::ranges::any_of(node.inputs, may_draw_from_the_seed, Node::of);
-}
-
-void check_order_is_as_it_was(const Node& node, bool is_in_branch, const CacheNumbers& caches) {
-  if (has_own_seed(node) && (is_in_branch || node.properties.salt > 1)) {
-    refuse_changed_order(node,
-                         "a seed now gives one order wherever it stands, so pairs stay paired");
-  }
-  if (node.traits.splits && node.properties.splits > 1) {
-    refuse_changed_order(node, "a split of a split is now independent of the first");
-  }
-  if (node.traits.freezes_input && may_draw_from_the_seed(node)) {
-    const auto number = caches.find(&node);
-    if (number == caches.end() || number->second != 0) {
-      refuse_changed_order(node, "caches in different branches now hold different draws");
-    }
-  }
-  const bool branches =
-      node.inputs.size() > 1 || node.name == "zip" || node.name == "sample_from_datasets";
-  for (const Dataset& input : node.inputs) {
-    check_order_is_as_it_was(Node::of(input),
-                             (is_in_branch && !node.traits.freezes_input) || branches, caches);
-  }
-}
-
-// The cursor
 
 /// Some rows and errors after a cursor.
 struct Distance {
@@ -358,7 +155,7 @@ class Translator {
     const Node& node = *op.node;
     if (op.is_top_of_made_dataset) {
       check_order_is_as_it_was(node, true, op.run->cache_numbers);
-      entry.write(digest_with_files(node));
+      entry.write(op.run->opened_files.open(node, op.branches_and_epochs));
     } else if (consumer && is_built_in(*consumer, "sample_from_datasets")) {
       old.read(1);  // Whether it had no weight.
     }
