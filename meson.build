@@ -95,13 +95,15 @@ subdir('record')
 subdir('ops')
 
 public_headers = [lib_headers, record_headers, ops_headers]
-library_dependencies = [boost, fmt, highway, isal, protobuf, threads, utf8proc, zlib]
+library_dependencies = [boost, fmt, highway, isal, json, protobuf, threads, utf8proc, zlib]
 library_dependencies += [read_ahead_dep, text_dep, image_dependencies, record_dependencies, remote_dep]
 
+message_headers = [example_proto[1], position_proto[1], step_index_proto[1]]
 messages = static_library(
   'headrace-messages',
   example_proto,
   position_proto,
+  step_index_proto,
   dependencies: protobuf,
   gnu_symbol_visibility: 'inlineshidden',
   include_directories: private_headers,
@@ -111,7 +113,7 @@ messages = static_library(
 # The library is built once. Tests and recordtool link this archive, and so reach private code.
 internal = static_library(
   'headrace-internal',
-  [lib_sources, record_sources, ops_sources, example_proto[1], position_proto[1]],
+  [lib_sources, record_sources, ops_sources, message_headers],
   # The second lets a prefetch take a cache line for writing.
   cpp_args: [exact_arithmetic, cpp.get_supported_arguments('-mprfchw')],
   dependencies: library_dependencies,
@@ -123,7 +125,7 @@ headrace_internal_dep = declare_dependency(
   dependencies: library_dependencies,
   include_directories: [public_headers, private_headers],
   link_with: internal,
-  sources: [example_proto[1], position_proto[1]],
+  sources: message_headers,
 )
 
 headrace = library(

@@ -18,6 +18,8 @@ assert(
 text_dep = declare_dependency(
   link_with: static_library(
     'headrace-text',
+    'base/progress.cpp',
+    'base/standard_error.cpp',
     'base/text.cpp',
     'base/url.cpp',
     dependencies: [fmt, utf8proc],
@@ -50,6 +52,7 @@ lib_sources = files(
   'core/element.cpp',
   'core/fields.cpp',
   'core/half.cpp',
+  'core/ragged.cpp',
   'core/schema.cpp',
   'core/shape.cpp',
   'core/stacker.cpp',

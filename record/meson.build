@@ -2,6 +2,7 @@ record_headers = include_directories('include')
 install_subdir('include/headrace', install_dir: get_option('includedir'))
 
 subdir('example')
+subdir('steps')
 
 record_dependencies = declare_dependency(
   link_with: static_library('headrace-varints', 'example/varints.cpp', kwargs: vector_code),
@@ -15,6 +16,7 @@ record_sources = files(
   'example/batch_parser.cpp',
   'example/example.cpp',
   'example/parser.cpp',
+  'example/stored_field.cpp',
   'example/value_list.cpp',
   'example/wire.cpp',
   'framing/in_memory.cpp',
@@ -24,4 +26,14 @@ record_sources = files(
   'framing/line_reader.cpp',
   'framing/reader.cpp',
   'framing/writer.cpp',
+  'steps/cache.cpp',
+  'steps/reader.cpp',
+  'steps/writer.cpp',
+  'tfds/features.cpp',
+  'tfds/folder.cpp',
+  'tfds/info.cpp',
+  'tfds/json.cpp',
+  'tfds/parser.cpp',
+  'tfds/split.cpp',
+  'tfds/tensor_bytes.cpp',
 )

@@ -58,6 +58,13 @@ bool is_plain_name(std::string_view name) {
   return !name.empty() && name.size() <= 255 && std::ranges::all_of(name, is_plain);
 }
 
+std::string path_in(std::string_view folder, std::string_view name) {
+  const std::string_view query = query_of(folder);
+  std::string path(folder.substr(0, folder.size() - query.size()));
+  if (!path.empty() && !path.ends_with('/')) path += '/';
+  return path.append(name).append(query);
+}
+
 std::string index_path(std::string_view path) {
   return std::string(path).insert(path.size() - query_of(path).size(), ".idx");
 }

@@ -28,6 +28,9 @@ std::string without_secrets(std::string_view path);
 /// Whether it could name a bucket, a region or an error, and so is safe in a URL or a message.
 bool is_plain_name(std::string_view name);
 
+/// Of a file or a folder in this one.
+std::string path_in(std::string_view folder, std::string_view name);
+
 /// Of the index that a file may have beside it.
 std::string index_path(std::string_view path);
 

@@ -54,6 +54,12 @@ Shape with_last(const Shape& shape, std::int64_t size) {
   return Shape(std::span(sizes).first(shape.rank() + 1));
 }
 
+Shape joined(const Shape& outer, const Shape& inner) {
+  Shape both = outer;
+  for (const std::int64_t size : inner) both = with_last(both, size);
+  return both;
+}
+
 Shape without_first(const Shape& shape) {
   if (shape.rank() == 0) throw Error("a scalar has no rows.");
   return Shape(std::span(shape.begin() + 1, shape.end()));

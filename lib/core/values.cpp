@@ -77,6 +77,19 @@ void fill_with(const Tensor& value, Tensor& out, std::size_t first, std::size_t 
   });
 }
 
+void copy_values(const Tensor& from, std::size_t first, std::size_t count, Tensor& to,
+                 std::size_t at) {
+  if (from.dtype() == DType::string) {
+    for (std::size_t i = 0; i < count; ++i) {
+      refill(to.values<std::string>()[at + i], from.values<std::string>()[first + i]);
+    }
+    return;
+  }
+  const std::size_t width = width_of(from.dtype());
+  std::ranges::copy(from.bytes().subspan(first * width, count * width),
+                    to.bytes().subspan(at * width).begin());
+}
+
 void copy_row_of_strings(const Tensor& tensor, std::size_t index, Tensor& row) {
   const std::string* from = tensor.values<std::string>().data() + index * row.size();
   for (std::string& value : row.values<std::string>()) refill(value, *from++);

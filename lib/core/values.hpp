@@ -71,6 +71,11 @@ std::size_t size_of(const Shape& shape);
 Shape with_first(std::int64_t size, const Shape& shape);
 Shape with_last(const Shape& shape, std::int64_t size);
 Shape without_first(const Shape& shape);
+Shape joined(const Shape& outer, const Shape& inner);
+
+inline std::size_t varying_dimensions(const Shape& shape) {
+  return std::ranges::count(shape, Shape::varies);
+}
 
 /// Whether the ranks are equal, and the dimensions too except where one of them varies.
 bool may_match(const Shape& a, const Shape& b);
@@ -86,6 +91,10 @@ void convert_values(const Tensor& from, DType dtype, Tensor& to);
 
 /// Writes `value`, or its one value over and over, to `count` places of `out` from `first` on.
 void fill_with(const Tensor& value, Tensor& out, std::size_t first, std::size_t count);
+
+/// Between two tensors of one type, counting values flat.
+void copy_values(const Tensor& from, std::size_t first, std::size_t count, Tensor& to,
+                 std::size_t at);
 
 void copy_row_of_strings(const Tensor& tensor, std::size_t index, Tensor& row);
 

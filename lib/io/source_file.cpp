@@ -67,6 +67,11 @@ bool SourceFile::is_same_version(const SourceFile& other) const {
   return remote().object->version() == other.remote().object->version();
 }
 
+std::string SourceFile::version() const {
+  if (is_remote()) return fmt::format("{} {}", size(), remote().object->version().tag);
+  return fmt::format("{} {} {}", size(), noted_->disk.modified.count(), noted_->disk.inode);
+}
+
 std::unique_ptr<File> SourceFile::open() const {
   if (is_remote()) return std::make_unique<ObjectFile>(remote().object);
   return open_on_disk(path(), noted_->disk);

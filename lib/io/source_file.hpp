@@ -46,6 +46,9 @@ class SourceFile {
   /// For two that were found under one path.
   bool is_same_version(const SourceFile& other) const;
 
+  /// What tells this version from others of the file, as text.
+  std::string version() const;
+
   bool is_remote() const { return remote().object != nullptr; }
 
   /// Empty for a local file.

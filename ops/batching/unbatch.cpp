@@ -3,58 +3,17 @@
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "ops/engine/patience.hpp"
+#include "ops/engine/parts_iterator.hpp"
 #include "ops/engine/random_access.hpp"
-#include "ops/engine/retaining_input.hpp"
 
 namespace headrace {
 namespace {
 
-class UnbatchIterator final : public Iterator {
- public:
-  UnbatchIterator(const Dataset& input, const Scope& scope, CursorReader& from)
-      : next_row_(from.read()), input_(input, {.stretch = 1}, scope) {
-    input_.open(from, [this](std::int64_t /*number*/, Row& batch) {
-      if (rows_ > 0) throw_position_misfit();  // Only one is ever held.
-      batch.move_to(batch_);
-      begin_batch();
-    });
-    if (next_row_ > 0 && next_row_ >= rows_) throw_position_misfit();
+struct RowsOfBatch {
+  static std::int64_t begin(const Element& batch) { return row_count(batch); }
+  static void cut(const Element& batch, std::int64_t row, Element& out) {
+    slice_row(batch, row, out);
   }
-
-  bool next(Element& out) override {
-    while (rows_ == 0) {
-      if (!input_.next(batch_)) return false;
-      patience_.try_again(input_);
-      begin_batch();
-    }
-    slice_row(batch_, next_row_, out);
-    patience_.saw_row();
-    if (++next_row_ == rows_) {
-      input_.release(ticket_);
-      next_row_ = 0;
-      rows_ = 0;
-    }
-    return true;
-  }
-
-  void save(Cursor& to) const override {
-    to.write(next_row_);
-    input_.save(to);
-  }
-
- private:
-  void begin_batch() {
-    rows_ = for_row("unbatch", batch_.origin(), [&] { return row_count(batch_); });
-    if (rows_ > 0) ticket_ = input_.hold();
-  }
-
-  Patience patience_{"unbatch"};
-  std::int64_t next_row_;
-  RetainingInput input_;
-  Element batch_;
-  std::int64_t rows_ = 0;
-  RetainingInput::Ticket ticket_ = 0;
 };
 
 class UnbatchedRows final : public RandomAccess {
@@ -112,7 +71,7 @@ Dataset Dataset::unbatch() const {
        .schema = row_schema(schema()),
        .cardinality = rows,
        .traits = {.gives_batches = false, .holds_rows = true},
-       .open = opens<UnbatchIterator>(*this),
+       .open = opens<PartsIterator<RowsOfBatch>>(RowsOfBatch()),
        .open_random_access = each > 0 ? opens_by_index<UnbatchedRows>(each) : nullptr});
 }
 

@@ -2,6 +2,7 @@
 #include "lib/core/fields.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -68,6 +69,8 @@ std::int64_t cardinality_of_both(std::int64_t a, std::int64_t b) {
 }  // namespace
 
 Dataset Dataset::concatenate(const Dataset& other) const {
+  const auto join = [](const std::vector<Dataset>& both) { return both[0].concatenate(both[1]); };
+  if (const auto late = combine_before_decoding({*this, other}, join)) return *late;
   return Node::make(
       {.name = "concatenate",
        .inputs = {*this, other},

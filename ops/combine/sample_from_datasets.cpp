@@ -10,6 +10,7 @@
 #include "ops/combine/weight_schedule.hpp"
 #include "ops/engine/row_input.hpp"
 #include "ops/order/shuffle.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -97,6 +98,10 @@ std::int64_t cardinality_sampled(const std::vector<Dataset>& datasets,
 
 Dataset sample_from_datasets(const std::vector<Dataset>& datasets, const SampleOptions& options) {
   if (datasets.empty()) throw Error(sample_op, "give at least one dataset.");
+  const auto mix = [&](const std::vector<Dataset>& all) {
+    return sample_from_datasets(all, options);
+  };
+  if (const auto late = combine_before_decoding(datasets, mix)) return *late;
   SampleOptions full = options;
   if (full.weights.empty()) full.weights.assign(datasets.size(), 1);
   check_weights(full.weights, datasets.size());
@@ -115,7 +120,8 @@ Dataset sample_from_datasets(const std::vector<Dataset>& datasets, const SampleO
                                 .order = order_from({.seed = full.seed}),
                                 .endless_inputs_needed =
                                     full.stop_on_empty_dataset ? static_cast<int>(in_use) : 1},
-                     .open = opens<SampleIterator>(full)});
+                     .open = opens<SampleIterator>(full),
+                     .details = full});
 }
 
 }  // namespace headrace

@@ -14,6 +14,9 @@ class Transform {
  public:
   virtual ~Transform() = default;
 
+  /// Is shown all the rows of a job, before apply() gets each in turn.
+  virtual void prepare(std::span<Row> /*rows*/) {}
+
   /// `number` counts the input's rows and errors before this row, on all ranks. `row` may be
   /// ruined, and `result` holds stale values.
   virtual void apply(std::int64_t number, Row& row, Element& result) = 0;

@@ -32,14 +32,23 @@ class Lookup {
   throw Error(op, "the answer depends on a pipeline's seed. Ask before the random op, or iterate.");
 }
 
+/// The op that a node's `sequential_op` describes.
+const Node& find_obstacle(const Node& node) {
+  for (const Dataset& input : node.inputs) {
+    if (Node::of(input).sequential_op == node.sequential_op) return find_obstacle(Node::of(input));
+  }
+  return node;
+}
+
 }  // namespace
 
 void check_has_random_access(const Dataset& dataset, std::string_view op) {
   const std::string& sequential_op = Node::of(dataset).sequential_op;
   if (sequential_op.empty()) return;
-  throw Error(op, fmt::format("this needs random access, which {} does not give. Call it before "
-                              "that op, or after a cache().",
-                              sequential_op));
+  const std::string& advice = find_obstacle(Node::of(dataset)).random_access_advice;
+  throw Error(op,
+              fmt::format("this needs random access, which {} does not give. {}", sequential_op,
+                          advice.empty() ? "Call it before that op, or after a cache()." : advice));
 }
 
 std::unique_ptr<RandomAccess> open_random_access(const Dataset& input, const Scope& consumer,
@@ -109,7 +118,8 @@ void read_from_parts(std::span<const std::int64_t> indices, std::span<Row> out,
 std::int64_t Dataset::count() const {
   if (node_->properties.count_is_drawn) refuse_without_seed("count");
   if (cardinality() == infinite) throw Error("count", "the dataset is endless.");
-  return Lookup(*this, "count")->count();
+  check_has_random_access(*this, "count");
+  return cardinality() >= 0 ? cardinality() : Lookup(*this, "count")->count();
 }
 
 Element Dataset::at(std::int64_t index) const {

@@ -28,6 +28,9 @@ struct Upstream {
   bool has_ended = false;
 };
 
+/// The datasets whose rows some references stand for.
+using Referents = std::vector<std::shared_ptr<const RandomAccess>>;
+
 /// The one kind of Context. An op changes what its inputs see by opening them with a changed copy.
 struct Scope final : Context {
   Scope(Run& pipeline_run, Activity& first_activity);
@@ -62,6 +65,7 @@ struct Scope final : Context {
   const Node* node = nullptr;
   Upstream* upstream = nullptr;
   Demands demands{};
+  Referents* referents = nullptr;  ///< Of the op that will fetch them.
 
   Stage* stage;
   bool has_own_stage = true;

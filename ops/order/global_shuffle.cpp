@@ -2,6 +2,7 @@
 #include "ops/engine/index_reader.hpp"
 #include "ops/engine/row_input.hpp"
 #include "ops/order/shuffle.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -22,6 +23,8 @@ class GlobalShuffleIterator final : public RowIterator {
 }  // namespace
 
 Dataset Dataset::global_shuffle(const ShuffleOptions& options) const {
+  if (const auto* late = LateDecoding::of(*this))
+    return late->after(late->encoded.global_shuffle(options));
   check_has_random_access(*this, "global_shuffle");
   if (cardinality() == infinite) {
     throw Error("global_shuffle", "the input is endless. Put global_shuffle() before repeat().");

@@ -5,6 +5,7 @@
 #include "lib/base/checks.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -114,6 +115,7 @@ std::int64_t cardinality_repeated(std::int64_t rows, std::int64_t count) {
 }  // namespace
 
 Dataset Dataset::repeat(std::int64_t count) const {
+  if (const auto* late = LateDecoding::of(*this)) return late->after(late->encoded.repeat(count));
   check_argument("repeat", "count", count, -1, INT64_MAX);
   Argument passes{"count", count, Role::extent};
   passes.is_default = count == -1;

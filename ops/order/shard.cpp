@@ -1,6 +1,8 @@
 #include "lib/base/checks.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/order/stride.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -76,6 +78,8 @@ class ShardIterator final : public RowIterator {
 }  // namespace
 
 Dataset Dataset::shard(std::int64_t num_shards, std::int64_t index) const {
+  if (const auto* late = LateDecoding::of(*this))
+    return late->after(late->encoded.shard(num_shards, index));
   check_argument("shard", "num_shards", num_shards, 1);
   check_argument("shard", "index", index, 0, num_shards - 1);
   const auto count_of = [=](std::int64_t rows) {
@@ -92,7 +96,8 @@ Dataset Dataset::shard(std::int64_t num_shards, std::int64_t index) const {
                      .cardinality = count_of(cardinality()),
                      .traits = {.shards = num_shards > 1, .can_go_on = true},
                      .open = opens<ShardIterator>(*this, num_shards, index),
-                     .open_random_access = by_index});
+                     .open_random_access = by_index,
+                     .details = Stride{.first = index, .step = num_shards}});
 }
 
 }  // namespace headrace

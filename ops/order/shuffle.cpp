@@ -6,6 +6,7 @@
 #include "lib/base/checks.hpp"
 #include "ops/engine/retaining_input.hpp"
 #include "ops/order/reservoir.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -94,6 +95,8 @@ class ShuffleIterator final : public RowIterator {
 }  // namespace
 
 Dataset Dataset::shuffle(std::int64_t buffer_size, const ShuffleOptions& options) const {
+  if (const auto* late = LateDecoding::of(*this))
+    return late->after(late->encoded.shuffle(buffer_size, options));
   check_argument("shuffle", "buffer_size", buffer_size, 1);
   constexpr std::int64_t buffers_replayed = 16;
   return Node::make(

@@ -3,6 +3,8 @@
 #include "lib/base/checks.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/order/stride.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -59,6 +61,7 @@ std::int64_t cardinality_left(std::int64_t rows, std::int64_t count) {
 }  // namespace
 
 Dataset Dataset::skip(std::int64_t count) const {
+  if (const auto* late = LateDecoding::of(*this)) return late->after(late->encoded.skip(count));
   check_argument("skip", "count", count, -1, INT64_MAX);
   if (count > 0 && node_->properties.is_shuffled_anew) check_can_skip(node_->properties);
   const auto count_of = [count](std::int64_t rows) { return cardinality_left(rows, count); };
@@ -75,7 +78,8 @@ Dataset Dataset::skip(std::int64_t count) const {
        .traits = {.can_go_on = true,
                   .keeps_ranks_in_step = node_->properties.division.shares_positions()},
        .open = opens<SkipIterator>(*this, count),
-       .open_random_access = node_->properties.indices_may_shift ? OpenRandomAccess() : by_index});
+       .open_random_access = node_->properties.indices_may_shift ? OpenRandomAccess() : by_index,
+       .details = Stride{.first = count == -1 ? INT64_MAX : count}});
 }
 
 }  // namespace headrace

@@ -6,6 +6,7 @@
 #include "lib/base/checksum.hpp"
 #include "ops/order/filter.hpp"
 #include "ops/plan/demands.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -24,6 +25,11 @@ double place_in_split(const Element& row, const std::string& key, std::int64_t s
 }  // namespace
 
 std::pair<Dataset, Dataset> Dataset::split(double fraction, const SplitOptions& options) const {
+  if (const auto* late = LateDecoding::of(*this)) {
+    const LateDecoding fields = late->parsed();
+    const auto [rest, part] = fields.encoded.split(fraction, options);
+    return {fields.after(rest), fields.after(part)};
+  }
   if (std::isnan(fraction) || fraction < 0 || fraction > 1) {
     throw Error("split", fmt::format("the fraction must be from 0 to 1, not {}.", fraction));
   }

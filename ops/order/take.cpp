@@ -3,6 +3,8 @@
 #include "lib/base/checks.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/order/stride.hpp"
+#include "ops/plan/late_decoding.hpp"
 
 namespace headrace {
 namespace {
@@ -48,6 +50,7 @@ std::int64_t cardinality_taken(std::int64_t rows, std::int64_t count) {
 }  // namespace
 
 Dataset Dataset::take(std::int64_t count) const {
+  if (const auto* late = LateDecoding::of(*this)) return late->after(late->encoded.take(count));
   check_argument("take", "count", count, -1, INT64_MAX);
   const auto count_of = [count](std::int64_t rows) { return cardinality_taken(rows, count); };
   return Node::make(
@@ -60,7 +63,8 @@ Dataset Dataset::take(std::int64_t count) const {
                   .can_go_on = true,
                   .keeps_ranks_in_step = node_->properties.division.shares_positions()},
        .open = opens<TakeIterator>(*this),
-       .open_random_access = reindexes(count_of, std::identity())});
+       .open_random_access = reindexes(count_of, std::identity()),
+       .details = Stride{.most = count == -1 ? INT64_MAX : count}});
 }
 
 }  // namespace headrace

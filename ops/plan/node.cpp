@@ -51,7 +51,8 @@ std::string find_sequential_op(const Node& node) {
   const Traits& traits = node.traits;
   if (!node.open_random_access) return node.description;
   if (traits.freezes_input) return {};
-  const bool needs_places = !traits.is_stateless && !traits.repeats && !traits.is_read_by_index;
+  const bool needs_places = !traits.is_stateless && !traits.repeats && !traits.is_read_by_index &&
+                            !traits.is_indexed_out_of_order;
   for (const Dataset& input : node.inputs) {
     if (!Node::of(input).sequential_op.empty()) return Node::of(input).sequential_op;
     const Node* source = find_indexed_out_of_order(Node::of(input));

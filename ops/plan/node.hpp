@@ -15,6 +15,7 @@
 
 namespace headrace {
 
+struct LateDecoding;
 struct Scope;
 class RandomAccess;
 
@@ -41,6 +42,9 @@ struct Definition {
 
   /// If it can give any row by its index, provided that its inputs can.
   OpenRandomAccess open_random_access{};
+  std::string random_access_advice{};  ///< If it has none here, but would elsewhere.
+
+  std::shared_ptr<const LateDecoding> late{};  ///< If it is the last step of that.
 
   /// For a rewrite or a later op that knows this kind of op.
   std::any details{};

@@ -17,6 +17,8 @@ void Properties::merge(const Properties& input) {
   unsteady.names.insert(input.unsteady.names.begin(), input.unsteady.names.end());
   splits = std::max(splits, input.splits);
   is_batched |= input.is_batched;
+  has_steps |= input.has_steps;
+  has_shuffled_steps |= input.has_shuffled_steps;
   can_fail |= input.can_fail;
   indices_may_shift |= input.indices_may_shift;
   salt += input.salt;
@@ -44,6 +46,8 @@ void Properties::apply(const Traits& traits, const std::string& name,
   has_repeats |= traits.repeats && !is_constant;
   splits += traits.splits ? 1 : 0;
   is_batched = traits.gives_batches.value_or(is_batched);
+  has_steps |= traits.gives_steps;
+  has_shuffled_steps |= has_steps && traits.is_read_by_index;
   can_fail |= traits.can_fail;
   indices_may_shift =
       (indices_may_shift || (can_fail && traits.closes_gaps)) && !traits.freezes_input;

@@ -35,6 +35,9 @@ struct Properties {
   bool is_batched = false;
   bool can_fail = false;
 
+  bool has_steps = false;
+  bool has_shuffled_steps = false;  ///< They are read by index, so a rank can ask for its own.
+
   /// A bad row may give the rows after it other places in order than they have by index.
   bool indices_may_shift = false;
 

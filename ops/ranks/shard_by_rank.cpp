@@ -5,6 +5,8 @@
 #include "lib/base/checks.hpp"
 #include "lib/threads/lazy.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/plan/late_decoding.hpp"
+#include "ops/ranks/deal_mixture.hpp"
 #include "ops/ranks/rounds.hpp"
 #include "ops/sources/records_by_index.hpp"
 
@@ -51,11 +53,18 @@ Rounds plan_rounds(const Portion& portion, std::optional<std::int64_t> global_ba
 
 Dataset Dataset::shard_by_rank(const Rank& rank, Remainder remainder,
                                const ShardByRankOptions& options) const {
+  if (const auto* late = LateDecoding::of(*this))
+    return late->after(late->encoded.shard_by_rank(rank, remainder, options));
+  const auto shard = [&](const Dataset& rows) {
+    return rows.shard_by_rank(rank, remainder, options);
+  };
+  if (const std::optional<Dataset> dealt = deal_mixture(*this, shard)) return *dealt;
   check_rank(shard_op, rank);
   const Portion portion{rank, remainder};
   const std::optional<std::int64_t> global_batch = options.global_batch_size;
   const Rounds rounds = plan_rounds(portion, global_batch);
-  const bool deals_indices = node_->traits.is_read_by_index;
+  const bool deals_indices = node_->traits.is_read_by_index ||
+                             (node_->properties.has_shuffled_steps && node_->sequential_op.empty());
   const bool takes_a_run = node_->details_if<FileSource>() && node_->open_random_access &&
                            !global_batch && rank.world_size > 1;
 

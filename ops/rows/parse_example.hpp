@@ -13,4 +13,9 @@ struct ParsesRecords {
   std::shared_ptr<AbsenceWatch> watch;
 };
 
+/// The details of any other step that makes a field of each of some features of an Example.
+struct ParsesStoredFields {
+  std::vector<StoredField> fields;
+};
+
 }  // namespace headrace

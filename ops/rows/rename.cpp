@@ -3,6 +3,7 @@
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
 #include "ops/plan/by_name.hpp"
+#include "ops/plan/late_decoding.hpp"
 #include "ops/rows/add_step.hpp"
 
 namespace headrace {
@@ -24,6 +25,8 @@ Names renamed_names(const Element& row, std::string_view from, std::string_view 
 }  // namespace
 
 Dataset Dataset::rename(std::string_view field, std::string_view new_name) const {
+  if (const auto* late = LateDecoding::of(*this))
+    return late->rename(std::string(field), std::string(new_name));
   const Schema renamed = as_op("rename", [&] { return renamed_schema(schema(), field, new_name); });
   auto change = [names = renamed.known() ? names_of(renamed) : nullptr, from = std::string(field),
                  to = std::string(new_name)](Element& row, Random& /*random*/) {

@@ -1,11 +1,13 @@
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
 #include "ops/plan/by_name.hpp"
+#include "ops/plan/late_decoding.hpp"
 #include "ops/rows/add_step.hpp"
 
 namespace headrace {
 
 Dataset Dataset::select(const std::vector<std::string>& fields) const {
+  if (const auto* late = LateDecoding::of(*this)) return late->select(fields);
   const Names names = as_op("select", [&] { return make_names(fields); });
   Step step{.name = "select", .arguments = {{"fields", fields}}};
   step.trace = [names](FieldSet& unsteady, bool /*places_vary*/) {

@@ -18,6 +18,26 @@ struct FilePlace {
   std::int64_t offset = 0;
 };
 
+/// Some of a file's records, by their numbers.
+struct RecordRange {
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  std::int64_t in_file = 0;
+};
+
+/// The rows of one file that start from a place on, and before an offset.
+struct FilePart {
+  /// Its records, in a file that has turned out to hold so many. Throws Error if it should not.
+  RecordRange range_within(std::int64_t in_file) const;
+
+  SourceFile file;
+  FilePlace start{};
+  std::int64_t end = INT64_MAX;
+
+  /// If a dataset's description tells. The place and the offset then wait for FileFormat::locate().
+  std::optional<RecordRange> records{};
+};
+
 /// Reads the rows of one file in order. It alone decides what is damage, and says why.
 class FileReader {
  public:
@@ -47,6 +67,13 @@ class FileFormat : public RowSource {
 
   /// Whether this is a plain local TFRecord file, whose records any thread can find and check.
   virtual bool has_frames(const SourceFile& /*file*/, const File& /*open*/) const { return false; }
+
+  /// Finds where a part's `records` start and end, unless they are the whole file.
+  virtual void locate(FilePart& /*part*/) const {}
+
+  /// For a part that seems to have other `records` than it should. Throws Error unless damage,
+  /// which its reader has reported, explains that.
+  virtual void recount(const FilePart& /*part*/) const {}
 
   void make(const Row& row, Element& out) const final;
 

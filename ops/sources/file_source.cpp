@@ -12,10 +12,15 @@ namespace {
 
 FilePass plan_pass(const Scope& scope) {
   const FileSource& source = *scope.node->details_if<FileSource>();
+  const std::vector<FilePart>& located = source.located->get([&] {
+    std::vector<FilePart> all = *source.parts;
+    for (FilePart& part : all) source.format->locate(part);
+    return all;
+  });
   std::vector<FilePart> parts;
   std::vector<FileExtent> extents;
   for (const std::size_t number : order_of_parts(scope)) {
-    const FilePart& part = parts.emplace_back((*source.parts)[number]);
+    const FilePart& part = parts.emplace_back(located[number]);
     extents.push_back({part.file, part.start.offset, part.end});
   }
   const std::int64_t at_once =
@@ -132,12 +137,22 @@ Argument count_of(const std::vector<SourceFile>& files) {
   return {"files", Word{counted(std::ssize(files), "file")}};
 }
 
-Definition define_file_source(const FileFormat& format, std::vector<SourceFile> files,
-                              const FileOptions& options) {
-  check_argument(format.name, "num_parallel_reads", options.num_parallel_reads, 1, longest_cycle);
-  auto parts = std::make_shared<std::vector<FilePart>>();
-  for (const SourceFile& file : files) parts->push_back({file});
-  Definition definition = define_file_source({&format, std::move(parts), options});
+std::vector<FilePart> whole_files(const std::vector<SourceFile>& files) {
+  std::vector<FilePart> parts;
+  parts.reserve(files.size());
+  for (const SourceFile& file : files) parts.push_back({file});
+  return parts;
+}
+
+Definition define_file_source(std::string_view op, const FileFormat& format,
+                              std::vector<FilePart> parts, const FileOptions& options) {
+  check_argument(op, "num_parallel_reads", options.num_parallel_reads, 1, longest_cycle);
+  std::vector<SourceFile> files;
+  files.reserve(parts.size());
+  for (const FilePart& part : parts) files.push_back(part.file);
+  Definition definition = define_file_source(
+      {&format, std::make_shared<std::vector<FilePart>>(std::move(parts)), options});
+  definition.name = op;
   definition.arguments.insert(definition.arguments.begin(), count_of(files));
   definition.files = std::make_shared<const std::vector<SourceFile>>(std::move(files));
   return definition;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "lib/threads/lazy.hpp"
 #include "ops/plan/node.hpp"
 #include "ops/sources/file_stream.hpp"
 
@@ -15,6 +16,10 @@ struct FileSource {
   const FileFormat* format = nullptr;
   std::shared_ptr<const std::vector<FilePart>> parts{};
   FileOptions options{};
+
+  /// The same parts, once they have been located.
+  std::shared_ptr<const Lazy<std::vector<FilePart>>> located =
+      std::make_shared<Lazy<std::vector<FilePart>>>();
 };
 
 /// The most datasets or files that may be open at once.
@@ -23,9 +28,12 @@ constexpr std::int64_t longest_cycle = 4096;
 /// As in "4 files".
 Argument count_of(const std::vector<SourceFile>& files);
 
-/// A source of whole files, and one of parts. Neither has random access yet.
-Definition define_file_source(const FileFormat& format, std::vector<SourceFile> files,
-                              const FileOptions& options);
+std::vector<FilePart> whole_files(const std::vector<SourceFile>& files);
+
+/// A source that users make, and one that stands for some of its rows. Neither has random access
+/// yet.
+Definition define_file_source(std::string_view op, const FileFormat& format,
+                              std::vector<FilePart> parts, const FileOptions& options);
 Definition define_file_source(const FileSource& source);
 
 /// The numbers of the source's parts, in the order of the pass that `scope` is in.

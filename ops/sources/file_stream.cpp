@@ -156,6 +156,7 @@ std::size_t FileStream::read(std::span<Row> out) {
   while ((block_ = stage_.current<Block>()) != nullptr) {
     Block& block = *block_;
     if (block.part != part_) {
+      check_end_of_part();
       part_ = block.part;
       place_ = pass_.parts[part_].start;
       own_reader_.reset();
@@ -169,7 +170,13 @@ std::size_t FileStream::read(std::span<Row> out) {
     }
     if (count > 0) return count;
   }
+  check_end_of_part();
   return 0;
+}
+
+void FileStream::check_end_of_part() const {
+  const FilePart& part = pass_.parts[part_];
+  if (part.records && place_.record != part.records->end) pass_.format.recount(part);
 }
 
 bool FileStream::read_if_ready(Row& out) {

@@ -12,13 +12,6 @@
 
 namespace headrace {
 
-/// The rows of one file that start from a place on, and before an offset.
-struct FilePart {
-  SourceFile file;
-  FilePlace start{};
-  std::int64_t end = INT64_MAX;
-};
-
 /// What one pass reads, in its order.
 struct FilePass {
   const FileFormat& format;
@@ -59,6 +52,7 @@ class FileStream {
     std::int64_t block_bytes = 0;
   };
 
+  void check_end_of_part() const;
   std::size_t read_range(Block& block, std::span<Row> out);
   std::size_t deliver(Block& block, std::span<Row> out);
   bool read_with_own_reader(Row& out);

@@ -1,18 +1,15 @@
 #include "ops/sources/records_by_index.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <numeric>
-#include <semaphore>
 
 #include "lib/base/checks.hpp"
 #include "lib/io/mapped_files.hpp"
 #include "lib/threads/lazy.hpp"
-#include "lib/threads/waiting.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/sources/frames.hpp"
 #include "ops/sources/open_files.hpp"
+#include "ops/sources/overlapped_reads.hpp"
 #include "record/framing/index.hpp"
 #include "record/framing/reader.hpp"
 
@@ -29,15 +26,11 @@ Offsets find_records(const SourceFile& file, bool of_any_kind) try {
   while (reader.next()) offsets.push_back(reader.next_offset());
   return offsets;
 } catch (const RecordFault& fault) {
-  // No DataError: without its index, the whole file is out of reach.
-  throw Error(
-      "tfrecord",
-      fault.problem() +
-          ", so the file cannot be indexed. `recordtool repair` can save the other records.",
-      fault.origin());
+  throw_cannot_index(fault);
 }
 
-std::vector<Offsets> index_files(const std::vector<SourceFile>& files) {
+std::vector<Offsets> index_files(const Node& source) {
+  const std::vector<SourceFile>& files = *source.files;
   std::vector<Offsets> offsets(files.size());
   for_each_file(files, [&](std::size_t i) {
     offsets[i] = find_records(files[i], false);
@@ -61,11 +54,10 @@ std::vector<Offsets> index_files(const std::vector<SourceFile>& files) {
   throw RecordFault(FaultKind::payload_crc, origin);
 }
 
-/// How often this thread has had to wait, for a disk or anything else.
-std::int64_t waits_of_this_thread() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nvcsw;
+/// Moves a whole file's start and end to those of some of its records.
+void narrow(FilePart& part, const Offsets& offsets, std::int64_t first, std::int64_t end) {
+  part.start = {.record = first, .offset = offsets[first]};
+  if (end + 1 < std::ssize(offsets)) part.end = offsets[end];
 }
 
 class RecordsByIndex final : public RandomAccess {
@@ -75,32 +67,26 @@ class RecordsByIndex final : public RandomAccess {
         files_(*scope.node->files),
         offsets_(offsets),
         order_(order_of_parts(scope)),
-        is_remote_(std::ranges::any_of(files_, &SourceFile::is_remote)),
+        reads_(std::ranges::any_of(files_, &SourceFile::is_remote)),
         open_(files_),
         mapped_(files_) {
-    for (const std::size_t file : order_)
-      firsts_.push_back(count() + std::ssize(offsets[file]) - 1);
+    const std::vector<FilePart>& parts = *scope.node->details_if<FileSource>()->parts;
+    for (const std::size_t file : order_) {
+      const RecordRange range = parts[file].range_within(std::ssize(offsets[file]) - 1);
+      records_left_out_.push_back(range.first);
+      firsts_.push_back(count() + range.end - range.first);
+    }
   }
 
   std::int64_t count() const override { return firsts_.back(); }
 
-  /// Records in the page cache are read one after another. Once reads turn out to wait, the rest
-  /// are put in flight together.
   void read(std::span<const std::int64_t> indices, std::span<Row> out) const override {
     const std::vector<Request> requests = plan_requests(indices, out);
-    std::span<const Request> left = requests;
-    const std::int64_t waits_before = waits_of_this_thread();
     PieceCopier copier;
-    for (std::int64_t done = 0; !left.empty() && !is_remote_;) {
-      const std::size_t count =
-          std::min<std::size_t>(std::clamp<std::int64_t>(done, 2, 128), left.size());
-      if (Interruptible::token().stop_requested()) throw_cancelled();
-      if (!read_mapped(left.first(count), copier)) read_in_turn(left.first(count));
-      left = left.subspan(count);
-      done += static_cast<std::int64_t>(count);
-      if (waits_of_this_thread() - waits_before > 1 + done / 16) break;
-    }
-    if (!left.empty()) read_together(left);
+    reads_.run(requests.size(), [&](std::size_t first, std::size_t count) {
+      const auto some = std::span(requests).subspan(first, count);
+      if (!read_mapped(some, copier)) read_in_turn(some);
+    });
   }
 
  private:
@@ -123,8 +109,9 @@ class RecordsByIndex final : public RandomAccess {
     auto next_first = firsts_.begin();
     for (const auto& [index, row] : sorted) {
       if (index >= *next_first) next_first = std::upper_bound(next_first, firsts_.end(), index);
-      const std::size_t file = order_[next_first - firsts_.begin() - 1];
-      const std::int64_t record = index - next_first[-1];
+      const std::size_t place = next_first - firsts_.begin() - 1;
+      const std::size_t file = order_[place];
+      const std::int64_t record = index - firsts_[place] + records_left_out_[place];
       const std::int64_t* frame = &offsets_[file][record];
       requests.push_back({file, record, frame[0], frame[1] - frame[0], row});
     }
@@ -178,22 +165,13 @@ class RecordsByIndex final : public RandomAccess {
     }
   }
 
-  void read_together(std::span<const Request> requests) const {
-    waiting_calls_.acquire();
-    const std::unique_ptr<Semaphore, void (*)(Semaphore*)> release(
-        &waiting_calls_, [](Semaphore* calls) { calls->release(); });
-    overlap_waits(requests.size(), requests.size(),
-                  [&](std::size_t i) { read_from_one_file(requests.subspan(i, 1)); });
-  }
-
   void read_from_one_file(std::span<const Request> requests) const try {
     const std::shared_ptr<const File> file = open_.get(requests.front().file);
     const std::string_view name = files_[requests.front().file].name();
     for (const Request& request : requests) {
       const Origin origin{.file = name, .record = request.record, .offset = request.offset};
       try {
-        if (read_frame(format_, *file, origin, request.size, *request.row)) continue;
-        throw_bad_frame(*file, origin, request.size);
+        read_checked_frame(format_, *file, origin, request.size, *request.row);
       } catch (const Error&) {
         request.row->fail(std::current_exception());
       }
@@ -203,32 +181,44 @@ class RecordsByIndex final : public RandomAccess {
     for (const Request& request : requests) request.row->fail(std::current_exception());
   }
 
-  using Semaphore = std::counting_semaphore<>;
-
   const FileFormat& format_;
   const std::vector<SourceFile>& files_;
   const std::vector<Offsets>& offsets_;
   std::vector<std::size_t> order_;
-  std::vector<std::int64_t> firsts_{0};  // Of each file in that order, and then the count.
-  bool is_remote_;
+  std::vector<std::int64_t> firsts_{0};         // Of each file in that order, and then the count.
+  std::vector<std::int64_t> records_left_out_;  // At the start of each.
+  OverlappedReads reads_;
   mutable OpenFiles open_;
   mutable MappedFiles mapped_;
-  mutable Semaphore waiting_calls_{2};  // Each has up to 64 reads in flight.
 };
 
 }  // namespace
 
 OpenRandomAccess reads_records_by_index() {
   return [index = std::make_shared<Lazy<std::vector<Offsets>>>()](const Scope& scope) {
-    const auto make = [&] { return index_files(*scope.node->files); };
+    const auto make = [&] { return index_files(*scope.node); };
     return std::make_unique<RecordsByIndex>(index->get(make), scope);
   };
+}
+
+void locate_records(FilePart& part) {
+  if (!part.records || part.records->end - part.records->first == part.records->in_file) return;
+  const Offsets offsets = find_records(part.file, true);
+  const RecordRange range = part.range_within(std::ssize(offsets) - 1);
+  narrow(part, offsets, range.first, range.end);
+}
+
+void read_checked_frame(const FileFormat& format, const File& file, const Origin& origin,
+                        std::int64_t size, Row& row) {
+  if (!read_frame(format, file, origin, size, row)) throw_bad_frame(file, origin, size);
 }
 
 RecordRuns::RecordRuns(const Node& source)
     : source_(*source.details_if<FileSource>()), firsts_(source.files->size() + 1) {
   for_each_file(*source.files, [&](std::size_t i) {
-    firsts_[i + 1] = std::ssize(find_records((*source.files)[i], true)) - 1;
+    const FilePart& part = (*source_.parts)[i];
+    firsts_[i + 1] = part.records ? part.records->end - part.records->first
+                                  : std::ssize(find_records(part.file, true)) - 1;
   });
   std::partial_sum(firsts_.begin(), firsts_.end(), firsts_.begin());
 }
@@ -245,6 +235,10 @@ Dataset RecordRuns::cut(std::int64_t first, std::int64_t size) const {
 
 FilePart RecordRuns::cut_file(std::size_t number, std::int64_t first, std::int64_t end) const {
   FilePart part = (*source_.parts)[number];
+  if (std::optional<RecordRange>& range = part.records) {
+    range = {range->first + first, range->first + end, range->in_file};
+    return part;
+  }
   const std::int64_t count = firsts_[number + 1] - firsts_[number];
   if (first == 0 && end == count) return part;
   const Offsets offsets = find_records(part.file, true);
@@ -252,8 +246,7 @@ FilePart RecordRuns::cut_file(std::size_t number, std::int64_t first, std::int64
     throw Error("tfrecord", "its index changed while it was being counted.",
                 {.file = part.file.name()});
   }
-  part.start = {.record = first, .offset = offsets[first]};
-  if (end < count) part.end = offsets[end];
+  narrow(part, offsets, first, end);
   return part;
 }
 

@@ -7,9 +7,16 @@
 
 namespace headrace {
 
-/// For a source of whole TFRecord files, in the order of those files. They are indexed on first
+/// For a source of TFRecord files, in the order of its parts. They are indexed on first
 /// use, so that reading in order never pays for it, and that takes 8 bytes a record.
 OpenRandomAccess reads_records_by_index();
+
+/// As FileFormat::locate().
+void locate_records(FilePart& part);
+
+/// As read_frame(), but it throws the reason.
+void read_checked_frame(const FileFormat& format, const File& file, const Origin& origin,
+                        std::int64_t size, Row& row);
 
 /// The records of such a source, counted, so that a run of them can be read by itself. This works
 /// for compressed files too, by reading them.

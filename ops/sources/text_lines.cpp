@@ -21,7 +21,8 @@ class TextFormat final : public FileFormat {
 
 Dataset text_lines(const Paths& paths, const FileOptions& options) {
   const auto find = [&] { return find_files(paths.patterns(), Sidecars::indexes); };
-  return Node::make(define_file_source(lasting<TextFormat>(), as_op("text_lines", find), options));
+  return Node::make(define_file_source("text_lines", lasting<TextFormat>(),
+                                       whole_files(as_op("text_lines", find)), options));
 }
 
 }  // namespace headrace

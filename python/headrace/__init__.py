@@ -32,6 +32,7 @@ from headrace._sources import (
     tfrecord,
     zip,
 )
+from headrace._tfds import TfdsInfo, tfds, tfds_info
 
 __version__ = _native.version
 
@@ -50,6 +51,7 @@ __all__ = [
     "Sheet",
     "StageStats",
     "Stats",
+    "TfdsInfo",
     "fixed",
     "from_generator",
     "from_tensor_slices",
@@ -60,6 +62,8 @@ __all__ = [
     "set_credentials",
     "sheet",
     "text_lines",
+    "tfds",
+    "tfds_info",
     "tfrecord",
     "varlen",
     "zip",

@@ -454,6 +454,22 @@ class Dataset(AugmentOps, FieldOps, ImageOps):
             "window", size=size, shift=shift, stride=stride, drop_remainder=drop_remainder
         )
 
+    def steps(
+        self, *, windows: Mapping[str, tuple[int, int]] | None = None, prefix: str = "steps"
+    ) -> Dataset:
+        """One row for each step of each episode.
+
+        Fields under "steps/" lose that prefix and their first dimension, and the others are
+        repeated. After tfds(), or parse_example() of tfrecord(), global_shuffle() may follow. It
+        reads single steps, through an index in the user's cache folder.
+
+        windows: For some fields, the first and the last offset of the steps to stack, as in
+            {"action": (0, 7)}. Past either end of the episode the nearest step is repeated, and
+            the boolean NAME_is_padding marks those.
+        prefix: Another one, or "" if all fields are the steps'.
+        """
+        return self._apply("steps", windows=windows, prefix=prefix)
+
     # Datasets of datasets
 
     def group_by_window(

@@ -31,6 +31,7 @@ foreach name : [
   '_records.py',
   '_sheet.py',
   '_sources.py',
+  '_tfds.py',
   '_values.py',
   'py.typed',
 ]

@@ -69,6 +69,12 @@ Shape Argument::shape() const {
   return Shape(sizes);
 }
 
+StepWindow Argument::step_window() const {
+  const std::vector<std::int64_t> offsets = list(&Argument::integer);
+  if (offsets.size() != 2) refuse_value("the first and the last offset, such as (-1, 0)");
+  return {offsets[0], offsets[1]};
+}
+
 Tensor Argument::tensor() const { return to_tensor(value_); }
 
 Element Argument::element() const { return to_element(value_); }

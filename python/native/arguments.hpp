@@ -33,6 +33,7 @@ class Argument {
   std::string bytes() const;
   DType dtype() const;
   Shape shape() const;
+  StepWindow step_window() const;
   Tensor tensor() const;
   Element element() const;
   PaddingValues padding_values() const;

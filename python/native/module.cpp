@@ -1,6 +1,7 @@
 // headrace._native. Users see the package around it, which has the signatures and the docstrings.
 
 #include <headrace/record.hpp>
+#include <headrace/tfds.hpp>
 #include <headrace/version.hpp>
 #include <sstream>
 
@@ -77,10 +78,28 @@ std::string explain_plan(const Dataset& dataset, const py::kwargs& arguments) {
       {.threads = given["threads"].small_integer(), .rewrite = given["rewrite"].flag()});
 }
 
+py::tuple describe_tfds(const std::string& folder) {
+  const auto info = run_interruptibly<TfdsInfo>([folder] { return tfds_info(folder); });
+  const auto to_counts = [](const std::map<std::string, std::int64_t>& counts) {
+    py::dict dict;
+    for (const auto& [name, count] : counts) dict[py::str(name)] = count;
+    return dict;
+  };
+  py::dict class_names;
+  for (const auto& [field, names] : info.class_names) {
+    py::list list;
+    for (const std::string& name : names) list.append(name);
+    class_names[py::str(field)] = list;
+  }
+  return py::make_tuple(py::bytes(info.folder), info.name, info.version, to_counts(info.splits),
+                        to_counts(info.num_classes), class_names);
+}
+
 void bind_datasets(py::module_& module) {
   module.def("source", [](const std::string& name, const py::dict& arguments) {
     return make_source(name, Argument(name, "", arguments));
   });
+  module.def("tfds_info", describe_tfds);
   py::class_<Dataset>(module, "Dataset", py::module_local())
       .def("apply",
            [](const Dataset& input, const std::string& name, const py::dict& arguments) {

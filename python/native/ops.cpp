@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <headrace/sources.hpp>
+#include <headrace/tfds.hpp>
 
 #include "ops/plan/by_name.hpp"
 #include "python/native/arrays.hpp"
@@ -93,6 +94,17 @@ Dataset read_files(Dataset (*source)(const Paths&, const FileOptions&), Given gi
   return run_interruptibly<Dataset>([=] { return source(paths, options); });
 }
 
+Dataset read_tfds(Given given) {
+  const TfdsOptions options{.fields = given["fields"].list(&Argument::text),
+                            .decode_images = given["decode_images"].flag(),
+                            .num_parallel_reads = given["num_parallel_reads"].integer(),
+                            .shuffle_files = given["shuffle_files"].flag()};
+  return run_interruptibly<Dataset>(
+      [options, folder = given["folder"].bytes(), split = given["split"].text()] {
+        return tfds(folder, split, options);
+      });
+}
+
 Dataset bucket_rows(In in, Given given) {
   auto options = padding_options<BucketOptions>(given);
   options.pad_to_bucket_boundary = given["pad_to_bucket_boundary"].flag();
@@ -113,6 +125,7 @@ struct Named {
 
 constexpr Named<Dataset(Given)> named_sources[] = {
     {"tfrecord", [](Given given) { return read_files(tfrecord, given); }},
+    {"tfds", read_tfds},
     {"text_lines", [](Given given) { return read_files(text_lines, given); }},
     {"list_files",
      [](Given given) {
@@ -193,6 +206,10 @@ constexpr Named<Dataset(In, Given)> named_ops[] = {
                               padding_options<PaddedBatchOptions>(given));
      }},
     {"bucket_by_sequence_length", bucket_rows},
+    {"steps",
+     [](In in, Given given) {
+       return in.steps({given["windows"].by_field(&Argument::step_window), given["prefix"].text()});
+     }},
     {"unbatch", [](In in, Given /*given*/) { return in.unbatch(); }},
     {"window",
      [](In in, Given given) {

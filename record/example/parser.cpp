@@ -13,18 +13,6 @@
 namespace headrace {
 namespace {
 
-/// Calls visit(key, entry) for each entry of one of the record's two maps.
-template <class Visit>
-void for_each_entry(std::string_view record, std::uint32_t map, Visit visit) {
-  for (wire::Fields maps(record); maps.next(map);) {
-    for (wire::Fields entries(maps.bytes()); entries.next(repeated_item);) {
-      std::string_view key;
-      for (wire::Fields parts(entries.bytes()); parts.next(entry_key);) key = parts.bytes();
-      visit(key, entries.bytes());
-    }
-  }
-}
-
 std::vector<std::string> keys_of(std::string_view record, std::uint32_t map) {
   std::set<std::string_view> keys;
   for_each_entry(record, map, [&](std::string_view key, std::string_view) { keys.insert(key); });
@@ -138,6 +126,16 @@ std::vector<ExampleParser::Wanted> ExampleParser::plan(const Features& features,
   }
   std::ranges::sort(wanted, {}, &Wanted::name);
   return wanted;
+}
+
+std::vector<StoredField> ExampleParser::stored_fields() const {
+  if (is_sequence_) return {};
+  std::vector<StoredField> fields(features_.size());
+  for (const Wanted& wanted : features_) {
+    fields[wanted.position] = {schema_.fields()[wanted.position], wanted.name,
+                               wanted.feature.default_value};
+  }
+  return fields;
 }
 
 void ExampleParser::parse(std::string_view record, Element& out) const {

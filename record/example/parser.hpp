@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lib/core/internals.hpp"
+#include "record/example/stored_field.hpp"
 
 namespace headrace {
 
@@ -25,6 +26,9 @@ class ExampleParser {
   explicit ExampleParser(const Features& features, const std::optional<Features>& sequence = {});
 
   const Schema& schema() const { return schema_; }
+
+  /// The same as features of an Example, or nothing for a SequenceExample.
+  std::vector<StoredField> stored_fields() const;
 
   /// Safe to call from several threads. Throws Error, naming the feature and those that are there.
   void parse(std::string_view record, Element& out) const;

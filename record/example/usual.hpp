@@ -23,6 +23,18 @@ inline bool has_open_length(const Feature& feature) {
   return feature.shape.rank() > 0 && feature.shape[0] == Shape::varies;
 }
 
+/// Calls visit(key, entry) for each entry of one of the record's two maps, however it is encoded.
+template <class Visit>
+void for_each_entry(std::string_view record, std::uint32_t map, Visit visit) {
+  for (wire::Fields maps(record); maps.next(map);) {
+    for (wire::Fields entries(maps.bytes()); entries.next(repeated_item);) {
+      std::string_view key;
+      for (wire::Fields parts(entries.bytes()); parts.next(entry_key);) key = parts.bytes();
+      visit(key, entries.bytes());
+    }
+  }
+}
+
 /// Calls visit(key, feature) for each Feature message, while that returns true. Returns whether it
 /// reached the end. Throws wire::Malformed.
 template <class Visit>

@@ -228,6 +228,14 @@ std::int64_t RecordReader::records_lost_by_index() {
   return end - listed_->begin() - last_.record;
 }
 
+void throw_cannot_index(const RecordFault& fault) {
+  throw Error(
+      "tfrecord",
+      fault.problem() +
+          ", so the file cannot be indexed. `recordtool repair` can save the other records.",
+      fault.origin());
+}
+
 Offsets build_index(const SourceFile& file) {
   ByteStream stream = open_records(open_to_read_forwards(file));
   if (stream.compression() != Compression::none) {

@@ -45,6 +45,9 @@ class RecordFault : public DataError {
   std::size_t problem_size_;
 };
 
+/// Throws an Error that is no DataError: without its index, the whole file is out of reach.
+[[noreturn]] void throw_cannot_index(const RecordFault& fault);
+
 /// Reads one TFRecord file in order, whatever its compression, verifying both checksums.
 class RecordReader {
  public:

@@ -5,13 +5,13 @@
 #include <headrace/error.hpp>
 #include <string>
 
+#include "lib/base/progress.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/paths.hpp"
 #include "record/framing/reader.hpp"
 #include "recordtool/commands.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"
-#include "terminal/progress.hpp"
 
 namespace headrace::recordtool {
 

@@ -8,13 +8,13 @@
 #include <set>
 #include <sstream>
 
+#include "lib/base/progress.hpp"
 #include "lib/base/text.hpp"
 #include "lib/image/codec.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/message.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"
-#include "terminal/progress.hpp"
 
 namespace headrace::recordtool {
 namespace {

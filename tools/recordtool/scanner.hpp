@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
+#include "lib/base/progress.hpp"
 #include "lib/io/file_sequence.hpp"
 #include "record/framing/reader.hpp"
 #include "terminal/json.hpp"
-#include "terminal/progress.hpp"
 
 namespace headrace::recordtool {
 

@@ -6,6 +6,8 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "lib/base/standard_error.hpp"  // IWYU pragma: export
+
 namespace headrace::terminal {
 
 constexpr int exit_done = 0;
@@ -24,20 +26,6 @@ void print_line(std::string_view line = {});
 
 /// Sends what print_line() has buffered, for results that come slowly.
 void flush_output();
-
-/// Writes a message and a newline to standard error, in place of any progress bar, which returns at
-/// its next update. Control characters other than newlines are escaped. Any thread may call it.
-void print_note(std::string_view message);
-
-/// Calls `action`, and discards what it writes to standard error: for a library whose log cannot be
-/// turned off. Other threads' notes wait meanwhile.
-void without_log(const std::function<void()>& action);
-
-/// Columns of the terminal on standard error, or 0 if it is not one that can redraw a line.
-int terminal_width();
-
-/// Replaces the unfinished last line of standard error. An empty one erases it.
-void show_transient_line(std::string_view line);
 
 /// Runs the whole of a tool and returns its exit status: `body`'s own, exit_usage for a UsageError,
 /// or exit_failure for another exception or for output that was lost. Errors print as "name: what".

@@ -5,7 +5,6 @@ terminal_dep = declare_dependency(
     'terminal',
     'arguments.cpp',
     'console.cpp',
-    'progress.cpp',
     cpp_args: '-DHEADRACE_TOOL_VERSION="@0@"'.format(meson.project_version()),
     dependencies: [fmt, text_dep, utf8proc],
     include_directories: tool_headers,

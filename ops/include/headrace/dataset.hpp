@@ -302,6 +302,11 @@ class HEADRACE_API Dataset {
   /// Runs of `size` rows, stacked as by batch(). They overlap if the shift is smaller.
   Dataset window(std::int64_t size, const WindowOptions& options = {}) const;
 
+  /// One row for each step of each episode. Fields under "steps/" lose that prefix and their first
+  /// dimension, and the others are repeated. After tfds(), or parse_example() of tfrecord(), it has
+  /// random access, through an index in the user's cache folder.
+  Dataset steps(const StepsOptions& options = {}) const;
+
   // Datasets of datasets
 
   /// Collects rows of equal key into windows, and yields what `reduce` makes of each, as in

@@ -12,5 +12,6 @@
 #include <headrace/record.hpp>
 #include <headrace/replace_file.hpp>
 #include <headrace/sources.hpp>
+#include <headrace/tfds.hpp>
 #include <headrace/threads.hpp>
 #include <headrace/version.hpp>

@@ -70,6 +70,20 @@ struct BucketOptions {
   std::optional<std::int64_t> max_age{};
 };
 
+/// Steps by their offsets from the present one, both included: {-1, 0} adds the one before.
+struct StepWindow {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+struct StepsOptions {
+  /// By the fields' names without the prefix. A window's steps make a new first dimension. Past
+  /// either end of the episode it repeats the nearest, and the boolean NAME_is_padding marks those.
+  std::map<std::string, StepWindow> windows{};
+
+  std::string prefix = "steps";  ///< Or empty, if all fields are the steps'.
+};
+
 struct WindowOptions {
   std::optional<std::int64_t>
       shift{};                  ///< Rows from one window's start to the next; else its size.

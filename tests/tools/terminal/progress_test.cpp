@@ -1,4 +1,4 @@
-#include "terminal/progress.hpp"
+#include "lib/base/progress.hpp"
 
 #include <doctest/doctest.h>
 

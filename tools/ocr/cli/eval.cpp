@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "lib/base/progress.hpp"
 #include "ocr/cli/commands.hpp"
 #include "ocr/cli/report.hpp"
 #include "ocr/decode/confusions.hpp"
@@ -9,7 +10,6 @@
 #include "ocr/decode/reading.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"
-#include "terminal/progress.hpp"
 #include "terminal/text.hpp"
 #include "unicode/unicode.hpp"
 

@@ -5,11 +5,11 @@
 #include <fstream>
 #include <set>
 
+#include "lib/base/progress.hpp"
 #include "ocr/cli/commands.hpp"
 #include "ocr/cli/prose.hpp"
 #include "png/writer.hpp"
 #include "terminal/console.hpp"
-#include "terminal/progress.hpp"
 #include "terminal/text.hpp"
 #include "typeset/font.hpp"
 #include "unicode/unicode.hpp"

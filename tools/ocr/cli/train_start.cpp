@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <iterator>
 
+#include "lib/base/progress.hpp"
 #include "ocr/cli/report.hpp"
 #include "ocr/model/model_file.hpp"
 #include "ocr/training/fine_tuning.hpp"
 #include "terminal/console.hpp"
-#include "terminal/progress.hpp"
 #include "terminal/text.hpp"
 #include "unicode/unicode.hpp"
 

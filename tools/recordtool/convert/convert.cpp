@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "lib/base/progress.hpp"
 #include "lib/base/text.hpp"
 #include "lib/base/url.hpp"
 #include "lib/io/file.hpp"
@@ -20,7 +21,6 @@
 #include "recordtool/convert/shard_writer.hpp"
 #include "recordtool/text/text_file.hpp"
 #include "terminal/console.hpp"
-#include "terminal/progress.hpp"
 
 namespace headrace::recordtool {
 namespace {

@@ -1,4 +1,4 @@
-#include "terminal/progress.hpp"
+#include "lib/base/progress.hpp"
 
 #include <fmt/format.h>
 #include <utf8proc.h>
@@ -7,8 +7,8 @@
 #include <cmath>
 #include <utility>
 
+#include "lib/base/standard_error.hpp"
 #include "lib/base/text.hpp"
-#include "terminal/console.hpp"
 
 namespace headrace::terminal {
 namespace {

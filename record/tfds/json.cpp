@@ -1,0 +1,68 @@
+#include "record/tfds/json.hpp"
+
+#include <fmt/format.h>
+
+#include <cctype>
+#include <charconv>
+#include <headrace/error.hpp>
+#include <nlohmann/json.hpp>
+
+#include "lib/base/text.hpp"
+#include "lib/threads/lazy.hpp"
+
+namespace headrace::tfds_format {
+namespace {
+
+const Json& null_or(const Json& value, bool is_as_wanted, std::string_view wanted) {
+  if (value.is_null() || is_as_wanted) return value;
+  const std::string found = value.is_primitive() ? printable(value.dump().substr(0, 40))
+                                                 : fmt::format("an {}", value.type_name());
+  throw Error(fmt::format("there is {} where {} should be.", found, wanted));
+}
+
+std::string in_camel_case(std::string_view name) {
+  std::string camel;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    camel += name[i] == '_' ? static_cast<char>(std::toupper(name[++i])) : name[i];
+  }
+  return camel;
+}
+
+}  // namespace
+
+Json parse_json(std::string_view text) try {
+  return Json::parse(text);
+} catch (const Json::exception& error) {
+  const std::string_view message = error.what();
+  throw Error(
+      fmt::format("this is not JSON: {}.", printable(message.substr(message.find(' ') + 1, 200))));
+}
+
+const Json& member(const Json& object, std::string_view name) {
+  auto found = object_in(object).find(name);
+  if (found == object.end()) found = object.find(in_camel_case(name));
+  return found == object.end() ? lasting<Json>() : *found;
+}
+
+std::string text_in(const Json& value) {
+  return null_or(value, value.is_string(), "text").is_null() ? "" : value.get<std::string>();
+}
+
+bool flag_in(const Json& value) {
+  return null_or(value, value.is_boolean(), "true or false") == true;
+}
+
+std::int64_t integer_in(const Json& value) {
+  const std::string digits =
+      value.is_string() ? text_in(value) : (value.is_number() ? value.dump() : "");
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  null_or(value, error == std::errc() && end == digits.data() + digits.size(), "a whole number");
+  return number;
+}
+
+const Json& list_in(const Json& value) { return null_or(value, value.is_array(), "a list"); }
+
+const Json& object_in(const Json& value) { return null_or(value, value.is_object(), "an object"); }
+
+}  // namespace headrace::tfds_format
