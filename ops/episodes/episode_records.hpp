@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "lib/core/internals.hpp"
 #include "ops/order/stride.hpp"
 #include "ops/plan/node.hpp"
 #include "record/example/stored_field.hpp"

@@ -83,6 +83,7 @@ Folder::Folder(const std::string& path)
       features_(parse_file(path_in(path_, features_file), parse_features)) {}
 
 bool Folder::is_at(const std::string& path) try {
+  if (is_url(path) && !is_bucket_url(path)) return false;  // A web server may answer to any name.
   const auto has_features = [](const std::string& folder) {
     return find_file(path_in(folder, features_file)) && find_file(path_in(folder, info_file));
   };

@@ -10,6 +10,8 @@ fuzz_sources = files(
   'model.cpp',
   'png.cpp',
   'position.cpp',
+  'step_index.cpp',
+  'tfds.cpp',
 )
 fuzz_dependencies = [headrace_internal_dep, label_file_dep, ocr_training_dep, terminal_dep, test_main]
 if with_curl
@@ -41,6 +43,8 @@ fuzz_runs = {
   'model': 2000,
   'png': 6000,
   'position': 3000,
+  'step-index': 2000,
+  'tfds': 6000,
 }
 if with_curl
   fuzz_runs += {'storage': 20000}

@@ -57,6 +57,8 @@ Target model_target();
 Target png_target();
 Target position_target();
 Target storage_target();  // Only in a build that reads URLs.
+Target step_index_target();
+Target tfds_target();
 
 /// Unless the promise is kept, prints it and stops as a crash would, so that the input is saved.
 void require(bool is_kept, std::string_view promise);

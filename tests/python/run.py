@@ -12,6 +12,7 @@ HERE = Path(__file__).parent
 PEERS = {
     "torch": ["torch"],
     "tensorflow": ["tensorflow"],
+    "tfds_itself": ["tensorflow", "tensorflow_datasets"],
     "vendors": ["botocore", "google", "google.auth", "requests"],
 }
 

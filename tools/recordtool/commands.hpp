@@ -15,6 +15,7 @@ namespace headrace::recordtool {
 
 struct InspectOptions {
   std::vector<std::string> records{};
+  std::string split{};  ///< Of a TFDS folder.
   std::int64_t batch = 4;
   std::int64_t batches = 2;
   std::int64_t shuffle = 0;  ///< The buffer's size, or 0 for the files' order.
@@ -37,12 +38,17 @@ int cat(const CatOptions& options);
 
 struct ReadOptions {
   std::vector<std::string> records{};
+  std::string split{};
   bool json = false;
 };
 int count(const ReadOptions& options);
 int verify(const ReadOptions& options);
-int index(const ReadOptions& options);
 int stats(const ReadOptions& options);
+
+struct IndexOptions : ReadOptions {
+  bool steps = false;
+};
+int index(const IndexOptions& options);
 
 struct ProfileOptions {
   std::vector<std::string> records{};

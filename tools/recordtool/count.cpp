@@ -1,8 +1,11 @@
+#include <fmt/format.h>
+
+#include <map>
 #include <string>
 
-#include "lib/io/paths.hpp"
+#include "lib/base/text.hpp"
 #include "recordtool/commands.hpp"
-#include "recordtool/scanner.hpp"
+#include "recordtool/inputs.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"
 
@@ -10,14 +13,21 @@ namespace headrace::recordtool {
 
 // An index would be quicker, but would count records that cannot be read.
 int count(const ReadOptions& options) {
-  const std::vector<SourceFile> files = find_files(options.records);
-  Scanner scanner(files);
-  std::int64_t records = 0;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    records += scanner.scan_next(nullptr, [](const RecordFault& fault) { throw fault; });
+  const Inputs inputs(options.records, options.split);
+  const std::int64_t records = inputs.scan(nullptr);
+  std::map<std::string, std::int64_t> splits;
+  for (const tfds_format::ShardSlice& slice : inputs.slices) {
+    splits[slice.split->name] += slice.end - slice.first;
   }
+
   if (options.json) {
-    print_json({{"records", records}});
+    Json result{{"records", records}};
+    if (inputs.tfds) result["splits"] = splits;
+    print_json(result);
+  } else if (splits.size() > 1 && options.split.empty()) {
+    for (const auto& [name, in_split] : splits) {
+      terminal::print_line(fmt::format("{}\t{}", in_split, printable(name)));
+    }
   } else {
     terminal::print_line(std::to_string(records));
   }

@@ -17,6 +17,10 @@ void add_records(CLI::App& flags, std::vector<std::string>& records) {
       ->type_name("");
 }
 
+void add_split(CLI::App& flags, std::string& split) {
+  flags.add_option("--split", split, "Of a TFDS folder, such as test or 'train[:10%]'");
+}
+
 void add_json(CLI::App& flags, bool& json) {
   flags.add_flag("--json", json, "Print the result as one JSON object");
 }
@@ -160,6 +164,7 @@ void define_inspect(CommandLine& line) {
       "inspect", "Show each feature's type, shape and values in the first batches",
       "recordtool inspect data/train --batch 8 --shuffle 1000 --decode --sheet batch.png", inspect);
   add_records(flags, options.records);
+  add_split(flags, options.split);
   flags.add_option("--batch", options.batch, "Records in a batch (default: 4)")
       ->transform(number_in<std::int64_t>(1, 10'000));
   flags.add_option("--batches", options.batches, "Batches to show (default: 2)")
@@ -190,6 +195,7 @@ void define_count(CommandLine& line) {
   auto [flags, options] = line.add("count", "Print the number of records",
                                    "recordtool count data/train 'more/*.tfrecord'", count);
   add_records(flags, options.records);
+  add_split(flags, options.split);
   add_json(flags, options.json);
 }
 
@@ -197,6 +203,7 @@ void define_verify(CommandLine& line) {
   auto [flags, options] = line.add("verify", "List every damaged place, and exit 1 if there is one",
                                    "recordtool verify data/train", verify);
   add_records(flags, options.records);
+  add_split(flags, options.split);
   add_json(flags, options.json);
 }
 
@@ -219,6 +226,10 @@ void define_index(CommandLine& line) {
   auto [flags, options] = line.add("index", "Write FILE.idx beside each file, for random access",
                                    "recordtool index data/train", index);
   add_records(flags, options.records);
+  add_split(flags, options.split);
+  flags.add_flag(
+      "--steps", options.steps,
+      "Index the steps of episodes instead, in the cache folder (default: for TFDS episodes)");
   add_json(flags, options.json);
 }
 
@@ -227,6 +238,7 @@ void define_stats(CommandLine& line) {
       line.add("stats", "Sum up each feature: sizes, missing values, classes and rare characters",
                "recordtool stats data/train", stats);
   add_records(flags, options.records);
+  add_split(flags, options.split);
   add_json(flags, options.json);
 }
 

@@ -13,7 +13,8 @@ test(
     'shrink_test.cpp',
     'splits_test.cpp',
     'stats_test.cpp',
-    'tiff_test.cpp',
+    'tfds_test.cpp',
+  'tiff_test.cpp',
     'workspace.cpp',
     cpp_args: [
       '-DRECORDTOOL_FOLDER="@0@"'.format(import('fs').parent(recordtool.full_path())),

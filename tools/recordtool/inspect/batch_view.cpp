@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
+#include "lib/core/values.hpp"
 #include "lib/image/codec.hpp"
 #include "recordtool/message.hpp"
 
@@ -29,7 +30,8 @@ Json bytes_value(std::string_view bytes) {
   return {{"bytes", bytes.size()}, {"start", start}};
 }
 
-Json float_value(float value) {
+template <class Real>
+Json float_value(Real value) {
   if (std::isnan(value)) return "NaN";
   if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
   // The double with the float's shortest digits: 0.1, not 0.10000000149011612.
@@ -58,6 +60,50 @@ Cell steps_cell(const proto::FeatureList& steps) {
   return cell;
 }
 
+Json summary_of_pixels(const Tensor& pixels) {
+  Tensor wide;
+  convert_values(pixels, DType::float64, wide);
+  const auto values = wide.values<double>();
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  const auto level = [&](double value) {
+    return is_floating(pixels.dtype()) ? float_value(static_cast<float>(value))
+                                       : Json(std::llround(value));
+  };
+  return {{"shape", std::vector(pixels.shape().begin(), pixels.shape().end())},
+          {"min", level(lowest)},
+          {"max", level(highest)},
+          {"mean", std::accumulate(values.begin(), values.end(), 0.0) /
+                       static_cast<double>(values.size())}};
+}
+
+Json flat_values(const Tensor& tensor) {
+  Json values = Json::array();
+  with_type(tensor.dtype(), [&]<class T>(std::type_identity<T>) {
+    for (const T& value : tensor.values<T>()) {
+      if constexpr (std::same_as<T, std::string>) {
+        values.push_back(bytes_value(value));
+      } else if constexpr (Floating<T>) {
+        values.push_back(float_value(+value));
+      } else {
+        values.push_back(value);
+      }
+    }
+  });
+  return values;
+}
+
+/// A scalar is a list of one, as it is in a record.
+Cell tensor_cell(const Tensor& tensor) {
+  const Shape& shape = tensor.shape();
+  const bool is_image = shape.rank() >= 3 && tensor.size() > 0 && shape[shape.rank() - 1] <= 4 &&
+                        tensor.dtype() != DType::string;
+  return {.type = fmt::format("{}", tensor.dtype()),
+          .shape = shape.rank() == 0 ? std::vector<std::int64_t>{1}
+                                     : std::vector(shape.begin(), shape.end()),
+          .count = std::ssize(tensor),
+          .values = is_image ? summary_of_pixels(tensor) : flat_values(tensor)};
+}
+
 Cell image_cell(std::string_view bytes, const std::string& name, const Origin& origin) {
   Tensor image;
   try {
@@ -65,14 +111,7 @@ Cell image_cell(std::string_view bytes, const std::string& name, const Origin& o
   } catch (const Error& error) {
     throw Error("", fmt::format("feature {}: {}", in_quotes(name), error.reason()), origin);
   }
-  const auto pixels = image.values<std::uint8_t>();
-  const auto [lowest, highest] = std::ranges::minmax(pixels);
-  const double mean =
-      std::accumulate(pixels.begin(), pixels.end(), 0.0) / static_cast<double>(pixels.size());
-  Cell cell{.type = "uint8", .count = std::ssize(pixels)};
-  cell.shape.assign(image.shape().begin(), image.shape().end());
-  cell.values = {{"shape", cell.shape}, {"min", lowest}, {"max", highest}, {"mean", mean}};
-  return cell;
+  return tensor_cell(image);
 }
 
 }  // namespace
@@ -94,10 +133,23 @@ void BatchView::add(std::string_view record, const Origin& origin) {
   for (auto& [key, cell] : cells) columns_[key].emplace(size(), std::move(cell));
 
   constexpr std::array names{"example", "sequence", "bytes"};
+  add_origin(origin, names[static_cast<std::size_t>(message)]);
+}
+
+void BatchView::add(const Element& row) {
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    Cell cell = tensor_cell(row[i]);
+    const Key key(row.names()[i], false, cell.type);
+    columns_[key].emplace(size(), std::move(cell));
+  }
+  add_origin(row.origin(), "example");
+}
+
+void BatchView::add_origin(const Origin& origin, std::string_view message) {
   records_.push_back({{"file", origin.file},
                       {"record", origin.record},
                       {"offset", origin.offset},
-                      {"message", names[static_cast<std::size_t>(message)]}});
+                      {"message", message}});
 }
 
 Json BatchView::describe_column(const Key& key, const Column& column) const {

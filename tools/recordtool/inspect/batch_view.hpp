@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <headrace/error.hpp>
+#include <headrace/element.hpp>
 #include <map>
 #include <string>
 #include <string_view>
@@ -21,6 +21,9 @@ class BatchView {
   /// Throws Error, and adds nothing, if an image does not decode.
   void add(std::string_view record, const Origin& origin);
 
+  /// The same for a row whose types and shapes are known.
+  void add(const Element& row);
+
   std::int64_t size() const { return std::ssize(records_); }
 
   /// One batch of `inspect --json`, as docs/recordtool.md describes it.
@@ -39,6 +42,7 @@ class BatchView {
   using Key = std::tuple<std::string, bool, std::string>;  // Name, whether it has steps, type.
   using Column = std::map<std::int64_t, Cell>;             // By row.
 
+  void add_origin(const Origin& origin, std::string_view message);
   Json describe_column(const Key& key, const Column& column) const;
 
   bool decode_;

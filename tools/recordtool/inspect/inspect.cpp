@@ -10,9 +10,11 @@
 #include "record/framing/index.hpp"
 #include "record/framing/reader.hpp"
 #include "recordtool/commands.hpp"
+#include "recordtool/inputs.hpp"
 #include "recordtool/inspect/batch_view.hpp"
 #include "recordtool/inspect/print_batch.hpp"
 #include "recordtool/inspect/sheet_row.hpp"
+#include "recordtool/inspect/tfds_rows.hpp"
 #include "recordtool/text/file_names.hpp"
 #include "sheet/sheet.hpp"
 #include "terminal/console.hpp"
@@ -60,17 +62,28 @@ std::int64_t pass_indexed_urls(std::span<const SourceFile>& files, std::int64_t 
   return passed;
 }
 
+sheet::Options with_class_names(sheet::Options options,
+                                const std::optional<tfds_format::Folder>& tfds) {
+  if (tfds) options.class_names = tfds_info(tfds->path()).class_names;
+  return options;
+}
+
 class Inspection {
  public:
   explicit Inspection(const InspectOptions& options)
       : options_(options),
+        tfds_(find_tfds(options.records, options.split)),
         wanted_(options.batch * options.batches),
         batch_(options.decode),
-        sheet_(options.sheet_options) {}
+        sheet_(with_class_names(options.sheet_options, tfds_)) {}
 
   void run() {
     try {
-      options_.start > 0 ? read_from_start() : read_pipeline();
+      if (tfds_) {
+        read_tfds();
+      } else {
+        options_.start > 0 ? read_from_start() : read_pipeline();
+      }
     } catch (const Error&) {
       show_batch();  // The records before a damaged one are worth seeing.
       throw;
@@ -85,6 +98,17 @@ class Inspection {
   }
 
  private:
+  void read_tfds() {
+    for (const Element& row :
+         tfds_rows(*tfds_, options_).take(wanted_).iterate({.seed = options_.seed})) {
+      if (is_drawing()) sheet_.add(row, row.origin());
+      batch_.add(row);
+      if (batch_.size() == options_.batch) show_batch();
+    }
+  }
+
+  bool is_drawing() const { return !options_.sheet.empty() && shown_ == 0; }
+
   void read_pipeline() {
     Dataset records = tfrecord(options_.records);
     if (options_.shuffle > 0) records = records.shuffle(options_.shuffle);
@@ -112,7 +136,7 @@ class Inspection {
   }
 
   void add(std::string_view record, const Origin& origin) {
-    if (!options_.sheet.empty() && shown_ == 0) sheet_.add(row_for_sheet(record), origin);
+    if (is_drawing()) sheet_.add(row_for_sheet(record), origin);
     batch_.add(record, origin);
     if (batch_.size() == options_.batch) show_batch();
   }
@@ -139,6 +163,7 @@ class Inspection {
   }
 
   const InspectOptions& options_;
+  std::optional<tfds_format::Folder> tfds_;
   std::int64_t wanted_;  // Records.
   BatchView batch_;
   std::int64_t shown_ = 0;  // Batches.

@@ -23,8 +23,7 @@ std::string show_shape(const Json& shape) {
 std::string show_object(const Json& value) {
   if (value.contains("shape")) {
     return fmt::format("{} pixels from {} to {}, mean {:.1f}", show_shape(value["shape"]),
-                       value["min"].get<int>(), value["max"].get<int>(),
-                       value["mean"].get<double>());
+                       value["min"].dump(), value["max"].dump(), value["mean"].get<double>());
   }
   const std::string size = as_size(value["bytes"]);
   if (value.contains("format")) {
@@ -70,7 +69,7 @@ std::string feature_heading(const Json& feature) {
 }
 
 void print_feature(const Json& feature) {
-  const bool quote = feature["type"] != "float32";
+  const bool quote = feature["type"] == "string";
   const bool scalars = feature["shape"].size() == 1;
   std::vector<std::string> rows;
   for (const Json& row : feature["values"]) {

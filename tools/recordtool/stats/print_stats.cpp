@@ -68,11 +68,14 @@ void print_spread(std::string_view title, const Json& spread) {
 
 void print_classes(const Json& classes) {
   constexpr std::size_t at_each_end = 8;
-  const auto name_of = [](const Json& value) {
+  const auto name_of = [](const Json& one) {
+    const Json& value = one["value"];
+    if (one.contains("name"))
+      return value.dump() + ' ' + in_quotes(one["name"].get<std::string>(), 60);
     return value.is_string() ? in_quotes(value.get<std::string>(), 60) : value.dump();
   };
   if (classes.size() == 1) {
-    terminal::print_line("  values: always " + name_of(classes[0]["value"]));
+    terminal::print_line("  values: always " + name_of(classes[0]));
     return;
   }
   const bool all = classes.size() <= 2 * at_each_end;
@@ -83,7 +86,7 @@ void print_classes(const Json& classes) {
   std::vector<Bar> bars;
   for (std::size_t i = 0; i < classes.size(); ++i) {
     if (i >= at_each_end && i + at_each_end < classes.size()) continue;
-    bars.push_back({name_of(classes[i]["value"]), classes[i]["count"]});
+    bars.push_back({name_of(classes[i]), classes[i]["count"]});
   }
   print_bars(bars, total_count(classes));
 }
@@ -147,9 +150,20 @@ void print_feature_stats(const Json& feature) {
   }
 }
 
+void print_tfds_heading(const Json& info) {
+  std::vector<std::string> splits;
+  for (const auto& split : info["splits"].items()) {
+    splits.push_back(fmt::format("{} in {}", with_commas(split.value()), in_quotes(split.key())));
+  }
+  terminal::print_line(
+      fmt::format("TFDS dataset {} {}, with {}", printable(info["name"].get<std::string>()),
+                  printable(info["version"].get<std::string>()), fmt::join(splits, ", ")));
+}
+
 }  // namespace
 
 void print_stats(const Json& stats) {
+  if (stats.contains("tfds")) print_tfds_heading(stats["tfds"]);
   terminal::print_line(counted(stats["records"], "record"));
   if (stats["records"] > 0) print_spread("bytes", stats["bytes"]);
   for (const Json& feature : stats["features"]) print_feature_stats(feature);

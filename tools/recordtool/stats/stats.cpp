@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
+#include <headrace/tfds.hpp>
 #include <map>
 #include <string>
 #include <tuple>
 
 #include "lib/base/text.hpp"
-#include "lib/io/paths.hpp"
 #include "recordtool/commands.hpp"
+#include "recordtool/inputs.hpp"
 #include "recordtool/message.hpp"
-#include "recordtool/scanner.hpp"
 #include "recordtool/stats/feature_tally.hpp"
 #include "recordtool/stats/print_stats.hpp"
 #include "terminal/console.hpp"
@@ -61,18 +61,28 @@ class RecordTally {
   std::map<Key, FeatureTally> features_;
 };
 
+void add_tfds_info(const TfdsInfo& info, Json& stats) {
+  stats["tfds"] = {{"name", info.name}, {"version", info.version}, {"splits", info.splits}};
+  for (Json& feature : stats["features"]) {
+    const auto names = info.class_names.find(feature["name"].get<std::string>());
+    if (names == info.class_names.end() || !feature.contains("classes")) continue;
+    for (Json& one : feature["classes"]) {
+      const Json& value = one["value"];
+      if (!value.is_number_integer() || value.get<std::size_t>() >= names->second.size()) continue;
+      one["name"] = names->second[value.get<std::size_t>()];
+    }
+  }
+}
+
 }  // namespace
 
 int stats(const ReadOptions& options) {
-  const std::vector<SourceFile> files = find_files(options.records);
-  Scanner scanner(files);
+  const Inputs inputs(options.records, options.split);
   RecordTally tally;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    scanner.scan_next(
-        [&](std::string_view record, const Origin& origin) { tally.add(record, origin); },
-        [](const RecordFault& fault) { throw fault; });
-  }
-  options.json ? print_json(tally.describe()) : print_stats(tally.describe());
+  inputs.scan([&](std::string_view record, const Origin& origin) { tally.add(record, origin); });
+  Json description = tally.describe();
+  if (inputs.tfds) add_tfds_info(tfds_info(inputs.tfds->path()), description);
+  options.json ? print_json(description) : print_stats(description);
   return terminal::exit_done;
 }
 
