@@ -7,7 +7,7 @@
 #include "lib/base/checks.hpp"
 #include "lib/base/seed.hpp"
 #include "ops/pipeline/changes.hpp"
-#include "ops/pipeline/version_1/version_1.hpp"
+#include "ops/pipeline/version_1.hpp"
 #include "ops/rewrites/rules.hpp"
 
 namespace headrace {

@@ -13,7 +13,7 @@ Shape: TypeAlias = Sequence[int | None]
 Schema: TypeAlias = Mapping[str, tuple[DTypeLike, Shape]]
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
-NUMERIC = {np.dtype(code) for code in "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8".split()}
+NUMERIC = {np.dtype(code) for code in "?bBhHiIlLefd"}
 NUMERIC_NAMES = {dtype.name for dtype in NUMERIC} | {"bfloat16"}
 STRINGS = (bytes, str, bytearray, os.PathLike)
 
@@ -26,7 +26,8 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     if name != "bfloat16":
         return np.dtype("object" if name == "string" else name)
     try:
-        return np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+        importlib.import_module("ml_dtypes")  # It teaches NumPy the name.
+        return np.dtype(name)
     except ModuleNotFoundError:
         raise ModuleNotFoundError(
             "NumPy has no bfloat16 of its own. Install ml_dtypes, or cast the field to float32."

@@ -65,7 +65,7 @@ KINDS = {
     "pair": (F.Sequence(F.Tensor(shape=(3,), dtype=np.int8), length=2), [[[1, 2, 3]] * 2] * 2),
     "frames": (F.Sequence(F.Image(shape=(2, 3, 3))), [[], [pixels(2, 3, 3)]]),
     "depths": (F.Video((2, 2, 2, 1), dtype=np.uint16), [pixels(2, 2, 2, 1, dtype="uint16")] * 2),
-    "boxes": (F.Sequence(F.Sequence(F.BBoxFeature())), [[[], [F.BBox(0, 0, 1, 1)]], []]),
+    "boxes": (F.Sequence(F.Sequence(F.BBoxFeature())), [[[], [F.BBox(*[0.5] * 4)]], []]),
     "grids": (
         F.Sequence(F.Tensor(shape=(None, None), dtype=np.uint8, encoding="bytes")),
         [[pixels(2, 3)] * 2, [pixels(1, 1)]],
@@ -115,6 +115,11 @@ def test_random_splits_have_the_same_members(tmp_path):
     for _ in range(2000):
         expression = "+".join(term() for _ in range(choose.randint(1, 2)))
         try:
+            bounds = tfds.core.ReadInstruction.from_spec(expression).to_absolute(
+                builder.info.splits
+            )
+            if any(one.to is not None and one.to < (one.from_ or 0) for one in bounds):
+                continue  # TFDS asks a shard for a negative count. We take none, as Python does.
             expected = members(expression)
         except (ValueError, AssertionError, TypeError):
             expected = []

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "ops/pipeline/version_1/version_1.hpp"
+#include "ops/pipeline/version_1.hpp"
 
 namespace headrace {
 namespace {

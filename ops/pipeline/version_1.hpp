@@ -1,6 +1,6 @@
 #pragma once
 
-// This folder alone knows the layout of positions of format version 1.
+// Positions of format version 1. Only the files of this name know their layout.
 
 #include "ops/pipeline/position.hpp"
 

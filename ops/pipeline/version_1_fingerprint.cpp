@@ -7,7 +7,7 @@
 #include "lib/base/checksum.hpp"
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
-#include "ops/pipeline/version_1/version_1.hpp"
+#include "ops/pipeline/version_1.hpp"
 
 namespace headrace {
 namespace {

@@ -9,7 +9,7 @@
 #include "lib/base/checks.hpp"
 #include "ops/batching/batch.hpp"
 #include "ops/engine/row_input.hpp"
-#include "ops/pipeline/version_1/version_1.hpp"
+#include "ops/pipeline/version_1.hpp"
 #include "ops/rows/add_step.hpp"
 #include "ops/rows/parse_example.hpp"
 #include "ops/sources/file_source.hpp"
