@@ -28,7 +28,6 @@ Target find_target(std::string_view flag) {
 #ifdef HEADRACE_HAS_CURL
       {"--storage", storage_target()},
 #endif
-      {"--step-index", step_index_target()}, {"--tfds", tfds_target()},
   };
   if (const auto found = targets.find(flag); found != targets.end()) return found->second;
   fmt::print(stderr, "The first argument must be one of:");

@@ -5,6 +5,7 @@ It builds the benchmark, installs each peer that it needs from PyPI, and writes 
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
@@ -13,12 +14,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from episodes import episodes_table
 from report import Comparison, chart, comparison_table
 from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, measure, say
 from scaling import scaling_table
 
 PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "lines", "photos"]
-PIPELINES += ["imagenet", "randaugment", "large_photos", "large_photos_reduced"]
+PIPELINES += ["imagenet", "randaugment", "large_photos", "large_photos_reduced", "episodes"]
 USUAL_PARTS = [*PIPELINES, "train"]
 PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
 
@@ -118,6 +120,7 @@ def main() -> None:
     arguments = parse_arguments()
     parts = arguments.parts or USUAL_PARTS
     workspace = Workspace(arguments.workspace.resolve())
+    os.environ["HEADRACE_CACHE_DIR"] = str(workspace.folder / "cache")
     call(ROOT / "tools" / "build", "tools/bench/headrace-bench", "tools/ocrtool/ocrtool")
     if parts != ["train"]:
         make_workloads(workspace, arguments.scans)
@@ -132,6 +135,8 @@ def main() -> None:
         print(comparison_table(comparisons), flush=True)
     if comparisons and arguments.chart:
         arguments.chart.write_text(chart(comparisons))
+    if "episodes" in parts:
+        print(episodes_table(workspace), flush=True)
     if "scaling" in parts:
         print(scaling_table(workspace))
 

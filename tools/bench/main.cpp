@@ -27,6 +27,7 @@ int time_pipeline(const PipelineOptions& options) {
       R"({{"workload": "{}", "elements": {}, "elements_per_s": {:.0f}, "first_batch_s": {:.4f})",
       options.workload, result.elements, result.elements_per_second, result.first_batch_seconds);
   line += fmt::format(R"(, "serial_share": {:.4f})", result.serial_share);
+  line += fmt::format(R"(, "bytes_read_each": {:.0f})", result.bytes_read_each);
   if (options.resume) {
     line += fmt::format(
         R"(, "resume_s": {:.4f})",

@@ -4,12 +4,20 @@
 #include <array>
 #include <chrono>
 #include <ctime>
+#include <fstream>
 
 namespace headrace::bench {
 namespace {
 
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double bytes_read() {
+  std::string label;
+  double bytes = 0;
+  std::ifstream("/proc/self/io") >> label >> bytes;
+  return bytes;
 }
 
 double time_first_batch(Workload workload, const std::string& folder,
@@ -33,11 +41,13 @@ Timing time_passes(Workload workload, const std::string& folder, int threads) {
       cpu_start = std::clock();
       parallel_seconds = 0;
     }
+    const double read_before = bytes_read();
     const auto start = std::chrono::steady_clock::now();
     Pipeline run = batches.iterate({.threads = threads});
     result.elements = 0;
     for (const Element& batch : run) result.elements += batch[0].shape()[0];
     rate = static_cast<double>(result.elements) / seconds_since(start);
+    result.bytes_read_each = (bytes_read() - read_before) / static_cast<double>(result.elements);
     result.stats = run.stats();
     parallel_seconds += result.stats.parallel_seconds;
   }

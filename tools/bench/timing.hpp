@@ -19,6 +19,9 @@ struct Timing {
   /// can do at once. So it includes handing work over, and the consumer.
   double serial_share = 0;
 
+  /// For each element of the last pass, all that the process asked the system to read.
+  double bytes_read_each = 0;
+
   Stats stats{};  ///< Of the last pass.
 };
 

@@ -105,6 +105,18 @@ Dataset large_photos(const std::string& folder) {
   return cropped_photos(records, {.allow_reduced_decoding = AllowsReduction}).batch(16).prefetch();
 }
 
+Dataset episodes(const std::string& folder) {
+  return tfrecord(folder + "/episodes-*.tfrecord")
+      .parse_example({{"steps/action", varlen<float>({7})},
+                      {"steps/observation/image", varlen<std::string>()}})
+      .steps()
+      .global_shuffle()
+      .decode_image("observation/image", {.channels = 3})
+      .resize("observation/image", {.height = 224, .width = 224, .antialias = false})
+      .batch(64)
+      .prefetch();
+}
+
 }  // namespace
 
 const std::map<std::string, Workload>& workloads() {
@@ -117,6 +129,7 @@ const std::map<std::string, Workload>& workloads() {
       {"tokens_large_shuffle", tokens_large_shuffle},
       {"tokens_global", tokens_global},
       {"lines", lines},
+      {"episodes", episodes},
       {"photos", photos},
       {"imagenet", imagenet},
       {"randaugment", randaugment},
