@@ -57,6 +57,17 @@ std::vector<std::size_t> find_fields(std::span<const std::string> names,
   return positions;
 }
 
+FieldFinder::FieldFinder(const Schema& schema, std::vector<std::string> names)
+    : names_(std::move(names)) {
+  if (schema.known()) positions_ = find_fields(*names_of(schema), names_);
+}
+
+bool FieldFinder::is_as_known(const Element& row) const {
+  return std::ranges::equal(positions_, names_, [&](std::size_t position, const std::string& name) {
+    return position < row.size() && row.names()[position] == name;
+  });
+}
+
 void add_field(Element& element, const std::string& name, Tensor tensor) {
   if (element.contains(name)) throw_name_taken(name);
   element.set(name, std::move(tensor));

@@ -18,6 +18,37 @@ Names names_of(const Schema& schema);
 std::vector<std::size_t> find_fields(std::span<const std::string> names,
                                      std::span<const std::string> wanted);
 
+/// Some fields of row after row. Where rows are as their schema says, nothing is searched.
+class FieldFinder {
+ public:
+  /// Throws Error if the schema is known and lacks one.
+  FieldFinder(const Schema& schema, std::vector<std::string> names);
+
+  const std::vector<std::string>& names() const { return names_; }
+
+  /// Their positions in the schema, or none if that is unknown.
+  const std::vector<std::size_t>& positions() const { return positions_; }
+
+  /// Calls visit(i, tensor) for the i-th name. Throws Error, before any call, if one is not there.
+  template <class SomeElement, class Visit>
+  void for_each(SomeElement& row, Visit visit) const {
+    if (is_as_known(row)) {
+      for (std::size_t i = 0; i < names_.size(); ++i) visit(i, row[positions_[i]]);
+    } else if (names_.size() == 1) {
+      visit(0, row[names_[0]]);
+    } else {
+      const std::vector<std::size_t> found = find_fields(row.names(), names_);
+      for (std::size_t i = 0; i < names_.size(); ++i) visit(i, row[found[i]]);
+    }
+  }
+
+ private:
+  bool is_as_known(const Element& row) const;
+
+  std::vector<std::string> names_;
+  std::vector<std::size_t> positions_;
+};
+
 /// Like Element::set, but a name that is taken is an error.
 void add_field(Element& element, const std::string& name, Tensor tensor);
 

@@ -2,6 +2,7 @@
 
 #include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
+#include "lib/core/fields.hpp"
 #include "lib/core/values.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
@@ -56,12 +57,45 @@ class ChangedRows final : public RandomAccess {
   std::unique_ptr<RandomAccess> input_;
 };
 
-Schema infer_schema(const Schema& input, const std::string& name, const FieldStep& step) {
+/// Runs `work`, and adds the field's name to any Error.
+template <class Work>
+void for_field(const std::string& name, Work work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}: {}", in_quotes(name), error.reason()));
+  }
+}
+
+Schema infer_schema(const Schema& input, const FieldFinder& changed, const FieldStep& step) {
   if (!input.known()) return {};
   std::vector<Field> fields = input.fields();
-  Field& field = fields[&input[name] - input.fields().data()];
-  step.infer(field.dtype, field.shape);
+  for (const std::size_t position : changed.positions()) {
+    Field& field = fields[position];
+    for_field(field.name, [&] { step.infer(field.dtype, field.shape); });
+  }
   return Schema(std::move(fields));
+}
+
+FieldFinder find_each_once(const Schema& schema, const std::vector<std::string>& names) {
+  if (names.empty()) throw Error("name at least one field.");
+  std::set<std::string_view> seen;
+  for (const std::string& name : names) {
+    if (!seen.insert(name).second) throw Error(fmt::format("{} is named twice.", in_quotes(name)));
+  }
+  return {schema, names};
+}
+
+void change_fields(const FieldFinder& fields, const FieldStep& step, Element& row, Random& random) {
+  fields.for_each(row, [&](std::size_t i, Tensor& tensor) {
+    DType dtype = tensor.dtype();
+    Shape shape = tensor.shape();
+    for_field(fields.names()[i], [&] { step.infer(dtype, shape); });
+    thread_local Tensor result;
+    const auto apply = [&] { step.apply(tensor, result, random); };
+    fields.names().size() == 1 ? apply() : for_field(fields.names()[i], apply);
+    swap(tensor, result);
+  });
 }
 
 }  // namespace
@@ -87,39 +121,25 @@ Dataset add_step(const Dataset& input, Step step) {
 
 const Step* last_step(const Dataset& dataset) { return Node::of(dataset).details_if<Step>(); }
 
-Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep step) {
-  step.infer = [infer = std::move(step.infer), name = in_quotes(field)](DType& dtype,
-                                                                        Shape& shape) {
-    try {
-      infer(dtype, shape);
-    } catch (const Error& error) {
-      throw Error(fmt::format("{}: {}", name, error.reason()));
-    }
+Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep step) {
+  const std::vector<std::string>& names = fields.names;
+  const FieldFinder changed =
+      as_op(step.name, [&] { return find_each_once(input.schema(), names); });
+  const auto trace = [random = step.random, names](FieldSet& unsteady, bool /*places_vary*/) {
+    if (random) unsteady.names.insert(names.begin(), names.end());
   };
-  auto change = [infer = step.infer, apply = step.apply, name = std::string(field)](
-                    Element& row, Random& random) {
-    Tensor& tensor = row[name];
-    DType dtype = tensor.dtype();
-    Shape shape = tensor.shape();
-    infer(dtype, shape);
-    thread_local Tensor result;
-    apply(tensor, result, random);
-    swap(tensor, result);
-  };
-  const auto trace = [random = step.random, name = std::string(field)](FieldSet& unsteady, bool) {
-    if (random) unsteady.names.insert(name);
-  };
-  step.arguments.insert(step.arguments.begin(), {"field", field});
+  Arguments arguments = std::exchange(step.arguments, {});
+  arguments.insert(arguments.begin(),
+                   {"field", names.size() == 1 ? Setting(names[0]) : Setting(names)});
   return add_step(
       input,
       {.name = step.name,
-       .arguments = std::move(step.arguments),
-       .schema =
-           as_op(step.name, [&] { return infer_schema(input.schema(), std::string(field), step); }),
+       .arguments = std::move(arguments),
+       .schema = as_op(step.name, [&] { return infer_schema(input.schema(), changed, step); }),
        .random = step.random,
        .trace = trace,
-       .change = std::move(change),
-       .only_field = std::string(field),
+       .change = std::bind_front(change_fields, changed, step),
+       .only_field = names.size() == 1 ? std::optional(names[0]) : std::nullopt,
        .details = step.details});
 }
 

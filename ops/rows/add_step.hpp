@@ -29,10 +29,10 @@ struct PicksFields {
   std::vector<std::size_t> positions;  ///< Of each in the input.
 };
 
-/// A step that replaces one field.
+/// A step that replaces one field, or each of several alike.
 struct FieldStep {
   std::string name{};
-  Arguments arguments{};  ///< Besides the field's name.
+  Arguments arguments{};  ///< Besides the fields' names.
   bool random = false;
 
   /// Throws Error if the step cannot take such a tensor, and otherwise changes the type and shape
@@ -46,6 +46,6 @@ struct FieldStep {
   std::any details{};
 };
 
-Dataset add_field_step(const Dataset& input, std::string_view field, FieldStep step);
+Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep step);
 
 }  // namespace headrace

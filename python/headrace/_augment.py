@@ -5,15 +5,12 @@ from typing import Self
 
 import numpy as np
 
+from headrace._fields import listed
 from headrace._images import Fields, Method, _moved
 from headrace._node import Node
 from headrace._values import to_tensor
 
 Jitter = float | Sequence[float]
-
-
-def _listed(field: Fields) -> Sequence[str]:
-    return [field] if isinstance(field, str) else field
 
 
 class AugmentOps(Node):
@@ -45,7 +42,7 @@ class AugmentOps(Node):
         }
         return self._apply(
             "color_jitter",
-            field=_listed(field),
+            field=listed(field),
             probability=probability,
             **{
                 name: np.array(to_tensor(name, amount), np.float64, ndmin=1)
@@ -110,11 +107,11 @@ class AugmentOps(Node):
 
     def rgb_to_grayscale(self, field: Fields, *, channels: int = 1) -> Self:
         """Makes every image grey, with 1 or 3 channels."""
-        return self._apply("rgb_to_grayscale", field=_listed(field), channels=channels)
+        return self._apply("rgb_to_grayscale", field=listed(field), channels=channels)
 
     def random_grayscale(self, field: Fields, *, probability: float = 0.1) -> Self:
         """Makes a row's images grey by chance, with the channels that they have."""
-        return self._apply("random_grayscale", field=_listed(field), probability=probability)
+        return self._apply("random_grayscale", field=listed(field), probability=probability)
 
     def gaussian_blur(
         self,
@@ -131,7 +128,7 @@ class AugmentOps(Node):
         """
         return self._apply(
             "gaussian_blur",
-            field=_listed(field),
+            field=listed(field),
             kernel_size=kernel_size,
             min_sigma=min_sigma,
             max_sigma=max_sigma,
@@ -143,7 +140,7 @@ class AugmentOps(Node):
     ) -> Self:
         """By chance, inverts the values that are at least `threshold`."""
         return self._apply(
-            "random_solarize", field=_listed(field), threshold=threshold, probability=probability
+            "random_solarize", field=listed(field), threshold=threshold, probability=probability
         )
 
     def random_erasing(
@@ -169,7 +166,7 @@ class AugmentOps(Node):
         """
         return self._apply(
             "random_erasing",
-            field=_listed(field),
+            field=listed(field),
             probability=probability,
             min_area=min_area,
             max_area=max_area,
@@ -199,7 +196,7 @@ class AugmentOps(Node):
         """
         return self._apply(
             "mixup",
-            field=_listed(field),
+            field=listed(field),
             labels=labels,
             num_classes=num_classes,
             alpha=alpha,
@@ -224,7 +221,7 @@ class AugmentOps(Node):
         """
         return self._apply(
             "cutmix",
-            field=_listed(field),
+            field=listed(field),
             labels=labels,
             num_classes=num_classes,
             alpha=alpha,
@@ -249,7 +246,7 @@ class AugmentOps(Node):
         """Chooses one of mixup() and cutmix() for each batch, as DeiT does."""
         return self._apply(
             "mixup_or_cutmix",
-            field=_listed(field),
+            field=listed(field),
             labels=labels,
             num_classes=num_classes,
             mixup_alpha=mixup_alpha,

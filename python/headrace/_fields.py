@@ -3,8 +3,13 @@
 from collections.abc import Sequence
 from typing import Self
 
+from headrace._images import Fields
 from headrace._node import Node
 from headrace._values import Shape
+
+
+def listed(field: Fields) -> Sequence[str]:
+    return [field] if isinstance(field, str) else field
 
 
 class FieldOps(Node):
@@ -23,3 +28,7 @@ class FieldOps(Node):
         if isinstance(shape, Sequence):
             shape = [-1 if size is None else size for size in shape]
         return self._apply("reshape", field=field, shape=shape)
+
+    def truncate(self, field: Fields, length: int) -> Self:
+        """Keeps at most the first `length` along the first dimension, of one field or a list."""
+        return self._apply("truncate", field=listed(field), length=length)

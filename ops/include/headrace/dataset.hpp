@@ -154,6 +154,9 @@ class HEADRACE_API Dataset {
   /// Gives the same values another shape. One dimension may be Shape::varies, for whatever fits.
   Dataset reshape(std::string_view field, const Shape& shape) const;
 
+  /// Keeps at most the first `length` along the first dimension, of one field or each of several.
+  Dataset truncate(const FieldNames& fields, std::int64_t length) const;
+
   /// Puts the int64 field "index" first, counting from `start`.
   Dataset enumerate(std::int64_t start = 0) const;
 
