@@ -34,9 +34,12 @@ std::map<std::string, ShardSet> shard_sets_in(std::span<const std::string> files
 [[noreturn]] void refuse_several(const std::string& pattern, std::string_view what,
                                  std::vector<std::string> names) {
   for (std::string& name : names) name = std::string(last_name_in(name));
-  throw StorageError(pattern, fmt::format("this holds {} {}. Name the one that you mean with a "
-                                          "glob, or give a list of globs to read several.",
-                                          what, quoted_list(names)));
+  throw StorageError(
+      pattern,
+      fmt::format(
+          "this holds {} {}. Name the one that you mean with a "
+          "glob, or give a list of globs to read several. A folder of TFDS's is for tfds().",
+          what, quoted_list(names)));
 }
 
 /// A file of each split. None if any name tells of no split, as then the words may be chance.

@@ -7,12 +7,12 @@
 #include <charconv>
 #include <map>
 #include <optional>
-#include <sstream>
 
 #include "lib/base/text.hpp"
 #include "lib/base/url.hpp"
 #include "lib/io/paths.hpp"
 #include "lib/threads/waiting.hpp"
+#include "record/framing/line_reader.hpp"
 
 namespace headrace::tfds_format {
 namespace {
@@ -103,13 +103,12 @@ std::vector<std::string> Folder::class_names(const Leaf& leaf) const {
   const std::string path = path_in(path_, leaf.labels_file);
   const std::optional<SourceFile> file = find_file(path);
   if (!file) return {};
-  std::istringstream lines(read_whole(*file, largest_description));
   std::vector<std::string> names;
-  for (std::string line; std::getline(lines >> std::ws, line);) {
-    if (names.empty() && line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-    line.erase(line.find_last_not_of(" \t\r") + 1);
-    if (!is_utf8(line) || line.find('\0') != std::string::npos) refuse(path, "it is not UTF-8.");
-    if (!line.empty()) names.push_back(line);
+  for (LineReader lines(*file); const std::optional<std::string_view> line = lines.next();) {
+    if (!is_utf8(*line)) refuse(path, "it is not UTF-8.");
+    const std::size_t start = line->find_first_not_of(" \t");
+    if (start != std::string_view::npos)
+      names.emplace_back(line->substr(start, line->find_last_not_of(" \t") + 1 - start));
   }
   if (leaf.classes > 0 && std::ssize(names) != leaf.classes) {
     refuse(path,

@@ -31,6 +31,10 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
+void keep_indexes_in(const ScratchFolder& folder) {
+  setenv("HEADRACE_CACHE_DIR", (folder / ".cache").c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+}
+
 std::string read_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), path.string());

@@ -24,6 +24,9 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
+/// Makes a hidden folder in this one the process's cache, in place of its user's.
+void keep_indexes_in(const ScratchFolder& folder);
+
 std::string read_file(const std::filesystem::path& path);
 nlohmann::json read_json(const std::filesystem::path& path);
 

@@ -43,7 +43,7 @@ class ChainMaker {
   }
 
   Dataset source() {
-    switch (random_.below(6)) {
+    switch (random_.below(7)) {
       case 0:
         return parse_ids(
             tfrecord(folder_, {.num_parallel_reads = between(1, 3), .shuffle_files = coin()}));
@@ -53,9 +53,21 @@ class ChainMaker {
         return from_tensor_slices({{"id", Tensor(Integers{5, 1, 4, 1, 3})}});
       case 3:
         return range(between(1, 9)).repeat().take(between(0, 60)).rename("0", "id");
+      case 4:
+        return coin() ? steps()
+                      : sample_from_datasets(
+                            {steps().global_shuffle(), steps().global_shuffle().repeat(2)});
       default:
         return range(between(0, 40)).rename("0", "id");
     }
+  }
+
+  Dataset steps() {
+    return tfrecord(folder_ + "/a")
+        .skip(between(0, 3))
+        .parse_example({{"tokens", varlen<std::int64_t>()}})
+        .steps({.prefix = ""})
+        .rename("tokens", "id");
   }
 
   Dataset reorder(const Dataset& rows, std::int64_t kind) {
@@ -165,6 +177,7 @@ class ChainMaker {
 
 void check_chains(std::uint64_t first_seed, std::uint64_t count) {
   const ScratchFolder folder;
+  keep_indexes_in(folder);
   write_records(folder / "a", numbered_examples(11));
   write_records(folder / "b", numbered_examples(6, 20), {.compression = Compression::gzip});
   std::size_t rows = 0;

@@ -1,4 +1,3 @@
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <numeric>
@@ -15,7 +14,7 @@ class Episodes {
   static constexpr std::size_t frame_size = 3000;
 
   Episodes() {
-    setenv("HEADRACE_CACHE_DIR", (scratch_ / "cache").c_str(), 1);  // NOLINT(concurrency-mt-unsafe)
+    keep_indexes_in(scratch_);
     write({episodes(0, 8), episodes(8, 4)});
   }
 
@@ -67,7 +66,7 @@ class Episodes {
 
   std::vector<std::string> indexes() const {
     std::vector<std::string> paths;
-    for (const auto& entry : std::filesystem::directory_iterator(scratch_ / "cache/steps")) {
+    for (const auto& entry : std::filesystem::directory_iterator(scratch_ / ".cache/steps")) {
       if (entry.file_size() > 0) paths.push_back(entry.path());
     }
     return paths;
