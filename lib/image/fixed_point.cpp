@@ -14,8 +14,9 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Plain bilinear scaling has two taps, and knowing that unrolls its loops.
-using TwoTaps = std::integral_constant<std::int64_t, 2>;
+// Knowing the number of taps unrolls the loops over them.
+template <std::int64_t Count>
+using KnownTaps = std::integral_constant<std::int64_t, Count>;
 
 // Returns where a vector no longer fits.
 template <class D, class Taps>
@@ -43,7 +44,7 @@ void mix_fixed_rows_here(const std::uint8_t* rows, std::int64_t pitch, FixedFilt
   const std::int16_t* weights = filter.weights + 4 * y * filter.taps;
   rows += first * pitch;
   const std::int64_t done = count == 2
-                                ? mix_from(d, 0, rows, pitch, weights, TwoTaps(), length, out)
+                                ? mix_from(d, 0, rows, pitch, weights, KnownTaps<2>(), length, out)
                                 : mix_from(d, 0, rows, pitch, weights, count, length, out);
   mix_from(hn::CappedTag<std::int16_t, 1>(), done, rows, pitch, weights, count, length, out);
 }
@@ -72,7 +73,11 @@ HWY_INLINE void filter_pixels(const std::int16_t* row, std::int64_t channels, Fi
 void filter_fixed_row_here(const std::int16_t* row, std::int64_t channels, FixedFilter filter,
                            std::int64_t width, std::int16_t* out) {
   if (filter.taps == 2) {
-    filter_pixels(row, channels, filter, TwoTaps(), width, out);
+    filter_pixels(row, channels, filter, KnownTaps<2>(), width, out);
+  } else if (filter.taps == 3) {
+    filter_pixels(row, channels, filter, KnownTaps<3>(), width, out);
+  } else if (filter.taps == 4) {
+    filter_pixels(row, channels, filter, KnownTaps<4>(), width, out);
   } else {
     filter_pixels(row, channels, filter, filter.taps, width, out);
   }

@@ -179,7 +179,9 @@ void JpegDecoder::read_box_rows(const Box& box, std::uint8_t* pixels, bool may_b
   if (may_be_quick) start_quick_scan(jpeg_, left, width);
   constexpr std::int64_t most_rows = 8;
   JSAMPARRAY rows = jpeg_.mem->alloc_sarray(reinterpret_cast<j_common_ptr>(&jpeg_), JPOOL_IMAGE,
-                                            width * header.channels, most_rows);
+                                            width * header.channels + 1, most_rows);
+  // libjpeg-turbo writes an aligned row past the cache, and these are read again at once.
+  for (JSAMPROW& row : std::span(rows, most_rows)) ++row;
   jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(box.top));
   for (std::int64_t y = 0; y < box.size.height;) {
     const auto wanted = static_cast<JDIMENSION>(std::min(most_rows, box.size.height - y));
