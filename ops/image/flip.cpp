@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ops/image/geometry.hpp"
+#include "ops/image/add_geometry.hpp"
 
 namespace headrace {
 namespace {

@@ -1,11 +1,10 @@
 #pragma once
 
-// An op that moves pixels only says where they go, for an image of a given size. What is here does
-// the rest: for several images, stacks of frames, masks and boxes, all with one draw.
+// An op that moves pixels only says where they go, for an image of a given size. add_geometry()
+// does the rest: for several images, stacks of frames, masks and boxes, all with one draw.
 
 #include <functional>
-#include <headrace/dataset.hpp>
-#include <memory>
+#include <headrace/random.hpp>
 #include <optional>
 #include <string>
 
@@ -44,17 +43,5 @@ struct Geometry {
   /// For a size that size_after() has taken.
   std::function<image::Move(const image::Size& size, Random& random)> choose{};
 };
-
-Dataset add_geometry(const Dataset& input, Geometry geometry);
-
-/// The details of such a step, if its images come to it decoded.
-struct MovesPixels {
-  std::shared_ptr<const Geometry> geometry;
-};
-
-/// The same op after `input`, which takes over the work of decode_image() for its images, and so
-/// decodes only what it reads. Nothing if no such op is near enough.
-std::optional<Dataset> add_geometry_that_decodes(const Dataset& input,
-                                                 const std::shared_ptr<const Geometry>& geometry);
 
 }  // namespace headrace

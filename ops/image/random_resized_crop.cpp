@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/image/add_geometry.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/image/geometry.hpp"
 
 namespace headrace {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "ops/image/add_geometry.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/image/geometry.hpp"
 
 namespace headrace {
 namespace {

@@ -2,8 +2,8 @@
 // with.
 
 #include "lib/base/checks.hpp"
+#include "ops/image/add_geometry.hpp"
 #include "ops/image/checks.hpp"
-#include "ops/image/geometry.hpp"
 
 namespace headrace {
 namespace {

@@ -1,7 +1,7 @@
 // decode_image and then an op that scales a part of the image: that op makes its draws from the
 // file's header, and the decoder skips what lies outside the part.
 
-#include "ops/image/geometry.hpp"
+#include "ops/image/add_geometry.hpp"
 #include "ops/rewrites/rules.hpp"
 #include "ops/rows/add_step.hpp"
 

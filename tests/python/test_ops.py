@@ -146,6 +146,15 @@ def test_ranks(monkeypatch):
         (IMAGE.flip_up_down("x"), PIXELS[::-1]),
         (IMAGE.transpose("x", (2, 0, 1)), PIXELS.transpose(2, 0, 1)),
         (IMAGE.normalize("x", 4, [2]), (PIXELS - 4.0) / 2),
+        (IMAGE.resize(["x"], 2, 3, method="nearest"), PIXELS[1::2, 1::2]),
+        (IMAGE.resize_and_center_crop("x", 4, 2, 4), PIXELS[1:3, 1:5]),
+        (IMAGE.random_affine("x", (180, 180), method="nearest"), PIXELS[::-1, ::-1]),
+        (IMAGE.random_affine("x", 0, translate=(0, 0), scale=(1, 1), shear=0), PIXELS),
+        (IMAGE.random_flip_up_down("x", probability=1), PIXELS[::-1]),
+        (
+            IMAGE.scale_jitter("x", 5, 6, min_scale=1, max_scale=1, value=9),
+            np.pad(PIXELS, [(0, 1), (0, 0), (0, 0)], constant_values=9),
+        ),
         (IMAGE.per_image_standardization("x"), (PIXELS - PIXELS.mean()) / PIXELS.std()),
     ],
 )
@@ -166,6 +175,20 @@ def test_image_op(dataset, expected):
 )
 def test_image_size(dataset, shape):
     assert next(iter(dataset))["x"].shape == shape
+
+
+def test_masks_and_boxes_move_with_images():
+    boxes = np.array([[0, 0, 0.25, 0.5], [0.5, 0, 1, 0.5]], np.float32)
+    rows = hr.from_tensors({"x": PIXELS, "mask": PIXELS[..., 0], "boxes": boxes, "ids": [7, 8]})
+    moved = {"masks": "mask", "boxes": "boxes", "per_box": ["ids"]}
+    rows = rows.resize_with_crop_or_pad("x", 2, 8, mask_value=255, **moved)
+    (row,) = rows.flip_left_right("x", **moved).normalize("x", 0, 1, dtype="float16")
+    assert row["x"].dtype == np.float16
+    assert row["mask"].tolist()[0] == [255, 11, 10, 9, 8, 7, 6, 255]
+    assert row["boxes"].tolist() == [[0.5, 0.5, 1, 0.875]]
+    assert row["ids"].tolist() == [8]
+    with pytest.raises(hr.Error, match='"bicubic" or "nearest", not "cubic"'):
+        rows.resize("x", 2, 2, method="cubic")
 
 
 def test_random_flips():
@@ -189,6 +212,8 @@ def test_decode_image():
         + chunk(b"IEND", b"")
     )
     assert column(png.decode_image("0", channels=3)) == [[[[16] * 3, [32] * 3]]]
+    assert column(png.decode_image("0", dtype="uint16")) == [[[[16 * 257], [32 * 257]]]]
+    assert column(png.decode_image("0", dtype=np.uint16, palette_indices=True)) == [[[[16], [32]]]]
     with pytest.raises(hr.DataError, match="over the limit of 1"):
         list(png.decode_image("0", max_pixels=1))
 

@@ -22,7 +22,7 @@ std::string_view type_of(const proto::FeatureList& steps);
 
 std::int64_t value_count(const proto::Feature& feature);
 
-/// One PNG or JPEG file, by its first bytes.
+/// One image file, by its first bytes.
 bool holds_one_image(const proto::Feature& feature);
 
 /// UTF-8, with no control characters but those of layout and terminals.

@@ -1,6 +1,6 @@
 #pragma once
 
-// TIFF for the tools. The library reads PNG and JPEG alone, as TensorFlow does, so a TIFF file
+// TIFF for the tools. The library does not read it, nor does TensorFlow, so a TIFF file
 // becomes a PNG file on its way in.
 
 #include <cstdint>

@@ -234,7 +234,7 @@ class HEADRACE_API Dataset {
   Dataset random_flip_up_down(const FieldNames& images,
                               const RandomFlipOptions& options = {}) const;
 
-  /// Turns uint8 or float32 of any rank into float32 (value - mean) / stddev. Each list has one
+  /// Turns uint8, uint16 or float32 of any rank into (value - mean) / stddev. Each list has one
   /// number, or one for each place along the last dimension.
   Dataset normalize(std::string_view field, const std::vector<float>& mean,
                     const std::vector<float>& stddev, const NormalizeOptions& options = {}) const;

@@ -34,7 +34,7 @@ def boxes_after(transform: Any) -> Any:
 
 
 def fixed_moves() -> Iterator[tuple[str, dict[str, Any]]]:
-    moves = {
+    moves: dict[str, Any] = {
         "shrink": lambda x, **how: functional.resize(x, [4, 6], **how),
         "enlarge": lambda x, **how: functional.resize(x, [11, 17], **how),
         "center": lambda x, **how: functional.center_crop(functional.resize(x, [7], **how), [4, 5]),

@@ -15,7 +15,7 @@ namespace headrace::recordtool {
 /// Gathers records of unknown schema into the padded batch that they would make.
 class BatchView {
  public:
-  /// With `decode`, a feature that holds one PNG or JPEG file stands for its pixels.
+  /// With `decode`, a feature that holds one image file stands for its pixels.
   explicit BatchView(bool decode) : decode_(decode) {}
 
   /// Throws Error, and adds nothing, if an image does not decode.

@@ -1,4 +1,4 @@
-#include "ops/image/geometry.hpp"
+#include "ops/image/add_geometry.hpp"
 
 #include <algorithm>
 
