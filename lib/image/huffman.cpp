@@ -91,9 +91,7 @@ HuffmanCode::Group HuffmanCode::group_from(unsigned index) const {
   for (std::size_t i = 0; i < group.values.size() && group.advances.back() < block_size; ++i) {
     const std::uint64_t bits = std::uint64_t{index} << (64 - index_bits) << group.all_bits;
     const Symbol next = short_symbols_[bits >> (64 - index_bits)];
-    if (next.all_bits == 0 || group.all_bits + next.all_bits > int{index_bits} ||
-        next.value_bits > 7)
-      break;
+    if (next.all_bits == 0 || group.all_bits + next.all_bits > int{index_bits}) break;
     group.room = block_size - group.advances.back();
     group.all_bits += next.all_bits;
     const int advance = group.advances.back() + next.advance;

@@ -46,7 +46,7 @@ class HuffmanCode {
     std::uint8_t all_bits = 0;
     std::uint8_t room = 0;
     std::array<std::uint8_t, 2> advances{};  // Each from the place before the group.
-    std::array<std::int8_t, 2> values{};
+    std::array<std::int16_t, 2> values{};
   };
 
   void make_tables();  // It costs nothing unless the code has changed.

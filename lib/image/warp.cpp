@@ -110,7 +110,8 @@ double between(const std::array<double, 4>& values, double share) {
 template <std::size_t Count>
 struct Neighbours {
   Neighbours(double place, std::int64_t side, std::int64_t stride) {
-    const std::int64_t before = static_cast<std::int64_t>(place + 0.5) - 1;
+    const auto within = static_cast<std::int64_t>(place);
+    const std::int64_t before = within - (place - static_cast<double>(within) < 0.5 ? 1 : 0);
     share = place - 0.5 - static_cast<double>(before);
     std::int64_t index = before + 1 - std::int64_t{Count / 2};
     for (std::int64_t& offset : offsets)

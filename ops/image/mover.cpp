@@ -103,6 +103,7 @@ Shape Mover::shape_after(const Shape& shape, const image::Size& size) const {
 Schema Mover::schema_after(const Schema& input) const {
   if (!input.known()) return {};
   std::vector<Field> moved;
+  moved.reserve(names_.size());
   for (const std::string& name : names_) moved.push_back(input[name]);
   const image::Size size = check(moved);
 
