@@ -11,6 +11,7 @@
 #include <headrace/error.hpp>
 #include <headrace/replace_file.hpp>
 #include <random>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -54,6 +55,17 @@ void sync_folder(const std::filesystem::path& folder) {
   close(descriptor);
 }
 
+void give_name(const Renaming& file, bool overwrite) {
+  if (!overwrite) {
+    if (renameat2(AT_FDCWD, file.from.c_str(), AT_FDCWD, file.to.c_str(), RENAME_NOREPLACE) == 0) {
+      return;
+    }
+    // Either the name is taken, or this is a network file system, which lacks that flag.
+    if (file_exists(file.to)) throw_exists(file.to);
+  }
+  if (std::rename(file.from.c_str(), file.to.c_str()) != 0) throw_errno(file.to, "name the file");
+}
+
 }  // namespace
 
 Fetch File::fetch(std::int64_t offset, std::int64_t size) const {
@@ -73,7 +85,21 @@ void check_can_write_to(const std::string& path) {
   throw_file_error(path, "a URL can be read, but not written. Write to a disk, and then upload.");
 }
 
-NewFile::NewFile(std::string path, bool overwrite) : path_(std::move(path)), overwrite_(overwrite) {
+void publish_together(std::span<const Renaming> files) {
+  std::size_t waiting = files.size();
+  try {
+    for (; waiting > 0; --waiting) give_name(files[waiting - 1], /*overwrite=*/false);
+  } catch (const Error&) {
+    for (const Renaming& file : files.subspan(waiting)) unlink(file.to.c_str());
+    throw;
+  }
+  std::set<std::filesystem::path> folders;
+  for (const Renaming& file : files) folders.insert(folder_of(file.to));
+  for (const std::filesystem::path& folder : folders) sync_folder(folder);
+}
+
+NewFile::NewFile(std::string path, bool overwrite, Company company)
+    : path_(std::move(path)), overwrite_(overwrite), company_(company) {
   check_can_write_to(path_);
   if (file_exists(path_)) {
     if (!overwrite_) throw_exists(path_);
@@ -84,6 +110,7 @@ NewFile::NewFile(std::string path, bool overwrite) : path_(std::move(path)), ove
   hidden_path_ = unfinished_path(path_);
   descriptor_ = open(hidden_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor_ < 0) throw_errno(path_, "create the file");
+  if (company_ == Company::many) close_descriptor();
 }
 
 NewFile::~NewFile() {
@@ -92,29 +119,37 @@ NewFile::~NewFile() {
 }
 
 void NewFile::write(std::string_view bytes) {
-  constexpr std::size_t buffer_size = std::size_t{256} << 10U;
-  if (buffer_.size() + bytes.size() > buffer_size) {
-    write_through(buffer_);
-    buffer_.clear();
+  const std::size_t buffer_size = company_ == Company::many ? 64 << 10 : 256 << 10;
+  if (buffer_.size() + bytes.size() <= buffer_size) {
+    buffer_ += bytes;
+    return;
   }
+  write_through(buffer_);
+  buffer_.clear();
   if (bytes.size() > buffer_size) {
     write_through(bytes);
   } else {
     buffer_ += bytes;
   }
+  if (company_ == Company::many) close_descriptor();
 }
 
 void NewFile::commit() {
-  write_through(buffer_);
-  if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) {
-    throw_errno(path_, "write the file");
-  }
-  take_name();
+  give_name(finish(), overwrite_);
   hidden_path_.clear();
   sync_folder(folder_of(path_));
 }
 
+Renaming NewFile::finish() {
+  write_through(buffer_);
+  if (fsync(descriptor_) != 0) throw_errno(path_, "write the file");
+  close_descriptor();
+  return {hidden_path_, path_};
+}
+
 void NewFile::write_through(std::string_view bytes) {
+  if (descriptor_ < 0) descriptor_ = open(hidden_path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (descriptor_ < 0) throw_errno(path_, "write the file");
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(::write(descriptor_, bytes.data(), bytes.size()));
     if (written < 0) throw_errno(path_, "write the file");
@@ -122,15 +157,8 @@ void NewFile::write_through(std::string_view bytes) {
   }
 }
 
-void NewFile::take_name() {
-  if (!overwrite_) {
-    if (renameat2(AT_FDCWD, hidden_path_.c_str(), AT_FDCWD, path_.c_str(), RENAME_NOREPLACE) == 0) {
-      return;
-    }
-    // Either the name is taken, or this is a network file system, which lacks that flag.
-    if (file_exists(path_)) throw_exists(path_);
-  }
-  if (std::rename(hidden_path_.c_str(), path_.c_str()) != 0) throw_errno(path_, "name the file");
+void NewFile::close_descriptor() {
+  if (close(std::exchange(descriptor_, -1)) != 0) throw_errno(path_, "write the file");
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {

@@ -50,11 +50,24 @@ std::string read_part(const File& file, std::int64_t offset, std::int64_t size);
 /// Throws Error for a URL.
 void check_can_write_to(const std::string& path);
 
+struct Renaming {
+  std::string from;
+  std::string to;
+};
+
+/// Gives the files of a set of shards their names, none of which may be taken. If that fails for
+/// one, it takes the others back. Readers refuse a set that lacks a shard, and the first file comes
+/// last, so not even a kill leaves a part that passes for the whole.
+void publish_together(std::span<const Renaming> files);
+
 /// A file that takes its name only once it is whole and on the disk. Until then it has a hidden
 /// one. Failures throw Error, naming the file.
 class NewFile {
  public:
-  NewFile(std::string path, bool overwrite);
+  /// One of many is open only while it is written to, as a process may have few files open.
+  enum class Company : std::uint8_t { few, many };
+
+  NewFile(std::string path, bool overwrite, Company company = Company::few);
   NewFile(const NewFile&) = delete;
   NewFile& operator=(const NewFile&) = delete;
 
@@ -66,12 +79,16 @@ class NewFile {
 
   void commit();
 
+  /// Or else: puts it on the disk, for publish_together(). This must outlast that.
+  Renaming finish();
+
  private:
   void write_through(std::string_view bytes);
-  void take_name();
+  void close_descriptor();
 
   std::string path_;
   bool overwrite_;
+  Company company_;
   std::string hidden_path_;
   int descriptor_ = -1;
   std::string buffer_;

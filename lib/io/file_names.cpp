@@ -66,6 +66,11 @@ std::optional<unsigned> take_number(std::string_view& text) {
   return error == std::errc() ? std::optional(number) : std::nullopt;
 }
 
+std::string shard_path(std::string_view name, std::int64_t index, std::int64_t count,
+                       std::string_view extension) {
+  return fmt::format("{}-{:05}-of-{:05}{}", name, index, count, extension);
+}
+
 std::optional<ShardName> ShardName::parse(std::string_view path) {
   const std::size_t of = path.rfind("-of-");
   if (of == std::string_view::npos) return {};

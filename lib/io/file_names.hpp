@@ -2,6 +2,7 @@
 
 // What a file's name tells.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,6 +30,10 @@ std::string splits_named_in(std::string_view path);
 
 /// Takes the digits at the start of `text`.
 std::optional<unsigned> take_number(std::string_view& text);
+
+/// As in "data/train-00002-of-00004.tfrecord", from "data/train", 2, 4 and ".tfrecord".
+std::string shard_path(std::string_view name, std::int64_t index, std::int64_t count,
+                       std::string_view extension);
 
 /// The parts of "data/train-00002-of-00004.tfrecord".
 struct ShardName {

@@ -39,7 +39,7 @@ FileList spell_out_shards(const std::string& url) {
   }
   FileList files;
   for (unsigned index = 0; index < *count; ++index) {
-    files.push_back(fmt::format("{}-{:05}-of-{:05}{}", url.substr(0, at), index, *count, rest));
+    files.push_back(shard_path(url.substr(0, at), index, *count, rest));
   }
   return files;
 }

@@ -127,6 +127,7 @@ std::optional<Dataset> deal_mixture(const Dataset& dataset,
     return node.sequential_op.empty() && node.properties.has_shuffled_steps;
   };
   if (options == nullptr || !std::ranges::all_of(mixture.inputs, can_be_fetched)) return {};
+  if (!options->weight_by.empty()) return {};  // Its choices depend on what is in the rows.
 
   std::vector<Dataset> references;
   references.reserve(mixture.inputs.size());

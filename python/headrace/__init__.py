@@ -19,7 +19,16 @@ from headrace._errors import Cancelled, DataError, Error
 from headrace._pipeline import Pipeline, StageStats, Stats
 from headrace._random import Random
 from headrace._rank import Rank
-from headrace._records import Example, Feature, RecordWriter, fixed, varlen
+from headrace._records import (
+    Example,
+    Feature,
+    RecordWriter,
+    SequenceExample,
+    fixed,
+    infer_features,
+    infer_sequence_features,
+    varlen,
+)
 from headrace._sheet import Sheet, sheet
 from headrace._sources import (
     from_generator,
@@ -48,6 +57,7 @@ __all__ = [
     "Random",
     "Rank",
     "RecordWriter",
+    "SequenceExample",
     "Sheet",
     "StageStats",
     "Stats",
@@ -56,6 +66,8 @@ __all__ = [
     "from_generator",
     "from_tensor_slices",
     "from_tensors",
+    "infer_features",
+    "infer_sequence_features",
     "list_files",
     "range",
     "sample_from_datasets",

@@ -16,6 +16,7 @@ from headrace._fields import FieldOps
 from headrace._functions import check_callable
 from headrace._images import ImageOps
 from headrace._node import Functions
+from headrace._packing import PackingOps
 from headrace._pipeline import Pipeline
 from headrace._random import Random
 from headrace._rank import Rank, Remainder
@@ -27,13 +28,14 @@ from headrace._values import (
     dtype_name,
     dtypes_in,
     to_element,
+    to_padding,
     to_schema,
     to_tensor,
     type_name,
 )
 
 
-class Dataset(AugmentOps, FieldOps, ImageOps):
+class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
     """A recipe for a sequence of elements, each a dict of NumPy arrays and bytes.
 
     It is immutable, and safe to share between threads. Each op returns a new Dataset, and raises
@@ -549,11 +551,3 @@ def returned(dataset: object) -> _native.Dataset:
     if not isinstance(dataset, Dataset):
         raise TypeError(f"the function must return a Dataset, not {type_name(dataset)}.")
     return dataset._hand_over()
-
-
-def to_padding(values: object) -> object:
-    if values is None:
-        return None
-    if isinstance(values, Mapping | tuple):
-        return to_element(values)
-    return to_tensor("padding_values", values)

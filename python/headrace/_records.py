@@ -4,14 +4,15 @@ import os
 import threading
 import warnings
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from headrace import _native
+from headrace._columns import count_rows, to_columns, to_steps
 from headrace._values import (
     Path,
     Shape,
@@ -19,6 +20,7 @@ from headrace._values import (
     dtype_name,
     to_element,
     to_path,
+    to_paths,
     to_tensor,
     type_name,
 )
@@ -67,6 +69,43 @@ def to_features(op: str, features: Mapping[str, Feature]) -> dict[str, dict[str,
     return described
 
 
+def infer_features(
+    paths: Path | Iterable[Path], *, sample_size: int = 10_000, max_bytes: int = 2 << 30
+) -> dict[str, Feature]:
+    """Proposes features for parse_example(), from a sample of the Examples in TFRecord files.
+
+    One is fixed if all those have it, with one number of values, and otherwise varlen. A feature
+    whose type differs between records is an error.
+
+    sample_size: So many first records, and about as many from the rest.
+    max_bytes: Of more than this, only some whole files are read, evenly spaced from first to last.
+    """
+    return infer("infer_features", paths, sample_size, max_bytes)[0]
+
+
+def infer_sequence_features(
+    paths: Path | Iterable[Path], *, sample_size: int = 10_000, max_bytes: int = 2 << 30
+) -> tuple[dict[str, Feature], dict[str, Feature]]:
+    """As infer_features(), for parse_sequence_example(): the context, and the sequence."""
+    return infer("infer_sequence_features", paths, sample_size, max_bytes)
+
+
+def infer(
+    op: str, paths: Path | Iterable[Path], sample_size: int, max_bytes: int
+) -> tuple[dict[str, Feature], dict[str, Feature]]:
+    both = _native.infer(op, paths=to_paths(paths), sample_size=sample_size, max_bytes=max_bytes)
+    features, sequence = (
+        {name: Feature(dtype, shape) for name, dtype, shape in found} for found in both
+    )
+    return features, sequence
+
+
+def to_record(record: object) -> bytes:
+    if not isinstance(record, bytes | bytearray | memoryview):
+        raise TypeError(f"a record to parse is bytes, not {type_name(record)}.")
+    return bytes(record)
+
+
 class Example:
     """Builds a tf.train.Example.
 
@@ -96,7 +135,47 @@ class Example:
 
     def serialize(self) -> bytes:
         """The protobuf encoding, with features in name order."""
-        return _native.serialize_example(self._features)
+        return _native.serialize_example(self._features, {})
+
+    @staticmethod
+    def parse(record: bytes) -> dict[str, NDArray[Any]]:
+        """All of a record's features, each as a flat array of int64, float32 or bytes objects."""
+        return _native.parse_example(to_record(record))
+
+
+class SequenceExample:
+    """Builds a tf.train.SequenceExample.
+
+    context: Features as for an Example.
+    sequence: Feature lists. Each is an array or a list of steps, which may differ in length.
+    """
+
+    def __init__(
+        self,
+        context: Example | Mapping[str, object] | None = None,
+        sequence: Mapping[str, object] | None = None,
+    ) -> None:
+        example = context if isinstance(context, Example) else Example(context)
+        self._context = dict(example._features)
+        self._lists: dict[str, Any] = {}
+        if sequence is not None:
+            check_dict("SequenceExample", "sequence", sequence)
+            for name, steps in sequence.items():
+                self.set_steps(name, steps)
+
+    def set_steps(self, name: str, steps: object) -> Self:
+        """Adds or replaces a feature list, with a copy of the steps."""
+        self._lists[name] = to_steps(name, steps)
+        return self
+
+    def serialize(self) -> bytes:
+        """The protobuf encoding, with features and feature lists in name order."""
+        return _native.serialize_example(self._context, self._lists)
+
+    @staticmethod
+    def parse(record: bytes) -> tuple[dict[str, NDArray[Any]], dict[str, list[NDArray[Any]]]]:
+        """A record's context, as Example.parse() gives features, and an array for each step."""
+        return _native.parse_sequence_example(to_record(record))
 
 
 class RecordWriter:
@@ -105,8 +184,11 @@ class RecordWriter:
     The file appears under its name only when close() succeeds. If an exception leaves the block,
     or the writer is never closed, the file is discarded.
 
+    path: NAME@N or NAME@N.EXTENSION gives the N shards that tfrecord() finds by it. Records are
+        dealt to them in turn, and all of them appear or none does.
     overwrite: Whether a file of that name may be replaced.
-    index: Also write PATH.idx, for random access. Not for compressed files.
+    index: Also write PATH.idx, for random access. Not for compressed files. By default shards
+        have one.
     """
 
     def __init__(
@@ -115,7 +197,7 @@ class RecordWriter:
         *,
         compression: Literal["none", "gzip", "zlib"] | None = None,
         overwrite: bool = False,
-        index: bool = False,
+        index: bool | None = None,
     ) -> None:
         self._file = _native.open_writer(
             path=to_path(path),
@@ -126,16 +208,32 @@ class RecordWriter:
         self._lock = threading.Lock()
         self._unclosed = weakref.finalize(self, abandon, self._file, self._lock, os.fsdecode(path))
 
-    def write(self, record: bytes | Example | Mapping[str, object]) -> None:
-        """Adds a record: any bytes, an Example, or a dict of an Example's features."""
+    def write(self, record: bytes | Example | SequenceExample | Mapping[str, object]) -> None:
+        """Adds a record: any bytes, an Example, a SequenceExample, or a dict of features."""
         if isinstance(record, Mapping):
             record = Example(record)
-        if isinstance(record, Example):
+        if isinstance(record, Example | SequenceExample):
             record = record.serialize()
         if not isinstance(record, bytes | bytearray | memoryview):
             raise TypeError(f"a record is bytes, an Example or a dict, not {type_name(record)}.")
         with self._lock:
             self._file.write(bytes(record))
+
+    def write_batch(self, columns: Mapping[str, object]) -> None:
+        """Adds an Example for each row of the columns, far faster than write() would.
+
+        A column is an array or a list. One whose rows vary in length is a list of lists or arrays
+        or, as from ragged_batch(), NAME, flat, with NAME_offsets. If the columns disagree, or have
+        a value that an Example cannot hold, nothing is written.
+        """
+        check_dict("write_batch", "columns", columns)
+        flat = to_columns(columns)
+        with self._lock:
+            if flat or not columns:
+                self._file.write_batch(flat)
+            else:
+                for _ in range(count_rows(columns)):
+                    self._file.write(b"")
 
     def close(self) -> None:
         """Flushes to the disk, and gives the file its name. A second call does nothing."""

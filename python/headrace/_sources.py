@@ -138,12 +138,14 @@ def sample_from_datasets(
     weights: Sequence[float] | None = None,
     seed: int | None = None,
     stop_on_empty_dataset: bool = False,
+    weight_by: str | None = None,
 ) -> Dataset:
     """Takes each row from a dataset chosen at random.
 
     weights: One for each dataset, in any scale. The default is equal.
     seed: Used for this op in place of the pipeline's seed.
     stop_on_empty_dataset: End with the first dataset that ends, not the last.
+    weight_by: The weights are then shares of this field's lengths, as of tokens, and not of rows.
     """
     return combination(
         "sample_from_datasets",
@@ -151,4 +153,5 @@ def sample_from_datasets(
         weights=[] if weights is None else weights,
         seed=seed,
         stop_on_empty_dataset=stop_on_empty_dataset,
+        weight_by=weight_by,
     )

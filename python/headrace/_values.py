@@ -174,6 +174,14 @@ def to_element(row: object, dtypes: Mapping[str, str] | None = None) -> Element:
     return element
 
 
+def to_padding(values: object) -> object:
+    if values is None:
+        return None
+    if isinstance(values, Mapping | tuple):
+        return to_element(values)
+    return to_tensor("padding_values", values)
+
+
 def check_dict(op: str, name: str, value: object) -> None:
     if not isinstance(value, Mapping):
         raise TypeError(f"{op}: {name} must be a dict, not {type_name(value)}.")

@@ -17,6 +17,7 @@ python_package = [native_module]
 foreach name : [
   '__init__.py',
   '_augment.py',
+  '_columns.py',
   '_credentials.py',
   '_dataset.py',
   '_errors.py',
@@ -25,6 +26,7 @@ foreach name : [
   '_images.py',
   '_native.pyi',
   '_node.py',
+  '_packing.py',
   '_pipeline.py',
   '_random.py',
   '_rank.py',

@@ -9,5 +9,6 @@ python_sources = files(
   'loop.cpp',
   'module.cpp',
   'ops.cpp',
+  'records.cpp',
   'sheet.cpp',
 )

@@ -1,6 +1,5 @@
 // headrace._native. Users see the package around it, which has the signatures and the docstrings.
 
-#include <headrace/record.hpp>
 #include <headrace/tfds.hpp>
 #include <headrace/version.hpp>
 #include <sstream>
@@ -10,6 +9,7 @@
 #include "python/native/errors.hpp"
 #include "python/native/loop.hpp"
 #include "python/native/ops.hpp"
+#include "python/native/records.hpp"
 #include "python/native/sheet.hpp"
 
 namespace headrace::python {
@@ -151,77 +151,6 @@ void bind_random(py::module_& module) {
       .def("bits", &Random::bits)
       .def("uniform", py::overload_cast<float, float>(&Random::uniform))
       .def("normal", &Random::normal);
-}
-
-/// A RecordWriter that only close() finishes. One thread at a time may call it.
-class Writer {
- public:
-  explicit Writer(const Argument& given)
-      : file_(std::make_unique<RecordWriter>(
-            given["path"].bytes(),
-            RecordWriterOptions{
-                .compression = given["compression"].one_of<Compression>({"none", "gzip", "zlib"}),
-                .overwrite = given["overwrite"].flag(),
-                .index = given["index"].flag()})) {}
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
-  ~Writer() { discard(); }
-
-  void write(const py::bytes& payload) {
-    const std::string_view bytes = payload;
-    const WithoutGil released;
-    file().write(bytes);
-  }
-
-  void close() {
-    const WithoutGil released;
-    file().close();
-  }
-
-  /// False if the file is another process's.
-  bool discard() {
-    if (process_.is_inherited()) {
-      [[maybe_unused]] const RecordWriter* left_alone = file_.release();
-      return false;
-    }
-    try {
-      // That is what a RecordWriter does when an exception destroys it.
-      const RecordWriter discarded = std::move(*file_);
-      throw Cancelled("");
-    } catch (const Cancelled&) {
-      return true;
-    }
-  }
-
- private:
-  RecordWriter& file() const {
-    if (process_.is_inherited()) {
-      throw Error("RecordWriter", "the file belongs to the process that forked this one.");
-    }
-    return *file_;
-  }
-
-  ProcessMark process_;
-  std::unique_ptr<RecordWriter> file_;
-};
-
-py::bytes serialize_example(const py::dict& features) {
-  Example example;
-  for (const auto& [name, values] : features) {
-    example.set(name.cast<std::string>(), to_tensor(values));
-  }
-  return example.serialize();
-}
-
-void bind_records(py::module_& module) {
-  module.def("serialize_example", serialize_example);
-  module.def("open_writer", [](const py::kwargs& arguments) {
-    return std::make_unique<Writer>(Argument("RecordWriter", "", arguments));
-  });
-  py::class_<Writer>(module, "Writer", py::module_local())
-      .def("write", &Writer::write)
-      .def("close", &Writer::close)
-      .def("discard", &Writer::discard);
 }
 
 }  // namespace

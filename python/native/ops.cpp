@@ -115,6 +115,13 @@ Dataset bucket_rows(In in, Given given) {
       given["bucket_batch_sizes"].list(&Argument::integer), options);
 }
 
+Dataset pack_rows(In in, Given given) {
+  return in.pack(given["fields"].list(&Argument::text), given["length"].integer(),
+                 {.method = given["method"].one_of<PackMethod>({"best_fit", "concatenate"}),
+                  .buffer_size = given["buffer_size"].integer(),
+                  .padding_values = given["padding_values"].padding_values()});
+}
+
 // One binding serves each table. One for each op would take pybind11 many times as long to compile.
 
 template <class Signature>
@@ -147,7 +154,8 @@ constexpr Named<Dataset(Given)> named_sources[] = {
            given["datasets"].list(&Argument::dataset),
            {.weights = given["weights"].list(&Argument::number),
             .seed = given["seed"].optional(&Argument::bits),
-            .stop_on_empty_dataset = given["stop_on_empty_dataset"].flag()});
+            .stop_on_empty_dataset = given["stop_on_empty_dataset"].flag(),
+            .weight_by = given["weight_by"].optional(&Argument::text).value_or("")});
      }},
 };
 
@@ -210,6 +218,7 @@ constexpr Named<Dataset(In, Given)> named_ops[] = {
      [](In in, Given given) {
        return in.steps({given["windows"].by_field(&Argument::step_window), given["prefix"].text()});
      }},
+    {"pack", pack_rows},
     {"unbatch", [](In in, Given /*given*/) { return in.unbatch(); }},
     {"window",
      [](In in, Given given) {

@@ -1,80 +1,138 @@
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
-
-#include <algorithm>
 #include <headrace/error.hpp>
 #include <headrace/record.hpp>
 
 #include "lib/base/text.hpp"
+#include "lib/core/internals.hpp"
 #include "lib/core/values.hpp"
-#include "record/example/example.pb.h"
+#include "record/example/encoder.hpp"
+#include "record/example/message.hpp"
 #include "record/framing/frame.hpp"
 
 namespace headrace {
 namespace {
 
-void fill_feature(const Tensor& tensor, proto::Feature& feature) {
-  with_type(tensor.dtype(), [&]<class T>(std::type_identity<T>) {
-    const std::span<const T> values = tensor.values<T>();
-    if constexpr (std::same_as<T, std::string>) {
-      feature.mutable_bytes_list()->mutable_value()->Add(values.begin(), values.end());
-    } else if constexpr (Floating<T>) {
-      feature.mutable_float_list()->mutable_value()->Add(values.begin(), values.end());
-    } else {
-      feature.mutable_int64_list()->mutable_value()->Add(values.begin(), values.end());
-    }
-  });
+void check_feature_values(std::string_view name, const Tensor& values) {
+  if (values.size() > max_record_size) {
+    throw Error("Example", fmt::format("the feature {} is too large to store.", in_quotes(name)));
+  }
+  check_can_store(name, values);
 }
 
-void check_fits_float32(std::string_view name, std::span<const double> values) {
-  const auto misfit = std::ranges::find_if(values, overflows_float32);
-  if (misfit == values.end()) return;
-  throw Error("Example",
-              fmt::format("the feature {} has the value {}, which is infinite as a float32. Scale "
-                          "it down, or store its bytes and read them with decode_raw.",
-                          in_quotes(name), *misfit));
+DType stored_type(const Tensor& values) {
+  if (values.dtype() == DType::string) return DType::string;
+  return is_floating(values.dtype()) ? DType::float32 : DType::int64;
 }
 
-void check_fits_int64(std::string_view name, std::span<const std::uint64_t> values) {
-  const auto misfit =
-      std::ranges::find_if_not(values, [](auto value) { return value <= INT64_MAX; });
-  if (misfit == values.end()) return;
-  throw Error("Example", fmt::format("the feature {} has the value {}, which is too large to store "
-                                     "as an int64. Store its bytes and read them with decode_raw.",
-                                     in_quotes(name), *misfit));
+Tensor values_in(const proto::Feature& feature, DType dtype) {
+  Tensor tensor(dtype, {0});
+  const auto copy = [&]<class List>(const List& list) {
+    std::copy(list.begin(), list.end(),
+              tensor.reset<typename List::value_type>({list.size()}).begin());
+  };
+  if (feature.has_bytes_list()) copy(feature.bytes_list().value());
+  if (feature.has_float_list()) copy(feature.float_list().value());
+  if (feature.has_int64_list()) copy(feature.int64_list().value());
+  return tensor;
+}
+
+Element features_in(const proto::Features& features) {
+  std::vector<std::string> names;
+  for (const auto& [name, feature] : features.feature()) {
+    if (type_held_by(feature)) names.push_back(name);
+  }
+  std::ranges::sort(names);
+  Element element;
+  Internals::recycle(element, make_names(std::move(names)));
+  for (std::size_t i = 0; i < element.size(); ++i) {
+    const proto::Feature& feature = features.feature().at(element.names()[i]);
+    element[i] = values_in(feature, type_held_by(feature).value());
+  }
+  return element;
+}
+
+/// A step that holds no list is empty, and has the type of the others.
+std::vector<Tensor> steps_in(const proto::FeatureList& list) {
+  DType dtype = Tensor().dtype();
+  for (const proto::Feature& step : list.feature()) dtype = type_held_by(step).value_or(dtype);
+  std::vector<Tensor> steps;
+  steps.reserve(list.feature_size());
+  for (const proto::Feature& step : list.feature()) steps.push_back(values_in(step, dtype));
+  return steps;
 }
 
 }  // namespace
 
 Example& Example::set_tensor(std::string_view name, Tensor values) {
-  if (!is_utf8(name)) {
-    throw Error("Example", fmt::format("the feature name {} is not UTF-8.", in_quotes(name)));
-  }
-  if (values.size() > max_record_size) {
-    throw Error("Example", fmt::format("the feature {} is too large to store.", in_quotes(name)));
-  }
-  if (values.dtype() == DType::uint64) check_fits_int64(name, values.values<std::uint64_t>());
-  if (values.dtype() == DType::float64) check_fits_float32(name, values.values<double>());
+  check_feature_values(name, values);
   features_[std::string(name)] = std::move(values);
   return *this;
 }
 
 std::string Example::serialize() const {
-  proto::Example message;
-  for (const auto& [name, tensor] : features_) {
-    fill_feature(tensor, (*message.mutable_features()->mutable_feature())[name]);
+  ExampleEncoder encoder;
+  for (const auto& [name, values] : features_) encoder.add_feature(name, FeatureRun::whole(values));
+  std::string record;
+  encoder.finish(record);
+  return record;
+}
+
+Element Example::parse(std::string_view record) {
+  proto::SequenceExample message;
+  parse_message("Example", record, {}, message);
+  if (message.feature_lists().feature_list_size() > 0) {
+    throw Error("Example", "the record has feature lists. Parse it as a SequenceExample.");
   }
-  if (message.ByteSizeLong() > max_record_size) {
-    throw Error("Example", "the features together are past the limit of 2 GiB.");
+  return features_in(message.context());
+}
+
+SequenceExample& SequenceExample::set_steps(std::string_view name, const Tensor& steps) {
+  if (steps.shape().rank() == 0) {
+    throw Error("SequenceExample",
+                fmt::format("the feature list {} is a scalar, so it has no steps. Put it in the "
+                            "context.",
+                            in_quotes(name)));
   }
-  std::string bytes(message.GetCachedSize(), '\0');
-  google::protobuf::io::ArrayOutputStream array(bytes.data(), message.GetCachedSize());
-  {
-    google::protobuf::io::CodedOutputStream out(&array);
-    out.SetSerializationDeterministic(true);
-    message.SerializeWithCachedSizes(&out);
+  std::vector<Tensor> rows(steps.shape()[0], Tensor(steps.dtype(), without_first(steps.shape())));
+  for (std::size_t i = 0; i < rows.size(); ++i) copy_row(steps, i, rows[i]);
+  return set_steps(name, std::move(rows));
+}
+
+SequenceExample& SequenceExample::set_steps(std::string_view name, std::vector<Tensor> steps) {
+  check_can_store(name, Tensor());
+  for (const Tensor& step : steps) {
+    check_feature_values(name, step);
+    if (stored_type(step) == stored_type(steps.front())) continue;
+    throw Error("SequenceExample",
+                fmt::format("the feature list {} has steps of {} and of {}. Give them one type.",
+                            in_quotes(name), steps.front().dtype(), step.dtype()));
   }
-  return bytes;
+  feature_lists_[std::string(name)] = std::move(steps);
+  return *this;
+}
+
+std::string SequenceExample::serialize() const {
+  ExampleEncoder encoder;
+  for (const auto& [name, values] : context_.features_) {
+    encoder.add_feature(name, FeatureRun::whole(values));
+  }
+  for (const auto& [name, steps] : feature_lists_) {
+    std::vector<FeatureRun> runs(steps.size());
+    std::ranges::transform(steps, runs.begin(), FeatureRun::whole);
+    encoder.add_feature_list(name, runs);
+  }
+  std::string record;
+  encoder.finish(record);
+  return record;
+}
+
+std::pair<Element, SequenceExample::FeatureLists> SequenceExample::parse(std::string_view record) {
+  proto::SequenceExample message;
+  parse_message("SequenceExample", record, {}, message);
+  FeatureLists lists;
+  for (const auto& [name, list] : message.feature_lists().feature_list()) {
+    lists[name] = steps_in(list);
+  }
+  return {features_in(message.context()), std::move(lists)};
 }
 
 }  // namespace headrace

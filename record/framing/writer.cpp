@@ -1,28 +1,58 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <deque>
 #include <exception>
 #include <headrace/error.hpp>
 #include <headrace/record.hpp>
-#include <optional>
 
+#include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
-#include "lib/io/file.hpp"
-#include "record/compression/compression.hpp"
+#include "lib/io/file_names.hpp"
+#include "record/example/columns.hpp"
 #include "record/framing/frame.hpp"
-#include "record/framing/index.hpp"
+#include "record/framing/record_file.hpp"
 
 namespace headrace {
+namespace {
+
+/// None unless the path is NAME@N or NAME@N.EXTENSION.
+std::vector<std::string> shards_named_by(const std::string& path) {
+  constexpr unsigned most_shards = 10'000;
+  const std::string_view name = last_name_in(path);
+  const std::size_t at = name.rfind('@');
+  if (at == std::string_view::npos) return {};
+  const std::string_view ending = name.substr(at + 1);
+  std::string_view extension = ending;
+  const unsigned count = take_number(extension).value_or(0);
+  if (extension == ending || !(extension.empty() || extension.starts_with('.'))) return {};
+  if (count == 0 || count > most_shards) {
+    throw Error("RecordWriter",
+                fmt::format("NAME@N writes from 1 to {} shards.", with_commas(most_shards)),
+                {.file = path});
+  }
+  std::vector<std::string> shards;
+  shards.reserve(count);
+  for (unsigned index = 0; index < count; ++index) {
+    shards.push_back(shard_path(path.substr(0, path.rfind('@')), index, count, extension));
+  }
+  return shards;
+}
+
+}  // namespace
 
 class RecordWriter::Output {
  public:
-  Output(const std::string& path, const RecordWriterOptions& options)
-      : path_(path), file_(path, options.overwrite) {
-    if (options.compression != Compression::none) {
-      if (options.index) refuse("a compressed file cannot have an index.");
-      deflater_.emplace(file_, options.compression);
-    }
-    if (options.index) index_.emplace(index_path(path), true);
+  Output(const std::string& path, const RecordWriterOptions& options) : path_(path) {
+    check_can_write_to(path);
+    std::vector<std::string> paths = shards_named_by(path);
+    is_sharded_ = !paths.empty();
+    if (!is_sharded_) paths = {path};
+    const bool is_plain = options.compression == Compression::none;
+    const bool has_index = options.index.value_or(is_sharded_ && is_plain);
+    if (has_index && !is_plain) refuse("a compressed file cannot have an index.");
+    const auto company = paths.size() > 16 ? NewFile::Company::many : NewFile::Company::few;
+    for (const std::string& one : paths) files_.emplace_back(one, options, has_index, company);
   }
 
   void write(std::string_view payload) {
@@ -31,24 +61,18 @@ class RecordWriter::Output {
           fmt::format("a record of {} is past the limit of 2 GiB.", as_size(std::ssize(payload))));
     }
     begin_change();
-    put({make_header(payload.size()).data(), header_size});
-    put(payload);
-    put({make_footer(payload).data(), footer_size});
-    const auto frame_size = static_cast<std::int64_t>(header_size + payload.size() + footer_size);
-    if (index_) index_->write(index_line(offset_, frame_size));
-    offset_ += frame_size;
+    files_[records_++ % files_.size()].write(payload);
     broken_ = false;
   }
 
   void close() {
     begin_change();
-    if (deflater_) deflater_->finish();
-    file_.commit();
-    if (index_) {
-      index_->commit();
-    } else {
-      std::remove(index_path(path_).c_str());  // If there is one, it describes an earlier file.
-    }
+    if (!is_sharded_) return files_.front().commit();
+    std::vector<Renaming> finished;
+    for (NewRecordFile& file : files_) file.finish(finished);
+    // All the old shards go first, so that no moment shows a mixture of two sets as a whole one.
+    for (const NewRecordFile& file : files_) file.remove_earlier();
+    publish_together(finished);
   }
 
   bool is_abandoned() const { return broken_ || std::uncaught_exceptions() > exceptions_at_start_; }
@@ -63,13 +87,10 @@ class RecordWriter::Output {
     broken_ = true;  // Until the change is complete.
   }
 
-  void put(std::string_view bytes) { deflater_ ? deflater_->write(bytes) : file_.write(bytes); }
-
   std::string path_;
-  NewFile file_;
-  std::optional<Deflater> deflater_;
-  std::optional<NewFile> index_;
-  std::int64_t offset_ = 0;
+  bool is_sharded_ = false;
+  std::deque<NewRecordFile> files_;
+  std::size_t records_ = 0;
   bool broken_ = false;
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
@@ -97,6 +118,11 @@ RecordWriter::~RecordWriter() {
 void RecordWriter::write(std::string_view payload) {
   if (!output_) throw Error("RecordWriter", "the file is closed.");
   output_->write(payload);
+}
+
+void RecordWriter::write_batch(const Element& columns) {
+  as_op("RecordWriter",
+        [&] { encode_rows(columns, [this](std::string_view record) { write(record); }); });
 }
 
 void RecordWriter::close() {

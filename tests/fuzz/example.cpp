@@ -68,6 +68,23 @@ void compare_with_libprotobuf(const std::string& record) {
   }
 }
 
+/// What is parsed without a list of features is written so that it parses to the same.
+void check_round_trip(std::string_view record) {
+  std::pair<Element, SequenceExample::FeatureLists> parsed;
+  std::string written;
+  try {
+    parsed = SequenceExample::parse(record);
+    Example context;
+    for (const std::string& name : parsed.first.names()) context.set(name, parsed.first[name]);
+    SequenceExample example(context);
+    for (const auto& [name, steps] : parsed.second) example.set_steps(name, steps);
+    written = example.serialize();
+  } catch (const Error&) {
+    return;
+  }
+  require(SequenceExample::parse(written) == parsed, "a record is written as it was parsed");
+}
+
 const std::vector<ExampleParser>& parsers() {
   static const std::vector all{
       ExampleParser({{"a", varlen<std::int64_t>()}}),
@@ -108,6 +125,7 @@ void check_example(Choices input) {
     const std::string_view record = input.take(left > 1 ? input.below(256) : SIZE_MAX);
     records.emplace_back(copies.emplace_back(record.begin(), record.end()).data(), record.size());
     compare_with_libprotobuf(std::string(record));
+    check_round_trip(records.back());
   }
   compare_batch_with_rows(parser, records);
 }

@@ -13,6 +13,7 @@ ops_tests = executable(
   'order/loss_test.cpp',
   'order/mixing_test.cpp',
   'order/order_test.cpp',
+  'packing/pack_test.cpp',
   'pipeline/going_on_test.cpp',
   'pipeline/pipeline_test.cpp',
   'pipeline/resume_test.cpp',

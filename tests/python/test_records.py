@@ -126,3 +126,63 @@ def test_shuffle_files_keeps_each_file_whole(tmp_path):
     lines = [row["line"].decode() for row in run]
     assert lines != sorted(lines) == [name + number for name in "abcdefgh" for number in "12"]
     assert [line[0] + "2" for line in lines[::2]] == lines[1::2]
+
+
+def test_a_batch_of_columns_gives_the_records_of_its_rows(tmp_path):
+    columns = {
+        "id": [1, 2, 3],
+        "name": ["a", "b\0", ""],
+        "image": np.arange(12, dtype=np.uint8).reshape(3, 2, 2),
+        "score": np.arange(6.0)[::2],
+        "ids": [[1, 2], [3], [4, 5, 6]],
+        "arrays": [np.ones(2, np.float32), np.ones(0, np.float32), np.ones(1, np.float32)],
+        "words": np.array([["a"], ["b", "c"], ["d"]], dtype=object),
+        "nothing": [[], [], []],
+    }
+    with hr.RecordWriter(tmp_path / "a@2") as out:
+        out.write_batch(columns)
+        with pytest.raises(hr.Error, match='"a" has 1 row, but "b" has 2'):
+            out.write_batch({"a": [1], "b": [[1], []]})
+        with pytest.raises(ValueError, match="but 'b' has 2"):
+            out.write_batch({"a": [1], "b": [[], []]})
+        out.write_batch({"nothing": [[]]})
+        with pytest.raises(TypeError, match="some rows are lists"):
+            out.write_batch({"a": [["x"], "yz"]})
+    written = [row["record"] for row in hr.tfrecord(tmp_path / "a@2", num_parallel_reads=2)]
+    rows = [{name: column[i] for name, column in columns.items()} for i in range(3)]
+    assert written == [hr.Example(row).serialize() for row in [*rows, {}]]
+
+
+def test_records_parse_without_features(tmp_path):
+    record = hr.Example({"id": 3, "name": "cat", "box": [0.5, 1]}).serialize()
+    parsed = hr.Example.parse(record)
+    assert {name: values.tolist() for name, values in parsed.items()} == {
+        "box": [0.5, 1],
+        "id": [3],
+        "name": [b"cat"],
+    }
+    assert hr.Example(parsed).serialize() == record
+    with hr.RecordWriter(tmp_path / "a") as out:
+        out.write(record)
+        out.write({"id": 4, "box": [0.0, 0.0]})
+    assert hr.infer_features(tmp_path / "a") == {
+        "box": hr.fixed("float32", [2]),
+        "id": hr.fixed("int64"),
+        "name": hr.varlen("string"),
+    }
+
+
+def test_a_sequence_examples_steps_take_one_type():
+    steps = {"x": [[1], [], [0.5, 2]], "words": [[], ["a"]], "done": [False, True], "none": []}
+    record = hr.SequenceExample({"id": 7}, steps).serialize()
+    context, lists = hr.SequenceExample.parse(record)
+    assert {name: [step.tolist() for step in lists[name]] for name in lists} == {
+        "done": [[0], [1]],
+        "none": [],
+        "words": [[], [b"a"]],
+        "x": [[1], [], [0.5, 2]],
+    }
+    assert [step.dtype for step in lists["x"]] == [np.float32] * 3
+    assert hr.SequenceExample(context, lists).serialize() == record
+    with pytest.raises(TypeError, match="a list or an array of steps"):
+        hr.SequenceExample(sequence={"x": "text"})

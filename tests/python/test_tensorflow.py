@@ -232,6 +232,46 @@ def test_tensorflow_reads_our_records(records):
     assert rows(ours) == rows(theirs.as_numpy_iterator())
 
 
+@pytest.mark.parametrize("compression", ["", "gzip"])
+def test_tensorflow_reads_shards_written_from_columns(tmp_path, compression):
+    generator = np.random.default_rng(0)
+    columns = {
+        "id": generator.integers(-(2**63), 2**63, 50),
+        "name": [b"n" * i * 5 for i in range(50)],
+        "dense": generator.random((50, 40), np.float32),
+        "ids": [list(range(i % 7)) for i in range(50)],
+    }
+    with hr.RecordWriter(tmp_path / "a@3", compression=compression or None) as out:
+        out.write_batch(columns)
+    files = tf.data.Dataset.list_files(str(tmp_path / "a-?????-of-00003"), shuffle=False)
+    shards = files.interleave(lambda file: tf.data.TFRecordDataset(file, compression.upper()), 3)
+    records = list(shards.as_numpy_iterator())
+    features = {
+        "id": tf.io.FixedLenFeature([], tf.int64),
+        "name": tf.io.FixedLenFeature([], tf.string),
+        "dense": tf.io.FixedLenFeature([40], tf.float32),
+        "ids": tf.io.RaggedFeature(tf.int64),
+    }
+    theirs = tf.io.parse_example(records, features)
+    assert theirs.pop("ids").to_list() == columns.pop("ids")
+    assert rows([{name: values.numpy() for name, values in theirs.items()}]) == rows([columns])
+
+
+def test_tensorflow_reads_our_sequence_examples():
+    steps = {"xy": np.arange(6.0).reshape(3, 2), "words": [["a"], [], ["b", "c"]]}
+    context, lists = tf.io.parse_single_sequence_example(
+        hr.SequenceExample({"id": 7}, steps).serialize(),
+        {"id": tf.io.FixedLenFeature([], tf.int64)},
+        {
+            "xy": tf.io.FixedLenSequenceFeature([2], tf.float32),
+            "words": tf.io.RaggedFeature(tf.string),
+        },
+    )
+    assert context["id"] == 7
+    assert lists["xy"].numpy().tolist() == steps["xy"].tolist()
+    assert lists["words"].to_list() == [[b"a"], [], [b"b", b"c"]]
+
+
 BESIDE = """
 import numpy as np
 pixels = np.arange(48, dtype=np.uint8).reshape(4, 4, 3)

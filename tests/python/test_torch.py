@@ -43,13 +43,13 @@ def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path, m
     assert torch.equal(weights_in(tmp_path / "parts.pt"), weights_in(tmp_path / "whole.pt"))
 
 
-def torchrun(ranks, *arguments):
+def torchrun(ranks, *arguments, example="train_torchrun.py"):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         port = unused.getsockname()[1]
     done = run_python(
         *["-m", "torch.distributed.run", f"--nproc_per_node={ranks}"],
         *["--master_addr=127.0.0.1", f"--master_port={port}"],
-        *[EXAMPLES / "train_torchrun.py", *arguments],
+        *[EXAMPLES / example, *arguments],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
     )
     return [json.loads(line) for line in done.stdout.splitlines()]
@@ -67,6 +67,17 @@ def test_ranks_see_each_record_once_an_epoch_and_resume_as_fewer(records, tmp_pa
     for step in steps:
         epochs[(step["step"] - 1) // 16] += step["ids"]
     assert sorted(epochs[0]) == sorted(epochs[1]) == list(range(1000))
+
+
+@pytest.mark.skipif(torch.__version__ < "2", reason="that torchrun fails on Python 3.11")
+def test_pretraining_on_two_ranks_resumes_exactly(records, tmp_path):
+    def pretrain(checkpoint, *options):
+        return torchrun(2, records, tmp_path / checkpoint, *options, example="pretrain_torchrun.py")
+
+    losses = pretrain("whole.pt")
+    assert len(losses) == 30 and losses[-1] < losses[0] - 0.5
+    assert pretrain("parts.pt", "--stop-at", "13") + pretrain("parts.pt") == losses
+    assert torch.equal(weights_in(tmp_path / "parts.pt"), weights_in(tmp_path / "whole.pt"))
 
 
 def test_a_data_loaders_workers():

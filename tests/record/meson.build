@@ -6,6 +6,7 @@ test(
     'test-record',
     'conformance_test.cpp',
     'example/batch_parser_test.cpp',
+    'example/example_test.cpp',
     'example/oracle.cpp',
     'example/parser_test.cpp',
     'example/varints_test.cpp',

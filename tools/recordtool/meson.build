@@ -57,6 +57,7 @@ recordtool = executable(
   'profile.cpp',
   'repair.cpp',
   'scanner.cpp',
+  'stats/feature_code.cpp',
   'stats/feature_tally.cpp',
   'stats/histogram.cpp',
   'stats/print_stats.cpp',

@@ -299,6 +299,12 @@ class HEADRACE_API Dataset {
                                     const std::vector<std::int64_t>& bucket_batch_sizes,
                                     const BucketOptions& options = {}) const;
 
+  /// Joins rows along the first dimension of these fields, which must be equally long, into rows
+  /// of `length`. For each it adds the int32 fields NAME_segment_ids, from 1 in each packed row,
+  /// and NAME_positions, from 0 in each segment. Both are 0 in padding. Other fields are left out.
+  Dataset pack(const FieldNames& fields, std::int64_t length,
+               const PackOptions& options = {}) const;
+
   /// Splits each element along its first dimension.
   Dataset unbatch() const;
 

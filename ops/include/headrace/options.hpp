@@ -84,6 +84,22 @@ struct StepsOptions {
   std::string prefix = "steps";  ///< Or empty, if all fields are the steps'.
 };
 
+enum class PackMethod : std::uint8_t {
+  best_fit,     ///< Keeps each row whole, and chooses rows that go well together.
+  concatenate,  ///< Keeps their order, cuts them where a packed row is full, and pads only the
+                ///< last.
+};
+
+struct PackOptions {
+  PackMethod method = PackMethod::best_fit;
+
+  /// Best fit reads enough for this many packed rows, and chooses among that. More gives fuller
+  /// rows, but takes more memory, and is replayed on resuming.
+  std::int64_t buffer_size = 256;
+
+  PaddingValues padding_values{};  ///< As in PaddedBatchOptions.
+};
+
 struct WindowOptions {
   std::optional<std::int64_t>
       shift{};                  ///< Rows from one window's start to the next; else its size.

@@ -57,6 +57,22 @@ struct FileOptions {
 /// of every record are verified.
 HEADRACE_API Dataset tfrecord(const Paths& paths, const FileOptions& options = {});
 
+struct InferFeaturesOptions {
+  std::int64_t sample_size = 10'000;  ///< So many first records, and about as many from the rest.
+
+  /// Of more than this, only some whole files are read, evenly spaced from the first to the last.
+  std::int64_t max_bytes = std::int64_t{2} << 30;
+};
+
+/// Proposes features for parse_example(), from a sample of the Examples in TFRecord files. One is
+/// fixed if all those have it, with one number of values, and otherwise varlen. Throws Error for a
+/// feature whose type differs between records.
+HEADRACE_API Features infer_features(const Paths& paths, const InferFeaturesOptions& options = {});
+
+/// The same for parse_sequence_example(): the context, and the sequence.
+HEADRACE_API std::pair<Features, Features> infer_sequence_features(
+    const Paths& paths, const InferFeaturesOptions& options = {});
+
 /// The lines of text files, plain, gzip or zlib, as the string field "line", without line ends or a
 /// byte-order mark. README, .txt, .json and .md are no side files here.
 HEADRACE_API Dataset text_lines(const Paths& paths, const FileOptions& options = {});
@@ -97,6 +113,9 @@ struct SampleOptions {
   std::vector<double> weights{};  ///< One for each dataset, in any scale. The default is equal.
   std::optional<std::uint64_t> seed{};  ///< Used for this op in place of the pipeline's seed.
   bool stop_on_empty_dataset = false;   ///< End with the first dataset that ends, not the last.
+
+  /// The weights are then shares of this field's lengths, as of tokens, and not of rows.
+  std::string weight_by{};
 };
 
 /// Takes each row from a dataset chosen at random.

@@ -14,11 +14,11 @@ class ChainMaker {
   Dataset chain(int depth) {
     Dataset rows = source();
     for (std::int64_t ops = between(1, depth == 0 ? 6 : 2); ops > 0; --ops) {
-      const std::int64_t kind = random_.below(depth < 2 ? 23 : 18);
+      const std::int64_t kind = random_.below(depth < 2 ? 25 : 19);
       if (kind < 11) {
         rows = reorder(rows, kind);
       } else {
-        rows = kind < 18 ? regroup(rows, kind - 11) : combine(rows, kind - 18, chain(depth + 1));
+        rows = kind < 19 ? regroup(rows, kind - 11) : combine(rows, kind - 19, chain(depth + 1));
       }
     }
     return rows;
@@ -110,6 +110,12 @@ class ChainMaker {
     return rows.shard_by_rank(rank, remainder, options).select({"id"});
   }
 
+  /// Each id becomes from 0 to 4 copies of itself.
+  static Dataset as_tokens(const Dataset& rows) {
+    return rows.map(
+        [](Element& row) { row["id"] = Tensor(Integers(value_of(row) % 5, value_of(row))); });
+  }
+
   Dataset regroup(const Dataset& rows, std::int64_t kind) {
     const std::int64_t n = between(1, 5);
     const auto with_length = [](Element& row) {
@@ -135,6 +141,13 @@ class ChainMaker {
         });
       case 5:
         return ignoring_errors(rows);
+      case 6:
+        return as_tokens(rows)
+            .pack("id", 3,
+                  {.method = coin() ? PackMethod::best_fit : PackMethod::concatenate,
+                   .buffer_size = n})
+            .unbatch()
+            .select({"id"});
       default:
         return rows.map(with_length)
             .bucket_by_sequence_length(
@@ -152,7 +165,7 @@ class ChainMaker {
     const auto add = [](const Element& row) {
       return Element{{"id", value_of(row) + row[1].item<std::int64_t>()}};
     };
-    makes_datasets_ |= kind >= 3;
+    makes_datasets_ |= kind >= 4;
     switch (kind) {
       case 0:
         return rows.concatenate(other);
@@ -163,6 +176,10 @@ class ChainMaker {
         return sample_from_datasets({rows, other},
                                     {.weights = {1, 2}, .stop_on_empty_dataset = coin()});
       case 3:
+        return sample_from_datasets({as_tokens(rows), as_tokens(other)},
+                                    {.stop_on_empty_dataset = coin(), .weight_by = "id"})
+            .unbatch();
+      case 4:
         return rows.take(8).flat_map(some_of_other);
       default:
         return rows.take(8).interleave(some_of_other, between(1, 4),

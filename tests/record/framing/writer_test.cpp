@@ -45,6 +45,65 @@ TEST_CASE("a finite value never becomes infinite, in an Example or by a cast") {
   }
 }
 
+std::ptrdiff_t count_entries(const ScratchFolder& folder) {
+  return std::distance(std::filesystem::directory_iterator(folder.path()), {});
+}
+
+TEST_CASE("NAME@N gives shards with indexes, and deals the records in turn") {
+  const ScratchFolder folder;
+  const Payloads payloads = numbered_examples(10);
+  write_records(folder / "train@3", payloads, {});
+  CHECK(count_entries(folder) == 6);
+  CHECK(strings_of(read_rows(tfrecord(folder / "train@3", {.num_parallel_reads = 3}))) == payloads);
+  CHECK(std::ranges::count(read_file(folder / "train-00002-of-00003.idx"), '\n') == 3);
+  CHECK_CONTAINS(error_of([&] { RecordWriter(folder / "train@3"); }), "exists already");
+
+  write_records(folder / "train@3", {"one"}, {.overwrite = true, .index = false});
+  CHECK(count_entries(folder) == 3);
+  write_records(folder / "z@2.tfrecord.gz", payloads, {.compression = Compression::gzip});
+  CHECK(read_rows(tfrecord(folder / "z-00001-of-00002.tfrecord.gz")).size() == 5);
+  CHECK(tfrecord(write_records(folder / "me@2x", payloads)).count() == 10);
+  CHECK(count_entries(folder) == 6);
+  for (const char* name : {"a@0", "a@10001", "a@99999999999999999999"}) {
+    CHECK_CONTAINS(error_of([&] { RecordWriter(folder / name); }), "from 1 to 10,000 shards");
+  }
+}
+
+TEST_CASE("if one shard cannot be written or named, none appears") {
+  const ScratchFolder folder;
+  RecordWriter beaten(folder / "a@4");
+  beaten.write("ours");
+  write_file(folder / "a-00001-of-00004", "another's");
+  CHECK_CONTAINS(error_of([&] { beaten.close(); }), "exists already");
+  CHECK(count_entries(folder) == 1);
+  CHECK(read_file(folder / "a-00001-of-00004") == "another's");
+
+  write_records(folder / "b@2", {"old", "older"});
+  RecordWriter too_large(folder / "b@2", {.overwrite = true});
+  too_large.write("small");
+  too_large.write(std::string(5000, 'x'));
+  {
+    const FileSizeLimit limit(1000);
+    CHECK_THROWS_AS(too_large.close(), Error);
+  }
+  CHECK(count_entries(folder) == 5);
+  CHECK(strings_of(read_rows(tfrecord(folder / "b@2"))) == Payloads{"old", "older"});
+}
+
+TEST_CASE("many shards are written without keeping them open") {
+  const ScratchFolder folder;
+  const auto count_open = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  const std::ptrdiff_t before = count_open();
+  RecordWriter writer(folder / "a@20");
+  Payloads payloads;
+  for (int i = 0; i < 70; ++i) writer.write(payloads.emplace_back(1000 * i, static_cast<char>(i)));
+  CHECK(count_open() <= before);
+  writer.close();
+  CHECK(strings_of(read_rows(tfrecord(folder / "a@20", {.num_parallel_reads = 20}))) == payloads);
+}
+
 TEST_CASE("a file has its name only once it is closed") {
   const ScratchFolder folder;
   RecordWriter writer(folder / "data", {.index = true});

@@ -32,6 +32,30 @@ class VariedWorkspace : public Workspace {
 
 }  // namespace
 
+TEST_CASE_FIXTURE(VariedWorkspace, "stats prints the features as code, with names that stay text") {
+  const std::string text = output("stats a");
+  CHECK_CONTAINS(text, R"(
+features = {
+    "animal": hr.fixed("string"),
+    "image": hr.fixed("string"),
+    "image/text": hr.fixed("string"),
+    "score": hr.varlen("float32"),
+    "tokens": hr.varlen("int64"),
+}
+
+Left out, as "varies" holds int64 in record 0 of a, and string in record 1 of a.)");
+
+  RecordWriter writer(*this / "b");
+  writer.write(
+      Example().set("\"\\\n\x1b"
+                    "7é\xc2\x9b",
+                    std::vector{1.0F, 2.0F}));
+  writer.close();
+  const json code = json::parse(output("stats b --json"))["to_parse"];
+  CHECK(code["python"][1] == R"(    "\"\\\012\0337é\U0000009b": hr.fixed("float32", [2]),)");
+  CHECK(code["cpp"][1] == R"(    {"\"\\\012\0337é\U0000009b", hr::fixed<float>({2})},)");
+}
+
 TEST_CASE_FIXTURE(VariedWorkspace,
                   "stats counts what is missing, the classes and rare characters") {
   const json stats = json::parse(output("stats a --json"));

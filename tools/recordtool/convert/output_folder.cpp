@@ -10,12 +10,12 @@
 #include <cerrno>
 #include <fstream>
 #include <headrace/error.hpp>
-#include <ranges>
 #include <sstream>
 #include <system_error>
 
 #include "lib/base/text.hpp"
 #include "lib/io/file.hpp"
+#include "lib/io/file_names.hpp"
 
 namespace headrace::recordtool {
 namespace {
@@ -55,7 +55,7 @@ auto with_plain_errors(Action action) {
 }  // namespace
 
 std::string shard_name(std::int64_t shard, std::int64_t shards) {
-  return fmt::format("data-{:05}-of-{:05}.tfrecord", shard, shards);
+  return shard_path("data", shard, shards, ".tfrecord");
 }
 
 OutputFolder::OutputFolder(const std::string& path, bool force)
@@ -132,9 +132,7 @@ void OutputFolder::check_class_list() const {
   }
 }
 
-// Readers refuse a folder that lacks a shard. All the old ones go before a new one comes, and the
-// first part's first shard goes first and comes last, so no moment shows a mixed or partial dataset
-// as a whole one.
+// All the old shards go before a new one comes, so no moment shows a mixed dataset as a whole one.
 std::vector<std::string> OutputFolder::publish() {
   std::vector<std::string> strangers;
   with_plain_errors([&] {
@@ -152,12 +150,13 @@ std::vector<std::string> OutputFolder::publish() {
       }
     }
     if (!class_list_.empty()) fs::rename(staging_ / class_list_name, path_ / class_list_name);
-    for (const std::string& part : std::views::reverse(parts_)) {
-      const std::vector<fs::path> files = visible_entries(staging_ / part);
-      for (const fs::path& file : std::views::reverse(files)) {
-        fs::rename(file, path_ / part / file.filename());
+    std::vector<Renaming> files;
+    for (const std::string& part : parts_) {
+      for (const fs::path& file : visible_entries(staging_ / part)) {
+        files.push_back({file, path_ / part / file.filename()});
       }
     }
+    publish_together(files);
   });
   return strangers;
 }

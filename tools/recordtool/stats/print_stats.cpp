@@ -160,6 +160,18 @@ void print_tfds_heading(const Json& info) {
                   printable(info["version"].get<std::string>()), fmt::join(splits, ", ")));
 }
 
+void print_feature_code(const Json& code) {
+  for (const auto& [key, language] : {std::pair{"cpp", "C++"}, std::pair{"python", "Python"}}) {
+    terminal::print_line();
+    terminal::print_line(fmt::format("To parse them in {}:", language));
+    for (const Json& line : code[key]) terminal::print_line(line.get<std::string>());
+  }
+  if (!code["conflicts"].empty()) terminal::print_line();
+  for (const Json& conflict : code["conflicts"]) {
+    terminal::print_line("Left out, as " + conflict.get<std::string>());
+  }
+}
+
 }  // namespace
 
 void print_stats(const Json& stats) {
@@ -167,6 +179,9 @@ void print_stats(const Json& stats) {
   terminal::print_line(counted(stats["records"], "record"));
   if (stats["records"] > 0) print_spread("bytes", stats["bytes"]);
   for (const Json& feature : stats["features"]) print_feature_stats(feature);
+  // tfds() needs no list.
+  if (!stats["to_parse"].is_null() && !stats.contains("tfds"))
+    print_feature_code(stats["to_parse"]);
 }
 
 }  // namespace headrace::recordtool

@@ -1,14 +1,12 @@
-#include <fmt/format.h>
-
 #include <headrace/tfds.hpp>
 #include <map>
 #include <string>
 #include <tuple>
 
-#include "lib/base/text.hpp"
 #include "recordtool/commands.hpp"
 #include "recordtool/inputs.hpp"
 #include "recordtool/message.hpp"
+#include "recordtool/stats/feature_code.hpp"
 #include "recordtool/stats/feature_tally.hpp"
 #include "recordtool/stats/print_stats.hpp"
 #include "terminal/console.hpp"
@@ -16,18 +14,17 @@
 namespace headrace::recordtool {
 namespace {
 
-constexpr std::int64_t most_features = 100'000;
-
 class RecordTally {
  public:
   void add(std::string_view record, const Origin& origin) {
     bytes_.add(std::ssize(record));
-    parse_any(record, parsed_);
+    are_all_examples_ &= parse_any(record, parsed_) != Message::bytes;
+    survey_.add(parsed_, origin);
     for (const auto& [name, feature] : parsed_.context().feature()) {
-      tally_of({name, false, type_of(feature)}, origin).add(feature, origin);
+      tally_of({name, false, type_of(feature)}).add(feature, origin);
     }
     for (const auto& [name, steps] : parsed_.feature_lists().feature_list()) {
-      tally_of({name, true, type_of(steps)}, origin).add(steps, origin);
+      tally_of({name, true, type_of(steps)}).add(steps, origin);
     }
   }
 
@@ -38,25 +35,23 @@ class RecordTally {
       features.push_back({{"name", name}, {"type", type}, {"sequence", has_steps}});
       tally.describe(bytes_.count(), features.back());
     }
+    const bool can_parse = are_all_examples_ && !features.empty();
     return {{"records", bytes_.count()},
             {"bytes", bytes_.describe()},
-            {"features", std::move(features)}};
+            {"features", std::move(features)},
+            {"to_parse", can_parse ? feature_code(survey_.propose()) : Json()}};
   }
 
  private:
   using Key = std::tuple<std::string, bool, std::string_view>;  // Name, whether it has steps, type.
 
-  FeatureTally& tally_of(const Key& key, const Origin& origin) {
-    FeatureTally& tally = features_.try_emplace(key, std::get<0>(key)).first->second;
-    if (std::ssize(features_) <= most_features) return tally;
-    throw Error(
-        "",
-        fmt::format("the records so far have over {} different features, which is the limit.",
-                    with_commas(most_features)),
-        origin);
+  FeatureTally& tally_of(const Key& key) {
+    return features_.try_emplace(key, std::get<0>(key)).first->second;
   }
 
   proto::SequenceExample parsed_;
+  FeatureSurvey survey_;  // It also sets the limit on the number of features.
+  bool are_all_examples_ = true;
   Histogram bytes_;
   std::map<Key, FeatureTally> features_;
 };
