@@ -21,6 +21,7 @@ from scaling import scaling_table
 
 PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "lines", "photos"]
 PIPELINES += ["imagenet", "randaugment", "large_photos", "large_photos_reduced", "episodes"]
+PIPELINES += ["packing"]
 USUAL_PARTS = [*PIPELINES, "train"]
 PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
 
@@ -28,12 +29,14 @@ PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
 SCRIPTS = {
     "tf.data": ("tensorflow", "tfdata_peer.py"),
     "torchvision": ("torchvision", "torchvision_peer.py"),
+    "Grain": ("grain", "grain_peer.py"),
     "DALI": ("dali", "dali_peer.py"),
     "DataLoader": ("pytorch", "dataloader_peer.py"),
 }
 PEERS_OF = {
     "imagenet": ["tf.data", "torchvision"],
     "randaugment": ["torchvision"],
+    "packing": ["Grain"],
     "dali": ["DALI"],
     "dataloader": ["DataLoader"],
 }

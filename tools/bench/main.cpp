@@ -28,6 +28,7 @@ int time_pipeline(const PipelineOptions& options) {
       options.workload, result.elements, result.elements_per_second, result.first_batch_seconds);
   line += fmt::format(R"(, "serial_share": {:.4f})", result.serial_share);
   line += fmt::format(R"(, "bytes_read_each": {:.0f})", result.bytes_read_each);
+  if (result.fill) line += fmt::format(R"(, "fill": {:.4f})", *result.fill);
   if (options.resume) {
     line += fmt::format(
         R"(, "resume_s": {:.4f})",

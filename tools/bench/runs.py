@@ -15,6 +15,7 @@ TOOLS = ROOT / "build" / "tools"
 # Each has an environment of its own, since their requirements conflict.
 PEERS = {
     "tensorflow": ["tensorflow-cpu", "pillow"],
+    "grain": ["grain", "tensorflow-cpu"],
     "pytorch": ["torch", "tfrecord"],
     "torchvision": ["torchvision"],
     "dali": ["nvidia-dali-cuda120"],

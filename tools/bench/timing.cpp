@@ -20,6 +20,28 @@ double bytes_read() {
   return bytes;
 }
 
+/// The elements of a packed batch are its documents, and those of any other its rows.
+struct Tally {
+  void add(const Element& batch) {
+    if (!batch.contains("tokens_segment_ids")) {
+      elements += batch[0].shape()[0];
+      return;
+    }
+    const Tensor& ids = batch["tokens_segment_ids"];
+    const std::int64_t length = ids.shape()[1];
+    for (auto rest = ids.values<std::int32_t>(); !rest.empty(); rest = rest.subspan(length)) {
+      const auto end = std::ranges::partition_point(rest.first(length), std::identity());
+      elements += end[-1];
+      tokens += end - rest.begin();
+      slots += length;
+    }
+  }
+
+  std::int64_t elements = 0;
+  std::int64_t tokens = 0;
+  std::int64_t slots = 0;
+};
+
 double time_first_batch(Workload workload, const std::string& folder,
                         const IterateOptions& options) {
   const auto start = std::chrono::steady_clock::now();
@@ -44,8 +66,12 @@ Timing time_passes(Workload workload, const std::string& folder, int threads) {
     const double read_before = bytes_read();
     const auto start = std::chrono::steady_clock::now();
     Pipeline run = batches.iterate({.threads = threads});
-    result.elements = 0;
-    for (const Element& batch : run) result.elements += batch[0].shape()[0];
+    Tally tally;
+    for (const Element& batch : run) tally.add(batch);
+    result.elements = tally.elements;
+    if (tally.slots > 0) {
+      result.fill = static_cast<double>(tally.tokens) / static_cast<double>(tally.slots);
+    }
     rate = static_cast<double>(result.elements) / seconds_since(start);
     result.bytes_read_each = (bytes_read() - read_before) / static_cast<double>(result.elements);
     result.stats = run.stats();
@@ -63,7 +89,8 @@ double time_resuming(Workload workload, const std::string& folder, int threads,
   std::string position;
   {
     Pipeline run = workload(folder).iterate({.threads = threads});
-    for (Element batch; after > 0 && run.next(batch);) after -= batch[0].shape()[0];
+    Tally tally;
+    for (Element batch; tally.elements < after && run.next(batch);) tally.add(batch);
     position = run.save();
   }
   return time_first_batch(workload, folder, {.threads = threads, .resume = position});

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <headrace/headrace.hpp>
+#include <optional>
 #include <string>
 
 #include "bench/workloads.hpp"
@@ -21,6 +22,9 @@ struct Timing {
 
   /// For each element of the last pass, all that the process asked the system to read.
   double bytes_read_each = 0;
+
+  std::optional<double>
+      fill{};  ///< Of packed rows in the last pass, the share that is not padding.
 
   Stats stats{};  ///< Of the last pass.
 };

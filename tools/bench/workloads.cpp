@@ -51,6 +51,15 @@ Dataset tokens_global(const std::string& folder) {
   return parsed_tokens(tfrecord(folder + "/tokens-*.tfrecord").global_shuffle());
 }
 
+Dataset packing(const std::string& folder) {
+  return tfrecord(folder + "/documents-*.tfrecord")
+      .global_shuffle()
+      .parse_example({{"tokens", varlen<std::int64_t>()}})
+      .pack("tokens", 2048)
+      .batch(32)
+      .prefetch();
+}
+
 Dataset lines(const std::string& folder) {
   return tfrecord(folder + "/lines-*.tfrecord")
       .shuffle(1000)
@@ -128,6 +137,7 @@ const std::map<std::string, Workload>& workloads() {
       {"tokens_gzip", tokens_gzip},
       {"tokens_large_shuffle", tokens_large_shuffle},
       {"tokens_global", tokens_global},
+      {"packing", packing},
       {"lines", lines},
       {"episodes", episodes},
       {"photos", photos},
