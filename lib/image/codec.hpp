@@ -29,6 +29,7 @@ struct Decoding {
 
   DType dtype = DType::uint8;    ///< Or uint16. Levels are scaled to its range.
   bool palette_indices = false;  ///< One channel of a palette's indices, or of unscaled grey.
+  bool discard_alpha = false;    ///< Rather than composite it.
 };
 
 /// Decodes a file into [height, width, channels], in the memory that `out` has. Throws Error rather

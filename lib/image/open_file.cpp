@@ -65,6 +65,15 @@ void convert_deep_pixel(std::span<const std::uint16_t> from, std::span<std::uint
   if (keeps_alpha) to.back() = static_cast<std::uint16_t>(alpha);
 }
 
+void make_opaque(Tensor& image) {
+  const std::span<std::byte> bytes = image.bytes();
+  const std::size_t value = image.dtype() == DType::uint8 ? 1 : 2;
+  const std::size_t pixel = value * image.shape()[2];
+  for (std::size_t end = pixel; end <= bytes.size(); end += pixel) {
+    std::fill_n(&bytes[end - value], value, std::byte{0xff});
+  }
+}
+
 void change_channels(const Tensor& image, int channels, Tensor& out) {
   const auto [height, width] = size_of_image(image.shape());
   const auto before = static_cast<int>(image.shape()[2]);
@@ -95,7 +104,9 @@ OpenFile::OpenFile(std::string_view bytes, const Decoding& decoding)
       channels_(decoding.channels == 0 ? decoder_->header.channels : decoding.channels),
       dtype_(decoding.keep_16_bits && decoder_->header.has_16_bits ? DType::uint16
                                                                    : decoding.dtype),
-      gives_indices_(decoding.palette_indices) {
+      gives_indices_(decoding.palette_indices),
+      discards_alpha_(decoding.discard_alpha && channels_ % 2 == 1 &&
+                      decoder_->header.channels % 2 == 0) {
   check_pixel_count(decoder_->header.size, decoding.pixel_limit);
   if (gives_indices_) require_indices(decoder_->header, dtype_);
 }
@@ -130,6 +141,7 @@ void OpenFile::read(const Excerpt& excerpt, Tensor& out) {
     function(*std::exchange(current, next), how, *next);
   };
   read_stored(box_before_turn(excerpt.box, needed_, header.size), *current);
+  if (discards_alpha_) make_opaque(*current);
   if (channels_ != header.channels) change(change_channels, channels_);
   if (needed_ != Turn()) change(turn, needed_);
   if (widens) change(widen_levels, gives_indices_ ? 1U : 257U);

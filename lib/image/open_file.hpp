@@ -33,6 +33,7 @@ class OpenFile {
   int channels_;
   DType dtype_;
   bool gives_indices_;
+  bool discards_alpha_;
 };
 
 }  // namespace headrace::image

@@ -19,11 +19,10 @@ class Episode {
   /// The field's rows from `first` to before `end`.
   virtual void read_rows(std::size_t field, std::int64_t first, std::int64_t end, Tensor& out) = 0;
 
-  /// The row_offsets() of a field of lengths, worked out once.
-  const std::vector<std::int64_t>& offsets(std::size_t field, std::string_view name);
+  virtual std::int64_t count_rows(std::size_t field) = 0;
 
- private:
-  std::map<std::size_t, std::vector<std::int64_t>> offsets_;
+  /// Of a field of row lengths: the sum of those before `row`, which may be one past the last.
+  virtual std::int64_t offset_of(std::size_t field, std::int64_t row) = 0;
 };
 
 class EpisodeInMemory final : public Episode {
@@ -34,10 +33,12 @@ class EpisodeInMemory final : public Episode {
   void read_whole(std::size_t field, Tensor& out) override { out = fields_[field]; }
   void read_rows(std::size_t field, std::int64_t first, std::int64_t end, Tensor& out) override;
 
-  const Element& fields() const { return fields_; }
+  std::int64_t count_rows(std::size_t field) override;
+  std::int64_t offset_of(std::size_t field, std::int64_t row) override;
 
  private:
   const Element& fields_;
+  std::map<std::size_t, std::vector<std::int64_t>> offsets_;
 };
 
 }  // namespace headrace

@@ -14,14 +14,18 @@ namespace {
 
 using Entries = std::vector<EpisodeTable::Entry>;
 
-std::vector<std::uint32_t> keys_in(const step_index::Header& header,
-                                   const std::vector<StoredField>& fields) {
+EpisodeTable::Keys keys_in(const step_index::Header& header,
+                           const std::vector<StoredField>& fields) {
   std::map<std::string_view, std::uint32_t> numbers;
   for (int key = 0; key < header.keys_size(); ++key) numbers[header.keys(key)] = key;
-  std::vector<std::uint32_t> keys;
+  const auto number_of = [&](const std::string& key) {
+    const auto found = numbers.find(key);
+    return found == numbers.end() ? step_index::no_key : found->second;
+  };
+  EpisodeTable::Keys keys;
   for (const StoredField& field : fields) {
-    const auto found = numbers.find(field.key);
-    keys.push_back(found == numbers.end() ? EpisodeTable::no_key : found->second);
+    keys.of_values.push_back(number_of(field.key));
+    keys.of_offsets.push_back(number_of(step_index::key_of_offsets(field.key)));
   }
   return keys;
 }
@@ -50,7 +54,9 @@ std::optional<std::int64_t> steps_in(const step_index::Header::Record& record,
   };
   const std::optional<std::int64_t> steps = rows_of(fields_by_step.front());
   const auto agrees = [&](std::size_t field) { return rows_of(field) == steps; };
-  return record.is_sound() && std::ranges::all_of(fields_by_step, agrees) ? steps : std::nullopt;
+  // A damaged record keeps the places that it had while it was sound, if they can still be told.
+  if (!record.is_sound() && steps == 0) return {};
+  return std::ranges::all_of(fields_by_step, agrees) ? steps : std::nullopt;
 }
 
 Entries with_stride(const Entries& all, const Stride& stride) {
@@ -74,8 +80,8 @@ EpisodeTable::EpisodeTable(const EpisodeRecords& records,
     const RecordRange range = parts[part].range_within(header.records_size());
     for (std::int64_t number = range.first; number < range.end; ++number) {
       const auto& record = header.records(static_cast<int>(number));
-      const auto count = steps_in(record, records.fields, keys[part], fields_by_step);
-      by_part[part].push_back({static_cast<std::uint32_t>(part), count.has_value(), number,
+      const auto count = steps_in(record, records.fields, keys[part].of_values, fields_by_step);
+      by_part[part].push_back({static_cast<std::uint32_t>(part), count && record.is_sound(), number,
                                step_index::RecordPlace(record), count.value_or(1)});
     }
   };

@@ -12,11 +12,15 @@ namespace headrace {
 /// Where each episode of a dataset is, and how many steps it has: about 60 bytes for each. All that
 /// is known of single steps stays in the indexes.
 struct EpisodeTable {
-  static constexpr std::uint32_t no_key = UINT32_MAX;
+  /// For each field, its numbers in one index.
+  struct Keys {
+    std::vector<std::uint32_t> of_values;
+    std::vector<std::uint32_t> of_offsets;
+  };
 
   struct Entry {
     std::uint32_t part;  ///< Of the source.
-    bool is_regular;     ///< If it is not, it counts as one step, which is its error.
+    bool is_regular;     ///< If it is not, each of its steps is its error, and it has at least one.
     std::int64_t record;
     step_index::RecordPlace place;
     std::int64_t steps;
@@ -28,8 +32,8 @@ struct EpisodeTable {
 
   const Entry& episode_of(std::int64_t step) const;
 
-  std::vector<SourceFile> indexes;               ///< For each part.
-  std::vector<std::vector<std::uint32_t>> keys;  ///< For each part, each field's in its index.
+  std::vector<SourceFile> indexes;  ///< These two for each part.
+  std::vector<Keys> keys;
   std::vector<Entry> episodes;
   std::int64_t steps = 0;
 };

@@ -13,11 +13,6 @@ namespace {
 
 std::int64_t size_of_window(const StepWindow& window) { return window.last - window.first + 1; }
 
-std::int64_t rows_in_field(const std::string& name, const Shape& shape) {
-  if (shape.rank() > 0) return shape[0];
-  throw Error(fmt::format("{} is a scalar, so it has no steps.", in_quotes(name)));
-}
-
 }  // namespace
 
 std::optional<std::string> Cutting::name_in_step(const std::string& field) const {
@@ -109,7 +104,9 @@ Schema StepCutter::schema(const Schema& episodes) const {
   std::vector<Field> fields;
   for (const Output& output : outputs_) {
     Field field = episodes.fields()[output.field];
-    if (output.kind != Output::repeated) rows_in_field(field.name, field.shape);
+    if (output.kind != Output::repeated && field.shape.rank() == 0) {
+      throw Error(fmt::format("{} is a scalar, so it has no steps.", in_quotes(field.name)));
+    }
     if (output.kind == Output::padding_of_window) {
       field = {.dtype = DType::boolean, .shape = {size_of_window(output.window)}};
     } else if (!output.levels.empty()) {
@@ -125,10 +122,8 @@ Schema StepCutter::schema(const Schema& episodes) const {
   return Schema(std::move(fields));
 }
 
-std::int64_t StepCutter::count_steps(EpisodeInMemory& episode) const {
-  const auto rows_in = [&](std::size_t field) {
-    return rows_in_field((*fields_)[field], episode.fields()[field].shape());
-  };
+std::int64_t StepCutter::count_steps(Episode& episode) const {
+  const auto rows_in = [&](std::size_t field) { return episode.count_rows(field); };
   const auto check = [&](std::size_t field, std::size_t other, const char* verb,
                          std::int64_t rows) {
     if (rows_in(field) == rows) return;
@@ -141,8 +136,7 @@ std::int64_t StepCutter::count_steps(EpisodeInMemory& episode) const {
   for (const Output& output : outputs_) {
     if (output.levels.empty()) continue;
     const std::size_t lengths = output.levels.back();
-    check(output.field, lengths, "adds up to",
-          episode.offsets(lengths, (*fields_)[lengths]).back());
+    check(output.field, lengths, "adds up to", episode.offset_of(lengths, rows_in(lengths)));
   }
   return steps;
 }
@@ -169,22 +163,15 @@ void StepCutter::cut(Episode& episode, const Origin& origin, std::int64_t steps,
   }
 }
 
-std::int64_t StepCutter::first_row_of(const Output& output, Episode& episode,
-                                      std::int64_t step) const {
-  for (const std::size_t lengths : output.levels) {
-    const std::vector<std::int64_t>& offsets = episode.offsets(lengths, (*fields_)[lengths]);
-    if (step >= std::ssize(offsets)) throw Error("the row lengths disagree.");
-    step = offsets[step];
-  }
-  return step;
-}
-
 /// Reads the steps that lie within the episode, and repeats the first or the last as need be.
 void StepCutter::cut_window(const Output& output, Episode& episode, std::int64_t steps,
-                            std::int64_t step, Tensor& out) const {
+                            std::int64_t step, Tensor& out) {
   const StepWindow wanted{step + output.window.first, step + output.window.last};
   const auto nearest = [&](std::int64_t at) { return std::clamp<std::int64_t>(at, 0, steps - 1); };
-  const auto start = [&](std::int64_t at) { return first_row_of(output, episode, at); };
+  const auto start = [&](std::int64_t at) {
+    for (const std::size_t lengths : output.levels) at = episode.offset_of(lengths, at);
+    return at;
+  };
   const std::int64_t first = start(nearest(wanted.first));
   const std::int64_t end = start(nearest(wanted.last) + 1);
   if (wanted.first >= 0 && wanted.last < steps)

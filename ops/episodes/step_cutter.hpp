@@ -38,7 +38,7 @@ class StepCutter {
   const std::vector<std::size_t>& fields_by_step() const { return by_step_; }
 
   /// Throws Error, naming the fields, if their lengths disagree.
-  std::int64_t count_steps(EpisodeInMemory& episode) const;
+  std::int64_t count_steps(Episode& episode) const;
 
   void cut(Episode& episode, const Origin& origin, std::int64_t steps, std::int64_t step,
            Element& out) const;
@@ -57,9 +57,8 @@ class StepCutter {
 
   class Planner;
 
-  std::int64_t first_row_of(const Output& output, Episode& episode, std::int64_t step) const;
-  void cut_window(const Output& output, Episode& episode, std::int64_t steps, std::int64_t step,
-                  Tensor& out) const;
+  static void cut_window(const Output& output, Episode& episode, std::int64_t steps,
+                         std::int64_t step, Tensor& out);
 
   Names fields_;
   Names names_;

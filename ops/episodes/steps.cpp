@@ -3,6 +3,7 @@
 #include "lib/core/fields.hpp"
 #include "lib/core/values.hpp"
 #include "ops/engine/parts_iterator.hpp"
+#include "ops/episodes/lost_row_lengths.hpp"
 #include "ops/episodes/steps_by_index.hpp"
 #include "ops/plan/late_decoding.hpp"
 
@@ -50,7 +51,7 @@ void add_random_access(Definition& op, const std::shared_ptr<const StepCutter>& 
   auto found = EpisodeRecords::find(op.inputs.front());
   if (auto* records = std::get_if<EpisodeRecords>(&found)) {
     op.traits.is_indexed_out_of_order = records->is_out_of_order;
-    op.open_random_access = reads_steps_by_index(std::move(*records), cutter);
+    read_steps_by_index(std::move(*records), cutter, op);
     return;
   }
   op.random_access_advice = fmt::format(
@@ -61,6 +62,7 @@ void add_random_access(Definition& op, const std::shared_ptr<const StepCutter>& 
 }
 
 Dataset add_steps(const Dataset& episodes, const Cutting& cutting) {
+  check_no_row_lengths_are_lost(episodes, cutting);
   const Schema& schema = episodes.schema();
   const auto cutter =
       schema.known() ? std::make_shared<const StepCutter>(names_of(schema), cutting) : nullptr;
@@ -75,6 +77,7 @@ Dataset add_steps(const Dataset& episodes, const Cutting& cutting) {
                            .gives_batches = false,
                            .gives_steps = true,
                            .can_fail = true,
+                           .closes_gaps = true,
                            .holds_rows = true},
                 .open = opens<PartsIterator<StepsInOrder>>(StepsInOrder(cutting, cutter))};
   add_random_access(op, cutter);

@@ -7,8 +7,9 @@
 
 namespace headrace {
 
-/// The files are indexed on first use, so that reading in order never pays for it.
-OpenRandomAccess reads_steps_by_index(EpisodeRecords records,
-                                      std::shared_ptr<const StepCutter> cutter);
+/// Gives `op` random access. The files are indexed on first use, so that reading in order never
+/// pays for it.
+void read_steps_by_index(EpisodeRecords records, std::shared_ptr<const StepCutter> cutter,
+                         Definition& op);
 
 }  // namespace headrace

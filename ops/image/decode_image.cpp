@@ -44,7 +44,8 @@ FieldStep describe_decoding(const image::Decoding& decoding) {
                         option("apply_orientation", decoding.apply_orientation, true),
                         option("max_pixels", decoding.pixel_limit, image::max_pixels),
                         option("dtype", decoding.dtype, DType::uint8),
-                        option("palette_indices", decoding.palette_indices)},
+                        option("palette_indices", decoding.palette_indices),
+                        option("discard_alpha", decoding.discard_alpha)},
           .infer = infer};
 }
 
@@ -56,7 +57,8 @@ Dataset Dataset::decode_image(std::string_view field, const DecodeImageOptions& 
                                  .apply_orientation = options.apply_orientation,
                                  .pixel_limit = options.max_pixels,
                                  .dtype = options.dtype,
-                                 .palette_indices = options.palette_indices};
+                                 .palette_indices = options.palette_indices,
+                                 .discard_alpha = options.discard_alpha};
   FieldStep step = describe_decoding(decoding);
   step.apply = [decoding](Tensor& in, Tensor& out, Random&) {
     image::decode_frames(in, decoding, out);
@@ -102,7 +104,8 @@ const ByName decode_image_by_name("decode_image", [](const Dataset& input, const
                              .apply_orientation = call.flag("apply_orientation"),
                              .max_pixels = call.integer("max_pixels"),
                              .dtype = call.dtype("dtype"),
-                             .palette_indices = call.flag("palette_indices")});
+                             .palette_indices = call.flag("palette_indices"),
+                             .discard_alpha = call.flag("discard_alpha")});
 });
 
 }  // namespace headrace

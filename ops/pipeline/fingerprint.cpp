@@ -93,6 +93,12 @@ void check_same_op(const OpPrint& saved, const PlanOp& now, const Division& divi
   }
 }
 
+bool is_read_by_index(const PlanOp& op, const Fingerprint& ops) {
+  if (!op.consumer || ops[*op.consumer].node->traits.freezes_input) return false;
+  const PlanOp& consumer = ops[*op.consumer];
+  return consumer.node->traits.is_read_by_index || is_read_by_index(consumer, ops);
+}
+
 }  // namespace
 
 void refuse_position(std::string_view reason) { throw Error("resume", reason); }
@@ -150,6 +156,10 @@ Fingerprint take_fingerprint(const Dataset& dataset) {
     }
     add_contents(
         op, [&](const SourceFile& file) { return sample_checksum(file, op.node->files->size()); });
+    if (op.node->count_by_index && is_read_by_index(op, ops)) {
+      op.content_names.emplace_back("the number of steps");
+      op.print.contents.push_back(static_cast<std::uint32_t>(op.node->count_by_index()));
+    }
   }
   return ops;
 }

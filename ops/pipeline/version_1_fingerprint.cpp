@@ -83,9 +83,16 @@ constexpr std::pair<std::string_view, std::string_view> old_arguments[] = {
 };
 
 /// Options that those ops have gained since. With one of them set, an op is not what it was.
-constexpr std::string_view newer_options[] = {
-    "allow_reduced_decoding", "boxes",       "dtype",    "mask_value", "masks", "method",
-    "palette_indices",        "probability", "weight_by"};
+constexpr std::string_view newer_options[] = {"allow_reduced_decoding",
+                                              "boxes",
+                                              "discard_alpha",
+                                              "dtype",
+                                              "mask_value",
+                                              "masks",
+                                              "method",
+                                              "palette_indices",
+                                              "probability",
+                                              "weight_by"};
 
 std::string old_value(const PlanOp& op, std::string_view key) {
   const Argument& argument = find_argument(op.node->arguments, key.substr(0, key.find(':')));

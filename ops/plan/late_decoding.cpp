@@ -77,6 +77,11 @@ std::optional<Dataset> combine_before_decoding(
     const std::vector<Dataset>& datasets,
     const std::function<Dataset(const std::vector<Dataset>&)>& combine) {
   if (!std::ranges::all_of(datasets, LateDecoding::of)) return {};
+  const auto has_same_fields = [&](const Dataset& dataset) {
+    return std::ranges::equal(dataset.schema().fields(), datasets.front().schema().fields(), {},
+                              &Field::name, &Field::name);
+  };
+  if (!std::ranges::all_of(datasets, has_same_fields)) return {};
   std::vector<LateDecoding> all;
   all.reserve(datasets.size());
   for (const Dataset& dataset : datasets) all.push_back(LateDecoding::of(dataset)->parsed());

@@ -38,6 +38,9 @@ struct Definition {
   std::shared_ptr<const std::vector<SourceFile>> files{};
   std::shared_ptr<const Element> tensors{};
 
+  /// If its number of rows by index is more than a matter of that data: damage may change it.
+  std::function<std::int64_t()> count_by_index{};
+
   OpenIterator open{};
 
   /// If it can give any row by its index, provided that its inputs can.

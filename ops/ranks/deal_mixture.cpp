@@ -13,7 +13,7 @@
 #include "ops/engine/parallel_rows.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
-#include "ops/ranks/rank.hpp"
+#include "ops/ranks/rounds.hpp"
 
 namespace headrace {
 namespace {

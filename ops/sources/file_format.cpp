@@ -9,10 +9,10 @@ namespace headrace {
 RecordRange FilePart::range_within(std::int64_t in_file) const {
   if (!records) return {0, in_file, in_file};
   if (records->in_file == in_file) return *records;
-  throw StorageError(file.name(),
-                     fmt::format("the shard has {}, but dataset_info.json gives it {}. Copy the "
-                                 "dataset again, or build it anew.",
-                                 counted(in_file, "record"), with_commas(records->in_file)));
+  throw StorageError(
+      file.name(), fmt::format("the shard has {}, but dataset_info.json gives it {}. Copy the "
+                               "dataset again or, after a repair, correct its shardLengths there.",
+                               counted(in_file, "record"), with_commas(records->in_file)));
 }
 
 FileFormat::FileFormat(std::string format_name, std::string field)

@@ -1,6 +1,7 @@
 #include <headrace/tfds.hpp>
 
 #include "lib/base/checks.hpp"
+#include "lib/base/url.hpp"
 #include "lib/core/fields.hpp"
 #include "ops/rows/add_step.hpp"
 #include "ops/rows/parse_example.hpp"
@@ -80,7 +81,9 @@ Dataset tfds(const std::string& folder, std::string_view split, const TfdsOption
 
 TfdsInfo tfds_info(const std::string& folder) {
   const tfds_format::Folder found(folder);
-  TfdsInfo info{.folder = found.path(), .name = found.info().name, .version = found.info().version};
+  TfdsInfo info{.folder = without_secrets(found.path()),
+                .name = found.info().name,
+                .version = found.info().version};
   for (const tfds_format::Split& split : found.info().splits)
     info.splits[split.name] = split.count();
   for (const tfds_format::Leaf& leaf : found.all_features()) {

@@ -48,15 +48,19 @@ FieldDecoder tensor_decoder(const Leaf& leaf) {
       .field = leaf.name, .kind = kind, .uses_shape_field = leaf.has_stored_shape(), .add = add};
 }
 
-/// Boxes and masks fit the pixels as they are stored, so TFDS turns no image upright.
+/// Boxes and masks fit the pixels as they are stored, so TFDS turns no image upright. An image with
+/// labels holds the numbers of classes, which in a palette are its indices.
 FieldDecoder image_decoder(const Leaf& leaf) {
   const bool holds_floats = leaf.dtype == DType::float32;
   const DecodeImageOptions options{
       .channels = holds_floats ? 4 : static_cast<int>(std::max<std::int64_t>(leaf.shape[2], 0)),
       .apply_orientation = false,
-      .dtype = holds_floats ? DType::uint8 : leaf.dtype};
+      .dtype = holds_floats ? DType::uint8 : leaf.dtype,
+      .palette_indices = !leaf.labels_file.empty() && leaf.shape[2] == 1,
+      .discard_alpha = true};
   return {.field = leaf.name,
-          .kind = Setting::List{Word{"image"}, options.channels, options.dtype},
+          .kind = Setting::List{Word{"image"}, options.channels, options.dtype,
+                                options.palette_indices},
           .add = [options](const Dataset& rows, const std::string& field) {
             return rows.decode_image(field, options);
           }};

@@ -38,6 +38,7 @@ class ImageOps(Node):
         max_pixels: int = 250_000_000,
         dtype: DTypeLike = "uint8",
         palette_indices: bool = False,
+        discard_alpha: bool = False,
     ) -> Self:
         """Turns PNG, JPEG, WebP, GIF or BMP bytes into pixels, and a list of them into frames.
 
@@ -49,6 +50,7 @@ class ImageOps(Node):
         max_pixels: A larger image is an error, before any memory is taken for it.
         dtype: Or "uint16", which keeps all of a 16-bit PNG file, and multiplies 8 bits by 257.
         palette_indices: For masks: one channel with a palette's indices, or a grey file's numbers.
+        discard_alpha: As TensorFlow does, rather than composite it.
         """
         return self._apply(
             "decode_image",
@@ -58,6 +60,7 @@ class ImageOps(Node):
             max_pixels=max_pixels,
             dtype=dtype_name(dtype),
             palette_indices=palette_indices,
+            discard_alpha=discard_alpha,
         )
 
     def resize(

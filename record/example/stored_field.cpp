@@ -1,6 +1,7 @@
 #include "record/example/stored_field.hpp"
 
 #include <algorithm>
+#include <headrace/error.hpp>
 
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"

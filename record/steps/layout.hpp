@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -14,6 +15,11 @@
 namespace headrace::step_index {
 
 constexpr std::uint32_t format_version = 1;
+constexpr std::uint32_t no_key = UINT32_MAX;
+
+/// A feature of row lengths gets a second column, of their row_offsets(), so that a step need not
+/// add up all those before it. No feature has this name, as it is not UTF-8.
+inline std::string key_of_offsets(std::string_view key) { return std::string(key) + '\xff'; }
 
 /// One feature of one record.
 struct Column {

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "lib/core/ragged.hpp"
 #include "record/example/usual.hpp"
 #include "record/framing/reader.hpp"
 #include "record/steps/layout.hpp"
@@ -65,6 +66,23 @@ std::vector<List> lists_in(std::string_view record) {
   return lists;
 }
 
+/// Packed, or nothing unless the list is of row lengths.
+std::optional<std::string> packed_offsets(const List& list) try {
+  if (list.dtype != DType::int64 || !list.values ||
+      list.key.find("row_lengths_") == std::string::npos)
+    return {};
+  Tensor lengths(DType::int64, {list.count});
+  decode_run(*list.values, lengths, 0);
+  std::string packed;
+  for (std::uint64_t offset : row_offsets(lengths, list.key)) {
+    for (; offset >= 0x80; offset >>= 7U) packed += static_cast<char>(offset | 0x80U);
+    packed += static_cast<char>(offset);
+  }
+  return packed;
+} catch (const Error&) {
+  return {};
+}
+
 /// Most features have one value for each step. Only the size of the reads depends on this guess.
 std::size_t guess_steps(const std::vector<List>& lists) {
   std::map<std::size_t, int> features_by_count;
@@ -91,15 +109,14 @@ class IndexWriter {
     header_.set_stamp(stamp);
   }
 
-  /// A record that is damaged has no payload.
-  void add(std::int64_t offset, std::int64_t end, std::optional<std::string_view> payload) {
+  void add(std::int64_t offset, std::string_view payload, bool is_intact) try {
     proto::StepIndex::Record& record = *header_.add_records();
     record.set_offset(offset);
-    record.set_size(end - offset);
-    try {
-      if (payload) add_columns(*payload, lists_in(*payload), record);
-    } catch (const wire::Malformed&) {  // NOLINT(bugprone-empty-catch): the parser will say so.
-    }
+    record.set_size(static_cast<std::int64_t>(header_size + payload.size() + footer_size));
+    const std::vector<List> lists = lists_in(payload);
+    if (is_intact) return add_columns(payload, lists, record);
+    for (const List& list : lists) note(list, record);
+  } catch (const wire::Malformed&) {  // NOLINT(bugprone-empty-catch): the parser will say so.
   }
 
   void finish() {
@@ -115,32 +132,37 @@ class IndexWriter {
     return std::exchange(size_, size_ + std::ssize(bytes));
   }
 
-  std::uint32_t number_of(std::string_view key) {
-    const auto [found, is_new] = key_numbers_.try_emplace(std::string(key), key_numbers_.size());
-    if (is_new) header_.add_keys(found->first);
-    return found->second;
+  Column note(const List& list, proto::StepIndex::Record& record) {
+    const auto [key, is_new] = key_numbers_.try_emplace(std::string(list.key), key_numbers_.size());
+    if (is_new) header_.add_keys(key->first);
+    record.add_keys(key->second);
+    record.add_counts(list.count);
+    return {.key = key->second,
+            .count = static_cast<std::uint32_t>(list.count),
+            .list_field = static_cast<std::uint16_t>(list.dtype ? list_field_of(*list.dtype) : 0)};
   }
 
   void add_columns(std::string_view payload, const std::vector<List>& lists,
                    proto::StepIndex::Record& record) {
     const std::size_t steps = guess_steps(lists);
-    std::size_t bytes_so_far = 0;
     std::vector<Column> columns;
-    for (const List& list : lists) {
-      Column& column = columns.emplace_back(Column{
-          .key = number_of(list.key),
-          .count = static_cast<std::uint32_t>(list.count),
-          .list_field = static_cast<std::uint16_t>(list.dtype ? list_field_of(*list.dtype) : 0)});
-      record.add_keys(column.key);
-      record.add_counts(column.count);
-      if (!list.values) continue;
-      bytes_so_far += list.values->size();
-      column.is_copied = bytes_so_far <= payload.size() / copied_share ? 1 : 0;
-      const std::int64_t in_frame =
-          list.values->data() - payload.data() + std::int64_t{header_size};
-      column.base = column.is_copied != 0 ? append(*list.values) : record.offset() + in_frame;
+    const auto add_column = [&](const List& list, bool is_copied) {
+      Column& column = columns.emplace_back(note(list, record));
+      if (!list.values) return;
+      column.is_copied = is_copied ? 1 : 0;
+      column.base = is_copied ? append(*list.values)
+                              : record.offset() + std::int64_t{header_size} +
+                                    (list.values->data() - payload.data());
       column.piece_values = values_in_a_piece(list, steps);
       add_pieces(list, column);
+    };
+    std::size_t bytes_so_far = 0;
+    for (const List& list : lists) {
+      bytes_so_far += list.values.value_or("").size();
+      add_column(list, bytes_so_far <= payload.size() / copied_share);
+      if (const std::optional<std::string> offsets = packed_offsets(list)) {
+        add_column({key_of_offsets(list.key), DType::int64, list.count + 1, *offsets}, true);
+      }
     }
     record.set_columns_checksum(crc32c(bytes_of(std::span(columns))));
     record.set_columns_offset(append(bytes_of(std::span(columns))));
@@ -180,15 +202,19 @@ void write_index(const SourceFile& file, const std::string& stamp, NewFile& out,
   }
   IndexWriter writer(stamp, out);
   for (std::int64_t offset = 0;; offset = reader.next_offset()) {
-    std::optional<std::string_view> payload;
     try {
-      payload = reader.next();
+      const std::optional<std::string_view> payload = reader.next();
       if (!payload) break;
+      writer.add(offset, *payload, true);
     } catch (const RecordFault& fault) {
       const bool is_one_record = fault.loss().is_exact && fault.loss().records == 1;
       if (fault.kind() != FaultKind::payload_crc || !is_one_record) throw_cannot_index(fault);
+      const std::int64_t begin = offset + std::int64_t{header_size};
+      writer.add(
+          offset,
+          read_part(*file.open(), begin, reader.next_offset() - begin - std::int64_t{footer_size}),
+          false);
     }
-    writer.add(offset, reader.next_offset(), payload);
     advance(reader.next_offset() - offset);
   }
   writer.finish();

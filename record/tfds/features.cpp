@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <headrace/error.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>

@@ -60,6 +60,7 @@ KINDS = {
     "open_bytes": (F.Tensor(shape=(None,), dtype=np.int16, encoding="zlib"), [[], [1, -2]]),
     "mask": (F.LabeledImage(labels=["sky", "road"]), [pixels(3, 2, 1), pixels(1, 4, 1)]),
     "grey": (F.Image(shape=(None, 2, None)), [pixels(3, 2, 1), pixels(1, 2, 2)]),
+    "alpha": (F.Image(), [tf.io.encode_png(pixels(3, 2, n)).numpy() for n in (2, 4)]),
     "stereo": (F.Audio(shape=(None, 2), dtype=np.int16), [pixels(3, 2, dtype="int16")] * 2),
     "languages": (F.TranslationVariableLanguages(), [{"de": ["a", "b"], "en": "c"}, {"fr": "d"}]),
     "pair": (F.Sequence(F.Tensor(shape=(3,), dtype=np.int8), length=2), [[[1, 2, 3]] * 2] * 2),

@@ -46,6 +46,8 @@ struct DecodeImageOptions {
 
   /// For masks: one channel with a palette's indices, or with a grey file's numbers, unscaled.
   bool palette_indices = false;
+
+  bool discard_alpha = false;  ///< As TensorFlow does, rather than composite it.
 };
 
 struct ResizeOptions {

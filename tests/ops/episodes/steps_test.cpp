@@ -216,7 +216,7 @@ TEST_CASE_FIXTURE(Episodes, "a bad episode is one bad row, in order and by index
   write({payloads, episodes(8, 4)});
   flip_bit(shard(0), read_file(shard(0)).find(frame_of(401)));
   const Dataset steps = read().steps();
-  CHECK(steps.count() == 30 - (2 + 3 + 4) + 3);
+  CHECK(steps.count() == 30 - (2 + 3) + 2);
   CHECK(by_id(check_dataset(steps.global_shuffle().ignore_errors(
             {.max_errors = 3, .on_error = [](auto&) {}}))) == read_rows(ignoring_errors(steps)));
   CHECK_CONTAINS(error_of([&] { steps.at(2); }), R"("steps/id" has the length 1, but)");
@@ -231,6 +231,40 @@ TEST_CASE_FIXTURE(Episodes, "damage after indexing costs the step that it touche
   CHECK_CONTAINS(error_of([&] { steps.at(677); }),
                  "record 0 at byte 0: the payload fails its checksum");
   CHECK(steps.at(678)["frame"] == Tensor(frame_of(778)));
+}
+
+TEST_CASE_FIXTURE(Episodes, "damage leaves the order as it was, or else a position is refused") {
+  write({Payloads(40, episode(1, 90).serialize()), episodes(8, 4)});
+  const auto shuffled = [&] { return ignoring_errors(read().steps().global_shuffle()); };
+  const std::string position = position_after(shuffled(), 5);
+  const auto damage = [&](std::size_t at) {
+    flip_bit(shard(0), at);
+    std::filesystem::remove_all(scratch_ / ".cache");
+  };
+  const std::size_t frame = read_file(shard(0)).find(frame_of(150));
+  damage(frame + 50);
+  CHECK(read().steps().count() == 40 * 90 + 14);
+  shuffled().iterate({.resume = position});
+  damage(frame - 1);  // Its length.
+  CHECK_CONTAINS(refusal(shuffled(), position), "the number of steps has changed");
+}
+
+TEST_CASE_FIXTURE(Episodes, "row lengths that disagree or are lost are errors") {
+  const Dataset renamed = read().rename("steps/contacts", "steps/touches");
+  CHECK_CONTAINS(error_of([&] { renamed.take(2).steps(); }),
+                 R"(needs "steps/touches_row_lengths_0")");
+  const Dataset selected = read().select({"steps/contacts", "steps/contacts_row_lengths_0"});
+  CHECK_CONTAINS(error_of([&] { selected.steps(); }), R"(needs "steps/contacts_row_lengths_1")");
+  write({{episode(1, 3).set("steps/contacts/ragged_flat_values", Integers(9)).serialize()}, {}});
+  CHECK_CONTAINS(error_of(read().steps().global_shuffle()), "adds up to 5");
+}
+
+TEST_CASE_FIXTURE(Episodes, "an index that goes missing is made anew as the run goes on") {
+  const Dataset shuffled = read("train[1shard]").steps().global_shuffle();
+  const Rows rows = read_rows(shuffled);
+  std::filesystem::remove_all(scratch_ / ".cache");
+  CHECK(read_rows(shuffled) == rows);
+  CHECK(indexes().size() == 1);
 }
 
 TEST_CASE_FIXTURE(Episodes, "a stale or damaged index is never trusted") {
@@ -248,7 +282,6 @@ TEST_CASE_FIXTURE(Episodes, "a stale or damaged index is never trusted") {
     check_steps();
   }
   write_settled_file(index, sound.substr(0, 9) + "damage" + sound.substr(15));
-  check_steps();
   check_steps();
   CHECK(read_file(index) == sound);
 
