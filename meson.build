@@ -33,6 +33,10 @@ endif
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
   # These misfire inside std::string and fmt when g++ 12 optimises.
   add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
+  if get_option('optimization') != '0'
+    # And this one where it cleans up after an aggregate that is initialised within another.
+    add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
+  endif
 endif
 if get_option('b_sanitize') == 'thread'
   # Asio has a fence, which the sanitizer cannot follow. A mutex orders all that we hand over.
@@ -53,6 +57,9 @@ protobuf = dependency('protobuf', include_type: 'system')
 zlib = dependency('zlib', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
 json = dependency('nlohmann_json', include_type: 'system')
+# It has no pkg-config file, by which dependency() could find the system's.
+farmhash = cpp.find_library('farmhash', has_headers: 'farmhash.h', required: false)
+farmhash = farmhash.found() ? farmhash : dependency('farmhash', include_type: 'system')
 utf8proc = dependency('libutf8proc', include_type: 'system')
 
 # Private headers are included by their path from here, as in "lib/threads/executor.hpp".
@@ -95,7 +102,7 @@ subdir('record')
 subdir('ops')
 
 public_headers = [lib_headers, record_headers, ops_headers]
-library_dependencies = [boost, fmt, highway, isal, json, protobuf, threads, utf8proc, zlib]
+library_dependencies = [boost, farmhash, fmt, highway, isal, json, protobuf, threads, utf8proc, zlib]
 library_dependencies += [read_ahead_dep, text_dep, image_dependencies, record_dependencies, remote_dep]
 
 message_headers = [example_proto[1], position_proto[1], step_index_proto[1]]

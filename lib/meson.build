@@ -53,6 +53,7 @@ lib_sources = files(
   'core/fields.cpp',
   'core/half.cpp',
   'core/ragged.cpp',
+  'core/ragged_batch.cpp',
   'core/schema.cpp',
   'core/shape.cpp',
   'core/stacker.cpp',

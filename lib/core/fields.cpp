@@ -148,12 +148,16 @@ std::int64_t row_count(const Element& batch) {
   return rows;
 }
 
-void slice_row(const Element& batch, std::size_t index, Element& row) {
+Origin origin_of_slice(const Element& batch, std::size_t index) {
   Origin origin = Internals::origin_of_row(batch, index);
   if (Internals::row_origins(batch).empty() && (origin.identity != 0 || !origin.file.empty())) {
     origin.identity = Random(origin.identity).child(index).bits();
   }
-  Internals::recycle(row, Internals::names(batch), origin);
+  return origin;
+}
+
+void slice_row(const Element& batch, std::size_t index, Element& row) {
+  Internals::recycle(row, Internals::names(batch), origin_of_slice(batch, index));
   for (std::size_t i = 0; i < batch.size(); ++i) {
     const Shape& whole = batch[i].shape();
     const Shape& part = row[i].shape();

@@ -82,6 +82,9 @@ Schema common_schema(const Schema& a, const Schema& b);
 std::int64_t row_count(const Schema& batch);
 std::int64_t row_count(const Element& batch);
 
+/// What a row of a batch gets, by which it differs from the batch's other rows.
+Origin origin_of_slice(const Element& batch, std::size_t index);
+
 /// Copies row `index` of every field.
 void slice_row(const Element& batch, std::size_t index, Element& row);
 

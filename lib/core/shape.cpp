@@ -65,6 +65,13 @@ Shape without_first(const Shape& shape) {
   return Shape(std::span(shape.begin() + 1, shape.end()));
 }
 
+Shape with_none_where_it_varies(Shape shape) {
+  for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
+    shape[axis] = std::max<std::int64_t>(shape[axis], 0);
+  }
+  return shape;
+}
+
 bool may_match(const Shape& a, const Shape& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](std::int64_t x, std::int64_t y) {
     return x == y || x == Shape::varies || y == Shape::varies;

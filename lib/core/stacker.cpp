@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <numeric>
+#include <unordered_set>
 
 #include "lib/base/text.hpp"
 #include "lib/core/fields.hpp"
+#include "lib/core/ragged_batch.hpp"
 #include "lib/core/values.hpp"
 
 namespace headrace {
@@ -98,11 +100,28 @@ Tensor padding_value_for(const Field& field, const PaddingValues& values) {
   return {field.dtype, Shape()};
 }
 
+/// Refuses the names of fields that are not there.
+void check_padded_fields(const Padding& padding, std::span<const std::string> fields) {
+  std::vector<std::string> named;
+  named.reserve(padding.shapes.size() + padding.values.by_field().size());
+  for (const auto& [name, shape] : padding.shapes) named.push_back(name);
+  for (const auto& [name, value] : padding.values.by_field()) named.push_back(name);
+  find_fields(fields, named);
+}
+
 }  // namespace
 
 Stacker::Stacker(std::string op, Schema rows, std::optional<Padding> padding)
     : op_(std::move(op)), rows_(std::move(rows)), padding_(std::move(padding)) {
   if (rows_.known()) plan(rows_, false);
+}
+
+Stacker Stacker::ragged(std::string op, Schema rows) {
+  Stacker stacker(std::move(op), {});
+  stacker.rows_ = std::move(rows);
+  stacker.is_ragged_ = true;
+  if (stacker.rows_.known()) stacker.plan(stacker.rows_, false);
+  return stacker;
 }
 
 Schema Stacker::schema(std::int64_t batch_size) const {
@@ -113,10 +132,12 @@ Schema Stacker::schema(std::int64_t batch_size) const {
     for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
       shape[axis] = std::max(shape[axis], column.padded_shape[axis]);
     }
-    fields.push_back({column.field.name, column.field.dtype, with_first(batch_size, shape)});
+    if (!is_ragged_ || !column.extent) shape = with_first(batch_size, shape);
+    fields.push_back({column.field.name, column.field.dtype, shape});
   }
+  const std::int64_t extents = is_ragged_ ? offsets_for(batch_size) : batch_size;
   while (fields.size() < batch_names_->size()) {
-    fields.push_back({(*batch_names_)[fields.size()], DType::int64, {batch_size}});
+    fields.push_back({(*batch_names_)[fields.size()], DType::int64, {extents}});
   }
   return Schema(std::move(fields));
 }
@@ -131,54 +152,58 @@ void Stacker::stack(std::span<Element> rows, Element& batch) {
   if (!rows.front().origin().file.empty()) {
     for (const Element& row : rows) Internals::row_origins(batch).push_back(row.origin());
   }
-  std::size_t next_length = columns_.size();
   for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const std::optional<std::size_t>& extent = columns_[i].extent;
+    if (is_ragged_ && extent) {
+      join(rows, i, batch);
+      continue;
+    }
     if (may_need_padding(columns_[i]) || !copy_equal_rows(rows, i, batch[i])) {
       const Shape shape = measure(rows, i);
       with_type(columns_[i].field.dtype, [&]<class T>(std::type_identity<T>) {
         fill_column<T>(rows, i, shape, columns_[i].padding_value, batch[i]);
       });
     }
-    if (!columns_[i].has_length) continue;
-    std::ranges::transform(rows, batch[next_length++].reset<std::int64_t>({rows.size()}).begin(),
+    if (!extent) continue;
+    std::ranges::transform(rows, batch[*extent].reset<std::int64_t>({rows.size()}).begin(),
                            [i](const Element& row) { return row[i].shape()[0]; });
   }
 }
 
-void Stacker::plan(const Schema& rows, bool lengths_may_vary) {
-  try {
-    if (padding_) {
-      // Refuses the names of fields that are not there.
-      for (const auto& [name, shape] : padding_->shapes) rows[name];
-      for (const auto& [name, value] : padding_->values.by_field()) rows[name];
+void Stacker::plan(const Schema& rows, bool lengths_may_vary) try {
+  const Names row_names = names_of(rows);
+  if (padding_) check_padded_fields(*padding_, *row_names);
+  const std::unordered_set<std::string_view> taken(row_names->begin(), row_names->end());
+  const bool adds_extents = is_ragged_ || (padding_ && padding_->add_lengths);
+  std::vector<std::string> names = *row_names;
+  columns_.clear();
+  for (const Field& field : rows.fields()) {
+    Column& column = columns_.emplace_back(plan_column(field));
+    if (!adds_extents) continue;
+    const bool varies =
+        field.shape.rank() > 0 && (lengths_may_vary || field.shape[0] == Shape::varies);
+    const std::string name = is_ragged_ ? offsets_name(field.name) : field.name + "_length";
+    // In a ragged batch, such a field would pass for offsets even beside one that does not vary.
+    if ((varies || is_ragged_) && taken.contains(name)) {
+      throw Error(fmt::format("the name {} is taken. Rename that field{}.", in_quotes(name),
+                              is_ragged_ ? "" : ", or turn off add_lengths"));
     }
-    columns_.clear();
-    std::vector<std::string> names = *names_of(rows);
-    for (const Field& field : rows.fields()) {
-      const bool varies =
-          field.shape.rank() > 0 && (lengths_may_vary || field.shape[0] == Shape::varies);
-      if (!columns_.emplace_back(plan_column(field, varies)).has_length) continue;
-      const std::string name = field.name + "_length";
-      if (std::ranges::count(names, name) > 0) {
-        throw Error(fmt::format("the name {} is taken. Rename that field, or turn off add_lengths.",
-                                in_quotes(name)));
-      }
-      names.push_back(name);
-    }
-    batch_names_ = make_names(std::move(names));
-  } catch (const Error& error) {
-    throw Error(op_, error.reason());
+    if (!varies) continue;
+    column.extent = names.size();
+    names.push_back(name);
   }
+  batch_names_ = make_names(std::move(names));
+} catch (const Error& error) {
+  throw Error(op_, error.reason());
 }
 
-Stacker::Column Stacker::plan_column(const Field& field, bool length_may_vary) const {
+Stacker::Column Stacker::plan_column(const Field& field) const {
   Column column{.field = field, .padded_shape = field.shape};
   for (std::size_t axis = 0; axis < field.shape.rank(); ++axis) {
     column.padded_shape[axis] = Shape::varies;
   }
   if (!padding_) return column;
 
-  column.has_length = padding_->add_lengths && length_may_vary;
   column.padding_value = padding_value_for(field, padding_->values);
   if (const auto shape = padding_->shapes.find(field.name); shape != padding_->shapes.end()) {
     const auto can_hold = [&](std::int64_t padded, std::int64_t size) {
@@ -220,6 +245,37 @@ void Stacker::check_fields(std::span<Element> rows) {
                             quoted_list(rows[i].names()), quoted_list(first.names())),
                 rows[i].origin());
   }
+}
+
+/// An empty list may have any shape past its first dimension, since nothing could tell it.
+void Stacker::join(std::span<Element> rows, std::size_t column, Element& batch) const {
+  const auto has_items = [column](const Element& row) {
+    return row[column].shape().rank() > 0 && row[column].shape()[0] > 0;
+  };
+  const std::size_t model = (std::ranges::find_if(rows, has_items) - rows.begin()) % rows.size();
+  const DType dtype = rows[model][column].dtype();
+  Shape shape = rows[model][column].shape();
+  const std::span offsets = batch[*columns_[column].extent].reset<std::int64_t>({rows.size() + 1});
+  offsets[0] = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Tensor& list = rows[i][column];
+    const Shape& own = list.shape();
+    if (list.dtype() != dtype || own.rank() != shape.rank() ||
+        (own[0] > 0 && !std::equal(own.begin() + 1, own.end(), shape.begin() + 1))) {
+      refuse(
+          rows, i, column,
+          fmt::format("{}{} in row {}. Only the first dimension may differ.", dtype, shape, model));
+    }
+    offsets[i + 1] = offsets[i] + own[0];
+  }
+  shape[0] = offsets.back();
+  with_type(dtype, [&]<class T>(std::type_identity<T>) {
+    T* to = batch[column].reset<T>(shape).data();
+    for (Element& row : rows) {
+      const std::span<T> values = row[column].values<T>();
+      to = transfer(values.data(), std::ssize(values), to);
+    }
+  });
 }
 
 /// The shape that each row of this column gets.

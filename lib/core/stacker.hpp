@@ -28,6 +28,9 @@ class Stacker {
   /// Without `padding`, shapes must be equal. Throws Error if the padding does not suit the schema.
   Stacker(std::string op, Schema rows, std::optional<Padding> padding = {});
 
+  /// It joins the rows of each field whose first dimension may vary, and adds their offsets.
+  static Stacker ragged(std::string op, Schema rows);
+
   /// Of batches with this many rows, which may be Shape::varies.
   Schema schema(std::int64_t batch_size) const;
 
@@ -41,20 +44,24 @@ class Stacker {
     Field field;
     Shape padded_shape;
     Tensor padding_value{};
-    bool has_length = false;
+
+    /// The position in the batch of its rows' lengths, or in a ragged one of their offsets.
+    std::optional<std::size_t> extent{};
   };
 
   /// The plan, for code that writes a batch of rows with a known schema by itself. A batch has a
-  /// field for each column, and then the lengths.
+  /// field for each column, and then the extents.
   std::span<const Column> columns() const { return columns_; }
   const Names& batch_names() const { return batch_names_; }
   bool pads() const { return padding_.has_value(); }
+  bool is_ragged() const { return is_ragged_; }
 
  private:
   void plan(const Schema& rows, bool lengths_may_vary);
-  Column plan_column(const Field& field, bool length_may_vary) const;
+  Column plan_column(const Field& field) const;
   bool may_need_padding(const Column& column) const;
   void check_fields(std::span<Element> rows);
+  void join(std::span<Element> rows, std::size_t column, Element& batch) const;
   Shape measure(std::span<Element> rows, std::size_t column) const;
   [[noreturn]] void refuse(std::span<Element> rows, std::size_t row, std::size_t column,
                            std::string_view but) const;
@@ -62,6 +69,7 @@ class Stacker {
   std::string op_;
   Schema rows_;
   std::optional<Padding> padding_;
+  bool is_ragged_ = false;
   std::vector<Column> columns_;
   Names batch_names_;
   std::optional<std::pair<std::string, std::int64_t>> first_dimension_;

@@ -72,6 +72,7 @@ Shape with_first(std::int64_t size, const Shape& shape);
 Shape with_last(const Shape& shape, std::int64_t size);
 Shape without_first(const Shape& shape);
 Shape joined(const Shape& outer, const Shape& inner);
+Shape with_none_where_it_varies(Shape shape);
 
 inline std::size_t varying_dimensions(const Shape& shape) {
   return std::ranges::count(shape, Shape::varies);

@@ -3,6 +3,8 @@
 #include "lib/base/checks.hpp"
 #include "ops/batching/stacked_rows.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/plan/by_name.hpp"
+#include "ops/plan/offsets.hpp"
 
 namespace headrace {
 namespace {
@@ -36,9 +38,9 @@ class BatchIterator final : public Iterator {
 };
 
 Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size,
-                  bool drop_remainder, const std::optional<Padding>& padding) {
+                  bool drop_remainder, const Stacker& stacker, const Arguments& more = {}) {
   check_argument(op, "batch_size", size, 1);
-  const Stacker stacker(op, input.schema(), padding);
+  demand_no_offsets(op, input);
   const WindowShape shape{size, size, 1, drop_remainder};
 
   // Batches keep ranks in step, unless they were promised another size.
@@ -46,6 +48,7 @@ Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size
   const bool is_ranks_share = division.global_batch > 0 && division.share == size;
   Traits traits{.trace = mixes_rows,
                 .gives_batches = true,
+                .gives_offsets = stacker.is_ragged(),
                 .closes_gaps = true,
                 .can_go_on = true,
                 .keeps_ranks_in_step = division.global_batch == 0};
@@ -54,7 +57,7 @@ Dataset add_batch(const Dataset& input, const std::string& op, std::int64_t size
 
   Arguments arguments{{"batch_size", size, is_ranks_share ? Role::per_rank : Role::adjustable},
                       option("drop_remainder", drop_remainder)};
-  if (padding) add_padding_arguments(*padding, arguments);
+  arguments.insert(arguments.end(), more.begin(), more.end());
   return Node::make(
       {.name = op,
        .arguments = std::move(arguments),
@@ -77,12 +80,26 @@ void add_padding_arguments(const Padding& padding, Arguments& arguments) {
 }
 
 Dataset Dataset::batch(std::int64_t batch_size, const BatchOptions& options) const {
-  return add_batch(*this, "batch", batch_size, options.drop_remainder, std::nullopt);
+  return add_batch(*this, "batch", batch_size, options.drop_remainder, {"batch", schema()});
 }
 
 Dataset Dataset::padded_batch(std::int64_t batch_size, const PaddedBatchOptions& options) const {
+  const Padding padding{options.padded_shapes, options.padding_values, options.add_lengths};
+  Arguments arguments;
+  add_padding_arguments(padding, arguments);
   return add_batch(*this, "padded_batch", batch_size, options.drop_remainder,
-                   Padding{options.padded_shapes, options.padding_values, options.add_lengths});
+                   {"padded_batch", schema(), padding}, arguments);
 }
+
+Dataset Dataset::ragged_batch(std::int64_t batch_size, const BatchOptions& options) const {
+  demand_no_offsets("ragged_batch", *this);
+  return add_batch(*this, "ragged_batch", batch_size, options.drop_remainder,
+                   Stacker::ragged("ragged_batch", schema()));
+}
+
+const ByName ragged_batch_by_name("ragged_batch", [](const Dataset& input, const Call& call) {
+  return input.ragged_batch(call.integer("batch_size"),
+                            {.drop_remainder = call.flag("drop_remainder")});
+});
 
 }  // namespace headrace

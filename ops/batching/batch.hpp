@@ -7,7 +7,7 @@
 
 namespace headrace {
 
-/// The details of batch() and padded_batch().
+/// The details of batch(), padded_batch() and ragged_batch().
 struct MakesBatches {
   Stacker stacker;
   std::int64_t size;

@@ -7,6 +7,7 @@
 #include "lib/core/values.hpp"
 #include "ops/batching/batch.hpp"
 #include "ops/batching/grouper.hpp"
+#include "ops/plan/offsets.hpp"
 
 namespace headrace {
 namespace {
@@ -139,6 +140,7 @@ Dataset Dataset::bucket_by_sequence_length(std::string_view field,
                                            const std::vector<std::int64_t>& bucket_boundaries,
                                            const std::vector<std::int64_t>& bucket_batch_sizes,
                                            const BucketOptions& options) const {
+  demand_no_offsets(bucket_op, *this);
   return as_op(bucket_op, [&] {
     const Buckets buckets{std::string(field), bucket_boundaries, bucket_batch_sizes, options};
     buckets.check();

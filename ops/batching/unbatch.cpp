@@ -3,18 +3,12 @@
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
+#include "lib/core/ragged_batch.hpp"
 #include "ops/engine/parts_iterator.hpp"
 #include "ops/engine/random_access.hpp"
 
 namespace headrace {
 namespace {
-
-struct RowsOfBatch {
-  static std::int64_t begin(const Element& batch) { return row_count(batch); }
-  static void cut(const Element& batch, std::int64_t row, Element& out) {
-    slice_row(batch, row, out);
-  }
-};
 
 class UnbatchedRows final : public RandomAccess {
  public:
@@ -61,18 +55,21 @@ class UnbatchedRows final : public RandomAccess {
 }  // namespace
 
 Dataset Dataset::unbatch() const {
-  const std::int64_t each = as_op("unbatch", [&] { return row_count(schema()); });
+  const bool is_ragged = properties_of(*this).is_ragged;
+  const Schema stacked =
+      as_op("unbatch", [&] { return is_ragged ? as_if_stacked(schema()) : schema(); });
+  const std::int64_t each = as_op("unbatch", [&] { return row_count(stacked); });
   const std::int64_t batches = cardinality();
   std::int64_t rows = unknown;
   if (each > 0 && batches <= INT64_MAX / each) rows = batches < 0 ? batches : batches * each;
-  return Node::make(
-      {.name = "unbatch",
-       .inputs = {*this},
-       .schema = row_schema(schema()),
-       .cardinality = rows,
-       .traits = {.gives_batches = false, .holds_rows = true},
-       .open = opens<PartsIterator<RowsOfBatch>>(RowsOfBatch()),
-       .open_random_access = each > 0 ? opens_by_index<UnbatchedRows>(each) : nullptr});
+  return Node::make({.name = "unbatch",
+                     .inputs = {*this},
+                     .schema = row_schema(stacked),
+                     .cardinality = rows,
+                     .traits = {.gives_batches = false, .holds_rows = true},
+                     .open = opens<PartsIterator<BatchRows>>(BatchRows(is_ragged)),
+                     .open_random_access =
+                         each > 0 && !is_ragged ? opens_by_index<UnbatchedRows>(each) : nullptr});
 }
 
 }  // namespace headrace

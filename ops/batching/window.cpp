@@ -6,6 +6,7 @@
 #include "lib/core/stacker.hpp"
 #include "ops/batching/stacked_rows.hpp"
 #include "ops/engine/retaining_input.hpp"
+#include "ops/plan/offsets.hpp"
 
 namespace headrace {
 namespace {
@@ -68,6 +69,7 @@ Dataset Dataset::window(std::int64_t size, const WindowOptions& options) const {
   check_argument("window", "size", shape.size, 1, INT32_MAX);
   check_argument("window", "shift", shape.shift, 1);
   check_argument("window", "stride", shape.stride, 1, INT32_MAX);
+  demand_no_offsets("window", *this);
   const Stacker stacker("window", schema());
   return Node::make(
       {.name = "window",

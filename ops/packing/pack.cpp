@@ -3,6 +3,7 @@
 #include "lib/base/checks.hpp"
 #include "ops/packing/best_fit.hpp"
 #include "ops/packing/documents.hpp"
+#include "ops/plan/offsets.hpp"
 
 namespace headrace {
 namespace {
@@ -103,6 +104,7 @@ class CuttingIterator final : public Iterator {
 
 Dataset Dataset::pack(const FieldNames& fields, std::int64_t length,
                       const PackOptions& options) const {
+  demand_no_offsets("pack", *this);
   check_argument(pack_op, "length", length, 1, INT32_MAX);
   check_argument(pack_op, "buffer_size", options.buffer_size, 1, 1'000'000);
   const RowPacker packer =

@@ -22,6 +22,7 @@ class Call {
   virtual double number(const char* name) const = 0;
   virtual std::string text(const char* name) const = 0;
   virtual DType dtype(const char* name) const = 0;
+  virtual Shape shape(const char* name) const = 0;
   virtual Tensor tensor(const char* name) const = 0;
   virtual Features features(const char* name) const = 0;
   virtual std::vector<int> small_integers(const char* name) const = 0;

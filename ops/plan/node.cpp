@@ -7,6 +7,8 @@
 
 #include "lib/base/checksum.hpp"
 #include "lib/base/text.hpp"
+#include "lib/core/fields.hpp"
+#include "lib/core/ragged_batch.hpp"
 
 namespace headrace {
 namespace {
@@ -34,6 +36,9 @@ Properties derive_properties(const Node& node) {
   Properties properties{.is_constant = is_one_row_over_and_over(node)};
   for (const Dataset& input : node.inputs) properties.merge(properties_of(input));
   properties.apply(node.traits, node.name, node.description);
+  if (properties.is_ragged && node.schema.known()) {
+    properties.is_ragged = !find_ragged_fields(*names_of(node.schema)).empty();
+  }
   properties.count_is_drawn |= properties.salt > 0 && !node.open_random_access;
   properties.count_is_drawn &= node.cardinality == Dataset::unknown;
   properties.may_grow |= std::ranges::count(node.arguments, Role::extent, &Argument::role) > 0;

@@ -17,6 +17,7 @@ void Properties::merge(const Properties& input) {
   unsteady.names.insert(input.unsteady.names.begin(), input.unsteady.names.end());
   splits = std::max(splits, input.splits);
   is_batched |= input.is_batched;
+  is_ragged |= input.is_ragged;
   has_steps |= input.has_steps;
   has_shuffled_steps |= input.has_shuffled_steps;
   can_fail |= input.can_fail;
@@ -46,6 +47,7 @@ void Properties::apply(const Traits& traits, const std::string& name,
   has_repeats |= traits.repeats && !is_constant;
   splits += traits.splits ? 1 : 0;
   is_batched = traits.gives_batches.value_or(is_batched);
+  if (traits.gives_batches.has_value()) is_ragged = traits.gives_offsets;
   has_steps |= traits.gives_steps;
   has_shuffled_steps |= has_steps && traits.is_read_by_index;
   can_fail |= traits.can_fail;

@@ -33,6 +33,7 @@ struct Properties {
   FieldSet unsteady{};       ///< See Trace.
   std::int64_t splits = 0;
   bool is_batched = false;
+  bool is_ragged = false;  ///< They are batches in which NAME_offsets divides NAME into rows.
   bool can_fail = false;
 
   bool has_steps = false;

@@ -58,6 +58,7 @@ struct Traits {
 
   // Rows
   std::optional<bool> gives_batches{};  ///< If that does not follow from its input.
+  bool gives_offsets = false;           ///< Those batches are ragged.
   bool gives_steps = false;             ///< Of episodes.
 
   /// It turns each row into one, a bad one too, and keeps nothing between them. Such an op has no

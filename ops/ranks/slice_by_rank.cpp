@@ -1,8 +1,6 @@
-#include <algorithm>
-
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
-#include "lib/core/values.hpp"
+#include "lib/core/ragged_batch.hpp"
 #include "ops/engine/patience.hpp"
 #include "ops/engine/row_input.hpp"
 #include "ops/ranks/rank.hpp"
@@ -12,28 +10,18 @@ namespace {
 
 constexpr const char* slice_op = "slice_by_rank";
 
-/// Copies the run's rows, and then the batch's last row until there are `size`.
-void copy_slice(const Tensor& batch, Portion::Run run, std::int64_t size, Tensor& slice) {
-  const Shape row_shape = without_first(batch.shape());
-  const auto width = static_cast<std::int64_t>(size_of(row_shape));
-  with_type(batch.dtype(), [&]<class T>(std::type_identity<T>) {
-    const std::span<const T> values = batch.values<T>();
-    auto end = slice.reset<T>(with_first(size, row_shape)).begin();
-    end = std::copy_n(values.begin() + run.first * width, run.size * width, end);
-    if (size > run.size) std::ranges::copy(values.last(width), end);
-  });
-}
-
 class SliceIterator final : public Iterator {
  public:
   SliceIterator(const Dataset& input, const Portion& portion, const Scope& scope,
                 CursorReader& from)
-      : portion_(portion), input_(input, portion.scope_of_input(scope), from) {}
+      : portion_(portion),
+        rows_(properties_of(input).is_ragged),
+        input_(input, portion.scope_of_input(scope), from) {}
 
   bool next(Element& out) override {
     while (input_.next(batch_)) {
       const std::int64_t rows =
-          for_row(slice_op, batch_.origin(), [&] { return row_count(batch_); });
+          for_row(slice_op, batch_.origin(), [&] { return rows_.begin(batch_); });
       if (portion_.remainder == Remainder::drop && rows < portion_.rank.world_size) {
         patience_.try_again(input_);
         continue;
@@ -53,13 +41,7 @@ class SliceIterator final : public Iterator {
     const std::int64_t size = portion_.size(rows);
     const bool pads = portion_.remainder == Remainder::pad;
     Element& slice = pads ? slice_ : out;
-    Internals::recycle(slice, Internals::names(batch_),
-                       Internals::origin_of_row(batch_, run.first));
-    for (std::size_t i = 0; i < batch_.size(); ++i) copy_slice(batch_[i], run, size, slice[i]);
-    for (std::int64_t i = 0; i < size && !Internals::row_origins(batch_).empty(); ++i) {
-      const std::int64_t row = i < run.size ? run.first + i : rows - 1;
-      Internals::row_origins(slice).push_back(Internals::origin_of_row(batch_, row));
-    }
+    as_op(slice_op, [&] { rows_.slice(batch_, run.first, run.size, size > run.size, slice); });
     if (!pads) return;
     const std::span<bool> marks =
         as_op(slice_op, [&] { return mark_.add(slice, out).reset<bool>({size}); });
@@ -67,6 +49,7 @@ class SliceIterator final : public Iterator {
   }
 
   Portion portion_;
+  BatchRows rows_;
   Patience patience_{slice_op};
   RowInput input_;
   Element batch_;
@@ -74,11 +57,18 @@ class SliceIterator final : public Iterator {
   ExtraField mark_{padding_field, ExtraField::last};
 };
 
-Schema sliced_schema(const Schema& batch, std::int64_t rows, const Portion& portion) {
+Schema sliced_schema(const Schema& batch, bool is_ragged, std::int64_t rows,
+                     const Portion& portion) {
   if (!batch.known()) return {};
   const std::int64_t size = rows == Shape::varies ? rows : portion.size(rows);
   std::vector<Field> fields = batch.fields();
   for (Field& field : fields) field.shape[0] = size;
+  if (is_ragged) {
+    for (const auto [values, offsets] : find_ragged_fields(*names_of(batch))) {
+      fields[values].shape[0] = Shape::varies;
+      fields[offsets].shape[0] = offsets_for(size);
+    }
+  }
   return portion.with_padding_field(Schema(std::move(fields)), {size});
 }
 
@@ -88,12 +78,13 @@ Dataset Dataset::slice_by_rank(const Rank& rank, Remainder remainder) const {
   check_rank(slice_op, rank);
   const Portion portion{rank, remainder};
   return as_op(slice_op, [&] {
-    const std::int64_t rows = row_count(schema());
+    const bool is_ragged = properties_of(*this).is_ragged;
+    const std::int64_t rows = row_count(is_ragged ? as_if_stacked(schema()) : schema());
     const bool may_skip = remainder == Remainder::drop && rows < rank.world_size;
     return portion.make_op(
         {.name = slice_op,
          .inputs = {*this},
-         .schema = sliced_schema(schema(), rows, portion),
+         .schema = sliced_schema(schema(), is_ragged, rows, portion),
          .cardinality = may_skip && cardinality() > 0 ? unknown : cardinality(),
          .traits = {.can_go_on = true, .division = Division{.is_divided = true, .rank = rank}},
          .open = opens<SliceIterator>(*this, portion)});

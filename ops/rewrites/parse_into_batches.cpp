@@ -1,10 +1,13 @@
-// A parser and then a batch, with any rename, select and ignore_errors between: each thread parses
-// records straight into their places in a batch. A feature that select drops is only checked.
+// A parser and then a batch: each thread parses records straight into their places in a batch. Some
+// ops may lie between. A feature that select drops is only checked, and cast, lookup, hash_bucket
+// and truncate work on whole columns of the batch.
 
 #include <numeric>
+#include <unordered_map>
 
 #include "lib/base/checks.hpp"
 #include "lib/core/fields.hpp"
+#include "lib/core/ragged_batch.hpp"
 #include "ops/batching/batch.hpp"
 #include "ops/batching/parallel_batches.hpp"
 #include "ops/rewrites/rules.hpp"
@@ -15,37 +18,49 @@
 namespace headrace {
 namespace {
 
+/// What a step does to one field, as it is done to that field of a batch.
+struct ColumnChange {
+  std::size_t column;
+  const ChangesValues* values;  // Or else it cuts lists.
+  std::int64_t length;
+};
+
 struct BatchParsing {
-  std::string op;
-  ParsesRecords records;
-  std::vector<std::size_t> picked;  // The parser's position of each field that is batched.
-  Names names;                      // Of those fields.
-  Stacker stacker;
+  std::vector<Dataset> ops;  // From the batching back to the parser.
+  const Stacker& stacker;
+  std::vector<std::size_t>
+      picked{};  // The position in the earliest op of each field that is batched.
+  std::vector<const Step*> steps{};  // Between the two, last first, as are the changes.
+  std::vector<ColumnChange> changes{};
+  bool ignores_errors = false;
+  bool has_failing_step = false;
 };
 
 class ParsingMaker final : public BatchMaker {
  public:
   explicit ParsingMaker(const BatchParsing& parsing)
       : parsing_(parsing),
-        parser_(*parsing.records.parser),
+        source_(*details_of_last_step<ParsesRecords>(parsing.ops.back())),
+        parser_(*source_.parser),
         stacker_(parsing.stacker),
-        batch_parser_(parser_, stacker_, parsing.picked) {}
+        batch_parser_(parser_, stacker_, parsing.picked),
+        spares_(parsing.changes.size()),
+        stages_(parsing.steps.size() + 1) {}
 
   bool make(std::span<Row> rows, Element& batch) override {
     find_records(rows);
-    if (!batch_parser_.parse(records_, batch) && !parse_through_rows(rows, batch)) return false;
+    const bool is_made = batch_parser_.parse(records_, batch) && change_columns(batch);
+    if (!is_made && !parse_through_rows(rows, batch)) return false;
     Internals::origin(batch) = rows.front().origin();
     std::vector<Origin>& origins = Internals::row_origins(batch);
     origins.resize(batch.origin().file.empty() ? 0 : rows.size());
     for (std::size_t i = 0; i < origins.size(); ++i) origins[i] = rows[i].origin();
-    AbsenceWatch& watch = *parsing_.records.watch;
+    AbsenceWatch& watch = *source_.watch;
     for (std::size_t i = 0; i < records_.size() && !watch.is_over(); ++i) watch.see(records_[i]);
     return true;
   }
 
-  void check(Row& row) override {
-    for_row(parsing_.op, row.origin(), [&] { parser_.parse(record_in(row), parsed_); });
-  }
+  void check(Row& row) override { parse_row(row); }
 
  private:
   static std::string_view record_in(Row& row) {
@@ -65,32 +80,95 @@ class ParsingMaker final : public BatchMaker {
     }
   }
 
+  bool change_columns(Element& batch) try {
+    for (std::size_t i = parsing_.changes.size(); i-- > 0;) {
+      const auto& [column, values, length] = parsing_.changes[i];
+      if (values == nullptr) {
+        truncate_rows(batch[column], batch[*stacker_.columns()[column].extent], length, spares_[i]);
+      } else {
+        values->apply(batch[column], spares_[i], no_draws_);
+        swap(batch[column], spares_[i]);
+      }
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+
+  /// As the ops would one by one. Throws the row's DataError.
+  Element& parse_row(Row& row) {
+    Element* current = &stages_.back();
+    for_row(Node::of(parsing_.ops.back()).name, row.origin(),
+            [&] { parser_.parse(record_in(row), *current); });
+    for (std::size_t i = parsing_.steps.size(); i-- > 0;) {
+      const Step& step = *parsing_.steps[i];
+      for_row(step.name, row.origin(), [&] {
+        step.convert ? step.convert(*current, stages_[i]) : step.change(*current, no_draws_);
+      });
+      if (step.convert) current = &stages_[i];
+    }
+    Internals::origin(*current) = row.origin();
+    return *current;
+  }
+
   /// For records in an unusual encoding, and for what the stacker must refuse.
-  bool parse_through_rows(std::span<const Row> rows, Element& batch) {
-    elements_.resize(records_.size());
-    for (std::size_t i = 0; i < records_.size(); ++i) {
-      try {
-        parser_.parse(records_[i], parsed_);
-      } catch (const Error&) {
-        return false;
-      }
-      Internals::recycle(elements_[i], parsing_.names, rows[i].origin());
-      for (std::size_t field = 0; field < parsing_.picked.size(); ++field) {
-        swap(elements_[i][field], parsed_[parsing_.picked[field]]);
-      }
+  bool parse_through_rows(std::span<Row> rows, Element& batch) {
+    elements_.resize(rows.size());
+    try {
+      for (std::size_t i = 0; i < rows.size(); ++i) swap(elements_[i], parse_row(rows[i]));
+    } catch (const DataError&) {
+      return false;
     }
     stacker_.stack(elements_, batch);
     return true;
   }
 
   const BatchParsing& parsing_;
+  const ParsesRecords& source_;
   const ExampleParser& parser_;
   Stacker stacker_;
   BatchParser batch_parser_;
   std::vector<std::string_view> records_;
-  Element parsed_;
+  std::vector<Tensor> spares_;   // One for each change.
+  std::vector<Element> stages_;  // The result of each step that converts, and then the parser's.
   std::vector<Element> elements_;
+  Random no_draws_{0};
 };
+
+/// False unless each of these fields is batched in a way that the change can follow.
+bool take_over_changes(std::span<const std::size_t> positions, ColumnChange change,
+                       BatchParsing& parsing) {
+  std::unordered_map<std::size_t, std::size_t> column_at;
+  for (std::size_t i = 0; i < parsing.picked.size(); ++i) column_at[parsing.picked[i]] = i;
+  return std::ranges::all_of(positions, [&](std::size_t position) {
+    const auto found = column_at.find(position);
+    if (found == column_at.end()) return false;
+    change.column = found->second;
+    parsing.changes.push_back(change);
+    const Stacker::Column& plan = parsing.stacker.columns()[change.column];
+    if (change.values == nullptr) return parsing.stacker.is_ragged() && plan.extent.has_value();
+    return !parsing.stacker.pads() || plan.field.shape.rank() == 0;
+  });
+}
+
+/// Takes over one more op, which comes before the others. False if it cannot.
+bool take_over_before_batch(const Dataset& op, BatchParsing& parsing) {
+  if (Node::of(op).details_if<IgnoreErrorsOptions>()) {
+    // It must not skip the errors of a later op.
+    return !std::exchange(parsing.ignores_errors, true) && !parsing.has_failing_step;
+  }
+  parsing.steps.push_back(last_step(op));
+  if (const auto* picks = details_of_last_step<PicksFields>(op)) {
+    for (std::size_t& position : parsing.picked) position = picks->positions[position];
+    return true;
+  }
+  if (const auto* values = details_of_last_step<ChangesValues>(op)) {
+    parsing.has_failing_step |= values->may_fail;
+    return take_over_changes(values->positions, {0, values, 0}, parsing);
+  }
+  const auto* cuts = details_of_last_step<CutsLists>(op);
+  return cuts != nullptr && take_over_changes(cuts->positions, {0, nullptr, cuts->length}, parsing);
+}
 
 }  // namespace
 
@@ -99,24 +177,16 @@ std::optional<Dataset> parse_into_batches(const Dataset& dataset) {
   // A source that cannot replay may wait for each row, and a bad record must not wait with it.
   if (batches == nullptr || !properties_of(dataset).unreplayable_op.empty()) return {};
 
-  std::vector<Dataset> ops{dataset, Node::of(dataset).input()};
-  const Schema& rows = ops.back().schema();
-  std::vector<std::size_t> picked(rows.fields().size());
-  std::iota(picked.begin(), picked.end(), 0);
-  for (bool ignores = false;; ops.push_back(Node::of(ops.back()).input())) {
-    if (const auto* picks = details_of_last_step<PicksFields>(ops.back())) {
-      for (std::size_t& position : picked) position = picks->positions[position];
-    } else if (!Node::of(ops.back()).details_if<IgnoreErrorsOptions>() ||
-               std::exchange(ignores, true)) {
-      break;
-    }
+  const auto parsing = std::make_shared<BatchParsing>(
+      BatchParsing{.ops = {dataset, Node::of(dataset).input()}, .stacker = batches->stacker});
+  std::vector<Dataset>& ops = parsing->ops;
+  parsing->picked.resize(ops.back().schema().fields().size());
+  std::iota(parsing->picked.begin(), parsing->picked.end(), 0);
+  while (details_of_last_step<ParsesRecords>(ops.back()) == nullptr) {
+    if (!take_over_before_batch(ops.back(), *parsing)) return {};
+    ops.push_back(Node::of(ops.back()).input());
   }
-  const auto* records = details_of_last_step<ParsesRecords>(ops.back());
-  if (records == nullptr) return {};
-
-  const auto parsing = std::make_shared<const BatchParsing>(BatchParsing{
-      Node::of(ops.back()).name, *records, std::move(picked), names_of(rows), batches->stacker});
-  return make_stage(std::move(ops), 0, [parsing](std::vector<Scope> scopes, CursorReader& from) {
+  return make_stage(ops, 0, [parsing](std::vector<Scope> scopes, CursorReader& from) {
     const auto make_maker = [parsing] { return std::make_unique<ParsingMaker>(*parsing); };
     return open_parallel_batches(std::move(scopes), make_maker, from);
   });

@@ -1,5 +1,5 @@
-// batch and padded_batch: each thread makes whole batches, straight from the tensors where rows are
-// still indices into those.
+// Any batch of a fixed size: each thread makes whole batches, straight from the tensors where rows
+// are still indices into those.
 
 #include <algorithm>
 
@@ -17,7 +17,8 @@ class StackingMaker final : public BatchMaker {
   bool make(std::span<Row> rows, Element& batch) override {
     const RowSource* source = rows.front().source();
     const bool is_one_source = std::ranges::count(rows, source, &Row::source) == std::ssize(rows);
-    if (source && is_one_source && !stacker_.pads() && source->gather(rows, batch)) return true;
+    const bool only_stacks = !stacker_.pads() && !stacker_.is_ragged();
+    if (source && is_one_source && only_stacks && source->gather(rows, batch)) return true;
     elements_.resize(rows.size());
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i].move_to(elements_[i]);
     stacker_.stack(elements_, batch);

@@ -6,6 +6,7 @@
 #include "lib/core/values.hpp"
 #include "ops/engine/random_access.hpp"
 #include "ops/engine/row_input.hpp"
+#include "ops/plan/offsets.hpp"
 #include "ops/rows/step_runner.hpp"
 
 namespace headrace {
@@ -74,7 +75,7 @@ Schema infer_schema(const Schema& input, const FieldFinder& changed, const Field
     Field& field = fields[position];
     for_field(field.name, [&] { step.infer(field.dtype, field.shape); });
   }
-  return Schema(std::move(fields));
+  return step.knows_rank ? Schema(std::move(fields)) : Schema();
 }
 
 FieldFinder find_each_once(const Schema& schema, const std::vector<std::string>& names) {
@@ -101,6 +102,7 @@ void change_fields(const FieldFinder& fields, const FieldStep& step, Element& ro
 }  // namespace
 
 Dataset add_step(const Dataset& input, Step step) {
+  demand_no_offsets(step.name, input, step.rearranges);
   Definition definition{.name = step.name,
                         .arguments = std::move(step.arguments),
                         .inputs = {input},
@@ -128,6 +130,12 @@ Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep
   const auto trace = [random = step.random, names](FieldSet& unsteady, bool /*places_vary*/) {
     if (random) unsteady.names.insert(names.begin(), names.end());
   };
+  FieldSet rearranged;
+  if (!step.is_elementwise) {
+    rearranged.names.insert(names.begin(), names.end());
+  } else if (input.schema().known()) {
+    step.details = ChangesValues{changed.positions(), step.apply, step.may_fail};
+  }
   Arguments arguments = std::exchange(step.arguments, {});
   arguments.insert(arguments.begin(),
                    {"field", names.size() == 1 ? Setting(names[0]) : Setting(names)});
@@ -138,6 +146,7 @@ Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep
        .schema = as_op(step.name, [&] { return infer_schema(input.schema(), changed, step); }),
        .random = step.random,
        .trace = trace,
+       .rearranges = std::move(rearranged),
        .change = std::bind_front(change_fields, changed, step),
        .only_field = names.size() == 1 ? std::optional(names[0]) : std::nullopt,
        .details = step.details});

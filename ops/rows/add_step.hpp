@@ -29,6 +29,20 @@ struct PicksFields {
   std::vector<std::size_t> positions;  ///< Of each in the input.
 };
 
+/// The details of a step that changes each value of some fields on its own, so that it may as well
+/// be given a whole batch's. `apply` is as in FieldStep.
+struct ChangesValues {
+  std::vector<std::size_t> positions;
+  std::function<void(Tensor& in, Tensor& out, Random& random)> apply;
+  bool may_fail;
+};
+
+/// The details of truncate(), on a known schema.
+struct CutsLists {
+  std::vector<std::size_t> positions;
+  std::int64_t length;
+};
+
 /// A step that replaces one field, or each of several alike.
 struct FieldStep {
   std::string name{};
@@ -42,6 +56,10 @@ struct FieldStep {
 
   /// Writes the result to `out`, which holds stale values. It may swap `in` there, or ruin it.
   std::function<void(Tensor& in, Tensor& out, Random& random)> apply{};
+
+  bool is_elementwise = false;  ///< Each value of the result comes from the one at its place.
+  bool may_fail = true;         ///< On a tensor that `infer` has taken.
+  bool knows_rank = true;       ///< If only the values tell it, the result's schema is unknown.
 
   std::any details{};
 };

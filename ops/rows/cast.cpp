@@ -4,7 +4,7 @@
 
 namespace headrace {
 
-Dataset Dataset::cast(std::string_view field, DType dtype) const {
+Dataset Dataset::cast(const FieldNames& fields, DType dtype) const {
   const auto infer = [dtype](DType& type, Shape& /*shape*/) {
     if ((type == DType::string) != (dtype == DType::string)) {
       throw Error(
@@ -17,13 +17,16 @@ Dataset Dataset::cast(std::string_view field, DType dtype) const {
   const auto apply = [dtype](Tensor& in, Tensor& out, Random& /*random*/) {
     in.dtype() == dtype ? swap(in, out) : convert_values(in, dtype, out);
   };
-  return add_field_step(
-      *this, field,
-      {.name = "cast", .arguments = {{"dtype", dtype}}, .infer = infer, .apply = apply});
+  return add_field_step(*this, fields,
+                        {.name = "cast",
+                         .arguments = {{"dtype", dtype}},
+                         .infer = infer,
+                         .apply = apply,
+                         .is_elementwise = true});
 }
 
 const ByName cast_by_name("cast", [](const Dataset& input, const Call& call) {
-  return input.cast(call.text("field"), call.dtype("dtype"));
+  return input.cast(call.texts("field"), call.dtype("dtype"));
 });
 
 }  // namespace headrace

@@ -4,15 +4,14 @@
 namespace headrace {
 
 Dataset Dataset::copy(std::string_view field, std::string_view new_name) const {
-  const std::string source(field);
-  return add_derivation(
-      *this, {.name = "copy",
-              .arguments = {{"field", field}, {"new_name", new_name}},
-              .sources = {source},
-              .keeps_sources = true,
-              .into = std::string(new_name),
-              .infer = [](std::span<const Field> sources) { return sources[0]; },
-              .apply = [source](const Element& row, Tensor& out) { out = row[source]; }});
+  return add_derivation(*this, {.name = "copy",
+                                .arguments = {{"field", field}, {"new_name", new_name}},
+                                .sources = {std::string(field)},
+                                .keeps_sources = true,
+                                .into = std::string(new_name),
+                                .infer = [](std::span<const Field> sources) { return sources[0]; },
+                                .apply = [](std::span<const Tensor* const> sources,
+                                            Tensor& out) { out = *sources[0]; }});
 }
 
 const ByName copy_by_name("copy", [](const Dataset& input, const Call& call) {

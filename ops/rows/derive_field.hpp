@@ -23,7 +23,7 @@ struct Derivation {
   std::function<Field(std::span<const Field> sources)> infer{};
 
   /// Writes the new field to `out`, which holds stale values.
-  std::function<void(const Element& row, Tensor& out)> apply{};
+  std::function<void(std::span<const Tensor* const> sources, Tensor& out)> apply{};
 };
 
 Dataset add_derivation(const Dataset& input, const Derivation& derivation);

@@ -69,6 +69,7 @@ Dataset Dataset::lookup(std::string_view field, const Tensor& vocabulary,
   } else {
     step.apply = make_lookup<std::int64_t>(keys, options.default_value);
   }
+  step.is_elementwise = true;
   return add_field_step(*this, field, std::move(step));
 }
 

@@ -26,6 +26,7 @@ Dataset add_map(const Dataset& input, Change change, bool is_random, const MapOp
        .random = is_random,
        .max_parallel_calls = options.num_parallel_calls,
        .trace = trace,
+       .rearranges = {},
        .change = std::move(change_and_check)});
 }
 

@@ -23,10 +23,38 @@ void check_records(DType dtype, const Shape& shape) {
 
 class RecordConverter {
  public:
-  RecordConverter(std::string op, const ParsesRecords& parsing)
-      : op_(std::move(op)), parser_(parsing.parser), watch_(parsing.watch) {}
+  RecordConverter(std::string op, const ParsesRecords& parsing, const Schema& input)
+      : op_(std::move(op)),
+        parser_(parsing.parser),
+        watch_(parsing.watch),
+        input_names_(names_of(input)),
+        schema_(schema_after(input)),
+        names_(names_of(schema_)) {}
 
-  Schema schema(const Schema& input) const {
+  const Schema& schema() const { return schema_; }
+
+  void operator()(Element& row, Element& out) const {
+    if (row.size() == 1) return parse(row, row[0], out);
+    const Tensor& records = row[record_field];
+    thread_local Element parsed;
+    parse(row, records, parsed);
+    const bool is_as_known = std::ranges::equal(row.names(), *input_names_);
+    Internals::recycle(out, is_as_known ? names_ : names_beside(parsed, row));
+    Internals::row_origins(out).swap(Internals::row_origins(parsed));
+    auto place = std::ranges::swap_ranges(Internals::tensors(parsed), Internals::tensors(out)).in2;
+    for (Tensor& other : Internals::tensors(row)) {
+      if (&other != &records) swap(other, *place++);
+    }
+  }
+
+ private:
+  static Names names_beside(const Element& parsed, const Element& row) {
+    std::vector<std::string> names(parsed.names().begin(), parsed.names().end());
+    std::ranges::remove_copy(row.names(), std::back_inserter(names), record_field);
+    return make_names(std::move(names));
+  }
+
+  Schema schema_after(const Schema& input) const {
     if (!input.known()) return {};
     const Field& records =
         input.fields().size() == 1 ? input.fields().front() : input[record_field];
@@ -40,8 +68,7 @@ class RecordConverter {
     return Schema(std::move(fields));
   }
 
-  void operator()(Element& row, Element& out) const {
-    const Tensor& records = row.size() == 1 ? row[0] : row[record_field];
+  void parse(Element& row, const Tensor& records, Element& out) const {
     check_records(records.dtype(), records.shape());
     for (const std::string& record : records.values<std::string>()) watch_->see(record);
     if (records.shape().rank() == 0) {
@@ -49,12 +76,8 @@ class RecordConverter {
     } else {
       parse_batch(row, records.values<std::string>(), out);
     }
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (&row[i] != &records) add_field(out, row.names()[i], std::move(row[i]));
-    }
   }
 
- private:
   Stacker stacker() const { return {op_, parser_->schema(), Padding()}; }
 
   void parse_batch(Element& batch, std::span<const std::string> records, Element& out) const {
@@ -82,6 +105,9 @@ class RecordConverter {
   std::string op_;
   std::shared_ptr<const ExampleParser> parser_;
   std::shared_ptr<AbsenceWatch> watch_;
+  Names input_names_;
+  Schema schema_;
+  Names names_;
 };
 
 Setting settings_of(const std::optional<Features>& features) {
@@ -98,12 +124,12 @@ Dataset add_parser(const Dataset& input, const std::string& op, const Features& 
   return as_op(op, [&] {
     const auto parser = std::make_shared<const ExampleParser>(features, sequence);
     const ParsesRecords parsing{parser, std::make_shared<AbsenceWatch>(op, features, sequence)};
-    const RecordConverter converter(op, parsing);
+    const RecordConverter converter(op, parsing, input.schema());
     Step step{.name = op,
               .arguments = {{"fields", *names_of(parser->schema())},
                             unprinted("features", settings_of(features)),
                             unprinted("sequence", settings_of(sequence))},
-              .schema = converter.schema(input.schema()),
+              .schema = converter.schema(),
               .convert = converter};
     const std::vector<Field>& fields = input.schema().fields();
     if (fields.size() == 1 && fields[0].shape.rank() == 0) step.details = parsing;

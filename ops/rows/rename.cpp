@@ -41,6 +41,7 @@ Dataset Dataset::rename(std::string_view field, std::string_view new_name) const
             .arguments = {{"field", field}, {"new_name", new_name}},
             .schema = renamed,
             .trace = trace,
+            .rearranges = {.names = {std::string(field)}},
             .change = std::move(change)};
   if (renamed.known()) {
     PicksFields all{std::vector<std::size_t>(renamed.fields().size())};

@@ -55,9 +55,7 @@ Dataset Dataset::reshape(std::string_view field, const Shape& shape) const {
 }
 
 const ByName reshape_by_name("reshape", [](const Dataset& input, const Call& call) {
-  const std::vector<int> sizes = call.small_integers("shape");
-  return input.reshape(call.text("field"),
-                       Shape(std::vector<std::int64_t>(sizes.begin(), sizes.end())));
+  return input.reshape(call.text("field"), call.shape("shape"));
 });
 
 }  // namespace headrace

@@ -2,6 +2,7 @@
 #include "lib/core/fields.hpp"
 #include "ops/plan/by_name.hpp"
 #include "ops/plan/late_decoding.hpp"
+#include "ops/plan/offsets.hpp"
 #include "ops/rows/add_step.hpp"
 
 namespace headrace {
@@ -9,32 +10,29 @@ namespace headrace {
 Dataset Dataset::select(const std::vector<std::string>& fields) const {
   if (const auto* late = LateDecoding::of(*this)) return late->select(fields);
   const Names names = as_op("select", [&] { return make_names(fields); });
-  Step step{.name = "select", .arguments = {{"fields", fields}}};
-  step.trace = [names](FieldSet& unsteady, bool /*places_vary*/) {
-    std::erase_if(unsteady.names,
-                  [&](const auto& name) { return std::ranges::count(*names, name) == 0; });
+  Step step{.name = "select", .arguments = {{"fields", fields}}, .rearranges = {}};
+  step.trace = [kept = std::set(fields.begin(), fields.end())](FieldSet& unsteady,
+                                                               bool /*places_vary*/) {
+    std::erase_if(unsteady.names, [&](const std::string& name) { return !kept.contains(name); });
   };
 
-  std::vector<std::size_t> known_positions;
+  const FieldFinder picked = as_op("select", [&] { return FieldFinder(schema(), fields); });
+  const bool is_ragged = properties_of(*this).is_ragged;
   if (schema().known()) {
-    known_positions = as_op("select", [&] { return find_fields(*names_of(schema()), fields); });
+    if (is_ragged) as_op("select", [&] { demand_whole_pairs(*names_of(schema()), fields); });
     std::vector<Field> kept;
-    kept.reserve(known_positions.size());
-    for (const std::size_t position : known_positions) kept.push_back(schema().fields()[position]);
+    kept.reserve(fields.size());
+    for (const std::size_t position : picked.positions())
+      kept.push_back(schema().fields()[position]);
     step.schema = Schema(std::move(kept));
-    step.details = PicksFields{known_positions};
+    step.details = PicksFields{picked.positions()};
   }
 
-  step.convert = [names, known_positions](Element& row, Element& out) {
-    const auto is_there = [&](std::size_t position, const std::string& name) {
-      return position < row.size() && row.names()[position] == name;
-    };
-    const bool is_as_known = std::ranges::equal(known_positions, *names, is_there);
-    const auto found = is_as_known ? std::vector<std::size_t>() : find_fields(row.names(), *names);
+  step.convert = [names, picked, checks_pairs = is_ragged && !schema().known()](Element& row,
+                                                                                Element& out) {
+    if (checks_pairs) demand_whole_pairs(row.names(), *names);
     Internals::recycle(out, names);
-    for (std::size_t i = 0; i < names->size(); ++i) {
-      swap(out[i], row[is_as_known ? known_positions[i] : found[i]]);
-    }
+    picked.for_each(row, [&](std::size_t i, Tensor& tensor) { swap(out[i], tensor); });
     Internals::row_origins(out).swap(Internals::row_origins(row));
   };
   return add_step(*this, std::move(step));

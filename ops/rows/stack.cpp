@@ -29,11 +29,12 @@ Field stacked_field(std::span<const Field> sources) {
   return all;
 }
 
-void stack_values(const Element& row, std::span<const std::string> names, Tensor& out) {
-  const Tensor& first = row[names[0]];
+void stack_values(const std::vector<std::string>& names, std::span<const Tensor* const> sources,
+                  Tensor& out) {
+  const Tensor& first = *sources[0];
   out.reset(first.dtype(), with_last(first.shape(), std::ssize(names)));
   for (std::size_t column = 0; column < names.size(); ++column) {
-    const Tensor& source = row[names[column]];
+    const Tensor& source = *sources[column];
     if (source.dtype() != first.dtype() || source.shape() != first.shape()) {
       refuse_to_stack({names[0], first.dtype(), first.shape()},
                       {names[column], source.dtype(), source.shape()});
@@ -50,13 +51,12 @@ void stack_values(const Element& row, std::span<const std::string> names, Tensor
 
 Dataset Dataset::stack(const std::vector<std::string>& fields, std::string_view into) const {
   if (fields.empty()) throw Error("stack", "it needs at least one field.");
-  const auto apply = [fields](const Element& row, Tensor& out) { stack_values(row, fields, out); };
   return add_derivation(*this, {.name = "stack",
                                 .arguments = {{"fields", fields}, {"into", into}},
                                 .sources = fields,
                                 .into = std::string(into),
                                 .infer = stacked_field,
-                                .apply = apply});
+                                .apply = std::bind_front(stack_values, fields)});
 }
 
 const ByName stack_by_name("stack", [](const Dataset& input, const Call& call) {

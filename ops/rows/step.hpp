@@ -27,6 +27,9 @@ struct Step {
   int max_parallel_calls = 0;  ///< 0 for no limit.
   Trace trace = mixes_fields;
 
+  /// The fields that it may move, reshape or rename. In a ragged batch, those must have no offsets.
+  FieldSet rearranges{.all = true};
+
   /// Changes a row in place.
   std::function<void(Element& row, Random& random)> change{};
 

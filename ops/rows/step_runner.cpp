@@ -1,11 +1,16 @@
 #include "ops/rows/step_runner.hpp"
 
 #include "lib/base/checks.hpp"
+#include "lib/core/ragged_batch.hpp"
 
 namespace headrace {
 namespace {
 
-std::int64_t rows_in_batch(const Element& batch) {
+std::int64_t rows_in_batch(const Element& batch, bool is_ragged) {
+  for (std::size_t i = is_ragged ? batch.size() : 0; i-- > 0;) {
+    if (batch.names()[i].ends_with(offsets_suffix))
+      return std::max<std::int64_t>(std::ssize(batch[i]) - 1, 1);
+  }
   return batch.size() > 0 && batch[0].shape().rank() > 0 ? batch[0].shape()[0] : 1;
 }
 
@@ -15,7 +20,8 @@ StepRunner::Link::Link(const Scope& scope)
     : step(*scope.node->details_if<Step>()),
       stage(scope.stage),
       random(step.random ? scope.random() : Random(0)),
-      takes_batches(scope.node->properties.is_batched) {}
+      takes_batches(scope.node->properties.is_batched),
+      is_ragged(properties_of(scope.node->input()).is_ragged) {}
 
 StepRunner::StepRunner(std::span<const Scope> scopes) : activity_(scopes.front().run->monitor) {
   for (const Scope& scope : scopes) {
@@ -56,7 +62,7 @@ Stage* StepRunner::stage_before(const Link& link, std::string_view op) const {
 void StepRunner::apply_link(Link& link, std::int64_t number, Element& row, Element& out) {
   const Activity::Visit visit(activity_, link.stage);
   const Origin origin = row.origin();
-  const std::int64_t records = link.takes_batches ? rows_in_batch(row) : 1;
+  const std::int64_t records = link.takes_batches ? rows_in_batch(row, link.is_ragged) : 1;
   Random random = link.step.random ? link.random.child(number) : link.random;
   std::string_view blamed = link.step.name;
   const auto as_earlier_op = [&](std::string_view op, const std::function<void()>& work) {

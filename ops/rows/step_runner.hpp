@@ -25,6 +25,7 @@ class StepRunner final : public Transform {
     Stage* stage;
     Random random;
     bool takes_batches;
+    bool is_ragged;
     std::optional<Meter> meter;
     Element input;  // For a step that converts.
   };

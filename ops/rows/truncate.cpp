@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lib/base/checks.hpp"
+#include "lib/core/fields.hpp"
 #include "lib/core/values.hpp"
 #include "ops/plan/by_name.hpp"
 #include "ops/rows/add_step.hpp"
@@ -30,9 +31,11 @@ Dataset Dataset::truncate(const FieldNames& fields, std::int64_t length) const {
   const auto apply = [length](Tensor& in, Tensor& out, Random& /*random*/) {
     keep_first(length, in, out);
   };
-  return add_field_step(
-      *this, fields,
-      {.name = "truncate", .arguments = {{"length", length}}, .infer = infer, .apply = apply});
+  FieldStep step{
+      .name = "truncate", .arguments = {{"length", length}}, .infer = infer, .apply = apply};
+  const FieldFinder lists = as_op("truncate", [&] { return FieldFinder(schema(), fields.names); });
+  if (schema().known()) step.details = CutsLists{lists.positions(), length};
+  return add_field_step(*this, fields, std::move(step));
 }
 
 const ByName truncate_by_name("truncate", [](const Dataset& input, const Call& call) {

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Final, Literal, NoReturn, SupportsIndex, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from headrace import _native
 from headrace._augment import AugmentOps
@@ -25,7 +24,6 @@ from headrace._values import (
     Element,
     Schema,
     Shape,
-    dtype_name,
     dtypes_in,
     to_element,
     to_padding,
@@ -319,10 +317,6 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         """Puts the int64 field "index" first, counting from `start`."""
         return self._apply("enumerate", start=start)
 
-    def cast(self, field: str, dtype: DTypeLike) -> Dataset:
-        """Converts numbers. Fractions are cut, and an integer that does not fit is an error."""
-        return self._apply("cast", field=field, dtype=dtype_name(dtype))
-
     # Records and text
 
     def parse_example(self, features: Mapping[str, Feature]) -> Dataset:
@@ -342,13 +336,6 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         """
         op = "parse_sequence_example"
         return self._apply(op, context=to_features(op, context), sequence=to_features(op, sequence))
-
-    def decode_raw(self, field: str, dtype: DTypeLike) -> Dataset:
-        """Reads each string as little-endian values, along a new last dimension."""
-        name = dtype_name(dtype)
-        if name not in ("string", "bfloat16") and np.dtype(dtype).byteorder == ">":
-            raise ValueError("decode_raw: only little-endian values can be read.")
-        return self._apply("decode_raw", field=field, dtype=name)
 
     def unicode_decode(self, field: str, *, nfc: bool = False) -> Dataset:
         """Turns a UTF-8 string into its int32 code points. `nfc` composes accents first."""
@@ -402,6 +389,14 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
             add_lengths=add_lengths,
         )
 
+    def ragged_batch(self, batch_size: int, *, drop_remainder: bool = False) -> Dataset:
+        """Stacks rows with no padding, in the form that EmbeddingBag and TorchRec take.
+
+        A field whose first dimension may vary has its rows end to end, and the int64 field
+        NAME_offsets says where each starts, and then where the last one ends.
+        """
+        return self._apply("ragged_batch", batch_size=batch_size, drop_remainder=drop_remainder)
+
     def bucket_by_sequence_length(
         self,
         field: str,
@@ -441,7 +436,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         )
 
     def unbatch(self) -> Dataset:
-        """Splits each element along its first dimension."""
+        """Splits each element along its first dimension, or a ragged batch into its rows."""
         return self._apply("unbatch")
 
     def window(

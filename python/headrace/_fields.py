@@ -1,11 +1,14 @@
-"""Dataset's ops that copy, join and reshape fields."""
+"""Dataset's ops that copy, join, reshape and convert fields."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
 
 from headrace._images import Fields
 from headrace._node import Node
-from headrace._values import Shape
+from headrace._values import Shape, dtype_name
 
 
 def listed(field: Fields) -> Sequence[str]:
@@ -25,10 +28,47 @@ class FieldOps(Node):
 
     def reshape(self, field: str, shape: Shape) -> Self:
         """Gives the same values another shape. One dimension may be None, for whatever fits."""
-        if isinstance(shape, Sequence):
-            shape = [-1 if size is None else size for size in shape]
         return self._apply("reshape", field=field, shape=shape)
 
     def truncate(self, field: Fields, length: int) -> Self:
         """Keeps at most the first `length` along the first dimension, of one field or a list."""
         return self._apply("truncate", field=listed(field), length=length)
+
+    def cast(self, field: Fields, dtype: DTypeLike) -> Self:
+        """Converts numbers. Fractions are cut, and an integer that does not fit is an error."""
+        return self._apply("cast", field=listed(field), dtype=dtype_name(dtype))
+
+    def hash_bucket(self, field: Fields, num_buckets: int) -> Self:
+        """Replaces each string with an int64 below `num_buckets`, in one field or a list.
+
+        The numbers are tf.strings.to_hash_bucket_fast's. An integer counts as its decimal text.
+        """
+        return self._apply("hash_bucket", field=listed(field), num_buckets=num_buckets)
+
+    def decode_raw(
+        self,
+        field: str,
+        dtype: DTypeLike,
+        *,
+        compression: Literal["none", "gzip", "zlib"] = "none",
+        max_bytes: int = 256 << 20,
+    ) -> Self:
+        """Reads each string as little-endian values, along a new last dimension.
+
+        compression: That of each string.
+        max_bytes: The most that the field's strings may inflate to, together. More is an error.
+        """
+        name = dtype_name(dtype)
+        if name not in ("string", "bfloat16") and np.dtype(dtype).byteorder == ">":
+            raise ValueError("decode_raw: only little-endian values can be read.")
+        return self._apply(
+            "decode_raw", field=field, dtype=name, compression=compression, max_bytes=max_bytes
+        )
+
+    def parse_tensor(self, field: str, dtype: DTypeLike, *, shape: Shape | None = None) -> Self:
+        """Reads what tf.io.serialize_tensor wrote. The tensors of a list of strings are stacked.
+
+        shape: What every tensor's shape must be, with None for any size. Without it not even the
+            rank is known, and so the rows' schema is unknown.
+        """
+        return self._apply("parse_tensor", field=field, dtype=dtype_name(dtype), shape=shape)

@@ -265,6 +265,7 @@ class PythonCall final : public Call {
   double number(const char* name) const override { return given_[name].number(); }
   std::string text(const char* name) const override { return given_[name].text(); }
   DType dtype(const char* name) const override { return given_[name].dtype(); }
+  Shape shape(const char* name) const override { return given_[name].shape(); }
   Tensor tensor(const char* name) const override { return given_[name].tensor(); }
   Features features(const char* name) const override { return given_[name].features(); }
 

@@ -17,6 +17,9 @@ constexpr std::int64_t many_records = 1000;
 constexpr std::int64_t enough_for_a_typo = 100;
 constexpr std::size_t edits_in_a_typo = 2;
 
+// Wide records can have thousands of rare features, and each is compared with every other name.
+constexpr std::int64_t most_named = 20;
+
 /// Levenshtein's distance, between the starts of names that are very long.
 std::size_t edits_between(std::string_view a, std::string_view b) {
   constexpr std::size_t longest = 200;
@@ -55,8 +58,13 @@ void AbsenceWatch::look_at(std::string_view record) {
   }
   const std::int64_t records = ++records_;
   if (records != enough_for_a_typo && records != many_records) return;
+  std::int64_t missing = 0;
   for (auto& [name, is_settled] : is_settled_) {
     if (is_settled) continue;
+    if (++missing > most_named) {
+      if (records == many_records) settle(is_settled);
+      continue;
+    }
     const std::string nearest = nearest_name(name, present);
     const bool is_typo = !nearest.empty() &&
                          edits_between(name, nearest) <= std::min(edits_in_a_typo, name.size() / 4);
@@ -65,6 +73,10 @@ void AbsenceWatch::look_at(std::string_view record) {
         stderr, "headrace: {}: the feature {} is in none of the first {}.{}\n", op_,
         in_quotes(name), counted(records, "record"),
         nearest.empty() ? "" : fmt::format(" The nearest name there is {}.", in_quotes(nearest)));
+  }
+  if (records == many_records && missing > most_named) {
+    fmt::print(stderr, "headrace: {}: the same holds for {}.\n", op_,
+               counted(missing - most_named, "more feature"));
   }
 }
 

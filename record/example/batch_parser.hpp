@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <headrace/element.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "lib/core/stacker.hpp"
+#include "record/example/column_reader.hpp"
 #include "record/example/parser.hpp"
 
 namespace headrace {
@@ -29,33 +29,22 @@ class BatchParser {
   bool parse(std::span<const std::string_view> records, Element& batch);
 
  private:
-  /// One feature of all the records.
-  struct Column {
-    const ExampleParser::Wanted* wanted = nullptr;
+  /// Where a feature goes in the batch.
+  struct Place {
     const Stacker::Column* plan = nullptr;  // Null if it is not in the batch.
     std::size_t position = 0;
-    std::size_t length_position = 0;       // In the batch, if the plan has lengths.
-    std::vector<std::string_view> runs{};  // With null data where the feature is absent.
-    std::vector<std::int64_t> lengths{};
   };
 
-  /// Records mostly have their keys in one order, so each is first compared with the last record's.
-  struct Key {
-    std::string_view name;
-    Column* column;  // Null if it is not wanted.
-  };
-
-  bool locate(std::string_view record, std::size_t row);
-  Column* find(std::string_view key);
-  static bool is_sound(const Column& column);
-  static bool write_fixed(const Column& column, Tensor& out);
-  bool write_open(Column& column, Element& batch) const;
+  bool read(std::span<const std::string_view> records);
+  bool finish(const ColumnReader& reader, const Place& place, Element& batch) const;
 
   const ExampleParser& parser_;
   const Stacker& stacker_;
   bool suits_ = true;
-  std::vector<Column> columns_;  // In the order of the parser's features.
-  std::vector<Key> last_keys_;
+
+  // Both are in the order of the parser's features.
+  std::vector<ColumnReader> readers_;
+  std::vector<Place> places_;
 };
 
 }  // namespace headrace

@@ -53,20 +53,24 @@ std::size_t count_rows(const ValueList& values, std::string_view name, const Fea
                           feature.shape));
 }
 
-/// Decodes a Feature message that is one string, or one packed run that fits the feature's shape.
-/// Returns false for any other.
-bool decode_single_run(std::string_view run, const Feature& feature, std::size_t row_size,
-                       Tensor& out) {
-  if (!unwrap_run(run, feature.dtype)) return false;
-  const std::size_t count = count_in_run(feature.dtype, run);
-  if (feature.shape.rank() == 1 && has_open_length(feature)) {
-    out.reset(feature.dtype, {count});
-  } else if (count == row_size && !has_open_length(feature)) {
+/// Decodes a Feature message that is a usual list and fits the feature's shape. False for any
+/// other.
+bool decode_usual_feature(std::string_view values, const Feature& feature, std::size_t row_size,
+                          Tensor& out) {
+  const std::optional<std::size_t> count = count_usual_values(values, feature.dtype);
+  if (!count) return false;
+  if (!has_open_length(feature)) {
+    if (*count != row_size) return false;
     out.reset(feature.dtype, feature.shape);
+  } else if (feature.shape.rank() == 1) {
+    out.reset(feature.dtype, {*count});
   } else {
-    return false;
+    if (*count % row_size != 0) return false;
+    Shape shape = feature.shape;
+    shape[0] = static_cast<std::int64_t>(*count / row_size);
+    out.reset(feature.dtype, shape);
   }
-  decode_run(run, out, 0);
+  decode_usual_values(values, out, 0);
   return true;
 }
 
@@ -107,6 +111,8 @@ ExampleParser::ExampleParser(const Features& features, const std::optional<Featu
   if (fields.empty()) throw Error("name at least one feature.");
   schema_ = Schema(std::move(fields));
   names_ = names_of(schema_);
+  feature_index_ = index_of(features_);
+  list_index_ = index_of(lists_);
 }
 
 std::vector<ExampleParser::Wanted> ExampleParser::plan(const Features& features, bool in_steps,
@@ -150,28 +156,30 @@ void ExampleParser::parse(std::string_view record, Element& out) const {
   }
 }
 
-/// Writers usually sort their keys, so the one after the last match is tried first.
-const ExampleParser::Wanted* ExampleParser::find(std::span<const Wanted> wanted,
-                                                 std::string_view key, std::size_t& guess) {
-  if (guess == wanted.size() || !same_bytes(wanted[guess].name, key)) {
-    guess = std::ranges::lower_bound(wanted, key, {}, &Wanted::name) - wanted.begin();
-    if (guess == wanted.size() || wanted[guess].name != key) return nullptr;
-  }
-  return &wanted[guess++];
+NameIndex ExampleParser::index_of(std::span<const Wanted> wanted) {
+  std::vector<std::string> names(wanted.size());
+  std::ranges::transform(wanted, names.begin(), &Wanted::name);
+  return NameIndex(std::move(names));
 }
 
-/// Returns false at anything unusual, faults and absent features included.
+/// Returns false at anything unusual, faults included.
 bool ExampleParser::parse_usual(std::string_view record, Element& out) const {
-  if (is_sequence_ || features_.size() > 64) return false;
-  std::uint64_t absent = UINT64_MAX >> (64 - features_.size());
-  std::size_t guess = 0;
+  if (is_sequence_) return false;
+  boost::container::small_vector<bool, 512> is_present(features_.size());
   const auto decode = [&](std::string_view key, std::string_view feature) {
-    const Wanted* wanted = find(features_, key, guess);
-    if (wanted == nullptr) return true;
-    absent &= ~(std::uint64_t{1} << (wanted - features_.data()));
-    return decode_single_run(feature, wanted->feature, wanted->row_size, out[wanted->position]);
+    const std::uint32_t found = feature_index_.find(key);
+    if (found == NameIndex::none) return true;
+    const Wanted& wanted = features_[found];
+    is_present[found] = !feature.empty();
+    return feature.empty() ||
+           decode_usual_feature(feature, wanted.feature, wanted.row_size, out[wanted.position]);
   };
-  return for_each_usual_feature(record, decode) && absent == 0;
+  if (!for_each_usual_feature(record, decode)) return false;
+  for (std::size_t i = 0; i < features_.size(); ++i) {
+    if (!is_present[i] && !fill_absent(features_[i].feature, out[features_[i].position]))
+      return false;
+  }
+  return true;
 }
 
 void ExampleParser::parse_any(std::string_view record, Element& out) const {
@@ -179,10 +187,18 @@ void ExampleParser::parse_any(std::string_view record, Element& out) const {
                                                                               lists_.size());
   const Entries of_features = Entries(entries.data(), entries.size()).first(features_.size());
   const Entries of_lists = Entries(entries.data(), entries.size()).last(lists_.size());
-  locate(record, features_map, features_, of_features);
-  if (is_sequence_) locate(record, feature_lists_map, lists_, of_lists);
+  locate(record, features_map, feature_index_, of_features);
+  if (is_sequence_) locate(record, feature_lists_map, list_index_, of_lists);
+  std::optional<std::vector<std::string>> list_keys;
   for (std::size_t i = 0; i < features_.size(); ++i) {
-    parse_feature(record, features_[i], of_features[i].value_or(""), out[features_[i].position]);
+    const Wanted& wanted = features_[i];
+    if (parse_feature(wanted, of_features[i].value_or(""), out[wanted.position])) continue;
+    // A feature list must not pass for an absent feature, which would lose it in silence.
+    if (!list_keys && !is_sequence_) list_keys = feature_list_keys(record);
+    const bool is_a_list = list_keys && std::ranges::binary_search(*list_keys, wanted.name);
+    if (is_a_list || !fill_absent(wanted.feature, out[wanted.position])) {
+      throw Error(fmt::format("there is no feature {}.", in_quotes(wanted.name)));
+    }
   }
   for (std::size_t i = 0; i < lists_.size(); ++i) {
     const Feature& feature = lists_[i].feature;
@@ -194,22 +210,19 @@ void ExampleParser::parse_any(std::string_view record, Element& out) const {
 }
 
 /// Finds each wanted feature's entry. Of two with one key, the later counts.
-void ExampleParser::locate(std::string_view record, std::uint32_t map,
-                           std::span<const Wanted> wanted, Entries entries) {
-  std::size_t guess = 0;
+void ExampleParser::locate(std::string_view record, std::uint32_t map, const NameIndex& index,
+                           Entries entries) {
   for_each_entry(record, map, [&](std::string_view key, std::string_view entry) {
-    if (const Wanted* found = find(wanted, key, guess)) entries[found - wanted.data()] = entry;
+    if (const std::uint32_t found = index.find(key); found != NameIndex::none)
+      entries[found] = entry;
   });
 }
 
-void ExampleParser::parse_feature(std::string_view record, const Wanted& wanted,
-                                  std::string_view entry, Tensor& out) const {
+/// False if the entry holds no list.
+bool ExampleParser::parse_feature(const Wanted& wanted, std::string_view entry, Tensor& out) {
   ValueList values;
   for (wire::Fields parts(entry); parts.next(entry_value);) values.merge(parts.bytes());
-  if (!values.dtype()) {
-    fill_absent(record, wanted, out);
-    return;
-  }
+  if (!values.dtype()) return false;
   const Feature& feature = wanted.feature;
   const std::size_t rows = count_rows(values, wanted.name, feature, wanted.row_size);
   if (has_open_length(feature)) {
@@ -220,22 +233,20 @@ void ExampleParser::parse_feature(std::string_view record, const Wanted& wanted,
     out.reset(feature.dtype, feature.shape);
   }
   values.decode(out, 0);
+  return true;
 }
 
-void ExampleParser::fill_absent(std::string_view record, const Wanted& wanted, Tensor& out) const {
-  const Feature& feature = wanted.feature;
-  // A feature list must not pass for an absent feature, which would lose it in silence.
-  const bool is_a_list =
-      !is_sequence_ && std::ranges::count(feature_list_keys(record), wanted.name) > 0;
-  if (is_a_list || (!feature.default_value && !has_open_length(feature))) {
-    throw Error(fmt::format("there is no feature {}.", in_quotes(wanted.name)));
-  }
+/// False for a feature that every record must have.
+bool ExampleParser::fill_absent(const Feature& feature, Tensor& out) {
   if (feature.default_value) {
     out.reset(feature.dtype, feature.shape);
     fill_with(*feature.default_value, out, 0, out.size());
-  } else {
+  } else if (has_open_length(feature)) {
     out.reset(feature.dtype, with_first(0, without_first(feature.shape)));
+  } else {
+    return false;
   }
+  return true;
 }
 
 /// Steps of varying length are padded to the longest, and their lengths go in the next field.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "lib/core/internals.hpp"
+#include "record/example/name_index.hpp"
 #include "record/example/stored_field.hpp"
 
 namespace headrace {
@@ -47,20 +48,20 @@ class ExampleParser {
 
   static std::vector<Wanted> plan(const Features& features, bool in_steps,
                                   std::vector<Field>& fields);
-  static const Wanted* find(std::span<const Wanted> wanted, std::string_view key,
-                            std::size_t& guess);
+  static NameIndex index_of(std::span<const Wanted> wanted);
   bool parse_usual(std::string_view record, Element& out) const;
   void parse_any(std::string_view record, Element& out) const;
-  static void locate(std::string_view record, std::uint32_t map, std::span<const Wanted> wanted,
+  static void locate(std::string_view record, std::uint32_t map, const NameIndex& index,
                      Entries entries);
-  void parse_feature(std::string_view record, const Wanted& wanted, std::string_view entry,
-                     Tensor& out) const;
+  static bool parse_feature(const Wanted& wanted, std::string_view entry, Tensor& out);
   static void parse_steps(const Wanted& wanted, std::string_view entry, Element& out);
-  void fill_absent(std::string_view record, const Wanted& wanted, Tensor& out) const;
+  static bool fill_absent(const Feature& feature, Tensor& out);
 
   bool is_sequence_;
   std::vector<Wanted> features_;
   std::vector<Wanted> lists_;
+  NameIndex feature_index_;
+  NameIndex list_index_;
   Schema schema_;
   Names names_;
 };

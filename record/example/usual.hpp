@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <headrace/feature.hpp>
+#include <optional>
 #include <string_view>
 
 #include "record/example/value_list.hpp"
@@ -39,7 +40,7 @@ void for_each_entry(std::string_view record, std::uint32_t map, Visit visit) {
 /// reached the end. Throws wire::Malformed.
 template <class Visit>
 [[gnu::always_inline]] inline bool for_each_usual_feature(std::string_view record, Visit visit) {
-  if (!wire::unwrap(record, features_map)) return false;
+  if (!record.empty() && !wire::unwrap(record, features_map)) return false;
   while (!record.empty()) {
     std::string_view entry;
     std::string_view key;
@@ -51,10 +52,43 @@ template <class Visit>
   return true;
 }
 
-/// If a Feature message is one string or one packed run of this type, replaces it with that run.
+/// If a Feature message is one packed run of these numbers, replaces it with that run.
 [[gnu::always_inline]] inline bool unwrap_run(std::string_view& feature, DType dtype) {
   if (!wire::unwrap(feature, list_field_of(dtype))) return false;
-  return (feature.empty() && dtype != DType::string) || wire::unwrap(feature, repeated_item);
+  return feature.empty() || wire::unwrap(feature, repeated_item);
+}
+
+/// Calls visit(string) for each in a Feature message. False unless that is just a list of strings.
+template <class Visit>
+bool for_each_usual_string(std::string_view feature, Visit visit) {
+  if (!wire::unwrap(feature, list_field_of(DType::string))) return false;
+  for (std::string_view string; !feature.empty(); visit(string)) {
+    if (!wire::take_field(feature, repeated_item, string)) return false;
+  }
+  return true;
+}
+
+/// The number of values in a Feature message, if it is a usual list of this type. A list of numbers
+/// is replaced with its run.
+inline std::optional<std::size_t> count_usual_values(std::string_view& feature, DType dtype) {
+  if (dtype != DType::string) {
+    if (!unwrap_run(feature, dtype)) return {};
+    return count_in_run(dtype, feature);
+  }
+  std::size_t count = 0;
+  if (!for_each_usual_string(feature, [&](std::string_view /*string*/) { ++count; })) return {};
+  return count;
+}
+
+/// Writes what count_usual_values() has left and counted, from the position `first` on. It may
+/// write zeros further on.
+inline void decode_usual_values(std::string_view values, Tensor& out, std::size_t first) {
+  if (out.dtype() == DType::string) {
+    for_each_usual_string(values,
+                          [&](std::string_view one) { first = decode_run(one, out, first); });
+  } else {
+    decode_run(values, out, first);
+  }
 }
 
 }  // namespace headrace

@@ -21,8 +21,6 @@
 namespace headrace::wire {
 namespace {
 
-constexpr std::uint64_t high_bits = 0x8080808080808080;
-
 /// For each of eight 32-bit lanes, the bytes to take. One with the high bit set gives zero.
 using Shuffle = std::array<std::uint8_t, 32>;
 

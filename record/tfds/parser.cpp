@@ -70,8 +70,8 @@ std::vector<StoredField> Parser::plan_fields(const std::vector<Leaf>& leaves) {
       const Shape shape{level == 0 ? leaf.lengths[0] : Shape::varies};
       const std::size_t inner = level + 2 == leaf.lengths.size() ? values : fields.size() + 1;
       agreements_.push_back({inner, fields.size(), true});
-      fields.push_back({{row_lengths_name(leaf.name, level), DType::int64, shape},
-                        fmt::format("{}/ragged_row_lengths_{}", key, level)});
+      const Field lengths{row_lengths_name(leaf.name, level), DType::int64, shape};
+      fields.push_back({lengths, fmt::format("{}/ragged_row_lengths_{}", key, level)});
     }
     if (leaf.has_stored_shape()) {
       const std::string name = shape_field_of(leaf.name);

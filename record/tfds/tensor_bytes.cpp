@@ -1,43 +1,23 @@
 #include "record/tfds/tensor_bytes.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 
 #include "lib/base/text.hpp"
 #include "lib/core/internals.hpp"
 #include "lib/core/values.hpp"
+#include "record/compression/inflate.hpp"
 #include "record/framing/frame.hpp"
 #include "record/tfds/parser.hpp"
 
 namespace headrace::tfds_format {
 namespace {
 
-/// Deflate cannot do better.
-constexpr std::size_t best_compression = 1032;
-
-/// False if there would be more than `most` bytes.
-bool inflate_at_most(std::string_view stream, std::size_t most, std::string& out) {
-  resize_to_overwrite(out, std::min(most, stream.size() * best_compression) + 1);
-  uLongf size = out.size();
-  const int status = uncompress(reinterpret_cast<Bytef*>(out.data()), &size,
-                                reinterpret_cast<const Bytef*>(stream.data()), stream.size());
-  if (size > most) return false;
-  if (status != Z_OK) throw Error("its zlib stream is damaged.");
-  out.resize(size);
-  return true;
-}
-
 void inflate_value(std::string_view stream, const Shape& shape, DType dtype, std::string& out) {
-  if (varying_dimensions(shape) == 0) {
-    const std::size_t size = size_of(shape) * width_of(dtype);
-    if (size <= max_record_size && inflate_at_most(stream, size, out)) return;
-    if (size <= max_record_size) throw Error(fmt::format("it inflates past {}{}.", dtype, shape));
-  } else {
-    for (std::size_t most = stream.size() + 1024; most < max_record_size;) {
-      most = std::min<std::size_t>(4 * most, max_record_size);
-      if (inflate_at_most(stream, most, out)) return;
-    }
+  const bool has_size = varying_dimensions(shape) == 0;
+  const std::size_t most = has_size ? size_of(shape) * width_of(dtype) : max_record_size;
+  if (most <= max_record_size) {
+    if (inflate_at_most(stream, Compression::zlib, most, out)) return;
+    if (has_size) throw Error(fmt::format("it inflates past {}{}.", dtype, shape));
   }
   throw Error("it would inflate past the limit of 2 GiB.");
 }
@@ -67,13 +47,6 @@ void decode_value(const Leaf& leaf, std::string_view bytes, const Shape& shape, 
     for (std::byte& byte : value.bytes()) byte = std::min(byte, std::byte{1});
   }
   value.reshape(shape);
-}
-
-Shape with_none_where_it_varies(Shape shape) {
-  for (std::size_t axis = 0; axis < shape.rank(); ++axis) {
-    shape[axis] = std::max<std::int64_t>(shape[axis], 0);
-  }
-  return shape;
 }
 
 }  // namespace

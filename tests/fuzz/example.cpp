@@ -99,9 +99,8 @@ const std::vector<ExampleParser>& parsers() {
   return all;
 }
 
-void compare_batch_with_rows(const ExampleParser& parser,
+void compare_batch_with_rows(const ExampleParser& parser, Stacker stacker,
                              const std::vector<std::string_view>& records) {
-  Stacker stacker("fuzz", parser.schema(), Padding());
   Element batch;
   const bool has_batch = BatchParser(parser, stacker).parse(records, batch);
   std::vector<Element> rows(records.size());
@@ -127,7 +126,8 @@ void check_example(Choices input) {
     compare_with_libprotobuf(std::string(record));
     check_round_trip(records.back());
   }
-  compare_batch_with_rows(parser, records);
+  compare_batch_with_rows(parser, {"fuzz", parser.schema(), Padding()}, records);
+  compare_batch_with_rows(parser, Stacker::ragged("fuzz", parser.schema()), records);
 }
 
 std::string sequence_record() {

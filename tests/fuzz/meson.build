@@ -11,6 +11,7 @@ fuzz_sources = files(
   'png.cpp',
   'position.cpp',
   'step_index.cpp',
+  'tensor.cpp',
   'tfds.cpp',
 )
 fuzz_dependencies = [headrace_internal_dep, label_file_dep, ocr_training_dep, terminal_dep, test_main]
@@ -44,6 +45,7 @@ fuzz_runs = {
   'png': 6000,
   'position': 3000,
   'step-index': 2000,
+  'tensor': 2000,
   'tfds': 6000,
 }
 if with_curl

@@ -58,6 +58,7 @@ Target png_target();
 Target position_target();
 Target storage_target();  // Only in a build that reads URLs.
 Target step_index_target();
+Target tensor_target();
 Target tfds_target();
 
 /// Unless the promise is kept, prints it and stops as a crash would, so that the input is saved.

@@ -2,6 +2,7 @@
 ops_tests = executable(
   'test-ops',
   'batching/batch_test.cpp',
+  'batching/ragged_test.cpp',
   'chains/conformance_test.cpp',
   'chains/meaning_test.cpp',
   'chains/random_chain_test.cpp',
@@ -21,6 +22,7 @@ ops_tests = executable(
   'ranks/rank_test.cpp',
   'rewrites/rewrite_test.cpp',
   'rows/map_test.cpp',
+  'rows/tensor_test.cpp',
   'sources/file_ranges_test.cpp',
   'sources/files_test.cpp',
   'sources/queue_runner_test.cpp',

@@ -1,6 +1,8 @@
 """Headrace beside tf.data: the same rows from the same ops, and the same records."""
 
+import gzip
 import random
+import zlib
 
 import numpy as np
 import pytest
@@ -270,6 +272,69 @@ def test_tensorflow_reads_our_sequence_examples():
     assert context["id"] == 7
     assert lists["xy"].numpy().tolist() == steps["xy"].tolist()
     assert lists["words"].to_list() == [[b"a"], [], [b"b", b"c"]]
+
+
+def test_ragged_batches_and_hashes_are_tensorflows():
+    rng = np.random.default_rng(0)
+    lists = {
+        "int64": lambda n: rng.integers(-(2**63), 2**63 - 1, n) >> rng.integers(64, size=n),
+        "float32": lambda n: rng.normal(size=n).astype("float32"),
+        "string": lambda n: np.array([rng.bytes(rng.integers(90)) for _ in range(n)], object),
+    }
+    types = {f"{dtype}/{i}": dtype for dtype in lists for i in range(30)}
+    records = [
+        hr.Example(
+            {
+                name: lists[dtype](rng.integers(9))
+                for name, dtype in types.items()
+                if rng.integers(5)
+            }
+        ).serialize()
+        for _ in range(40)
+    ]
+    theirs = tf.io.parse_example(records, {n: tf.io.RaggedFeature(t) for n, t in types.items()})
+    ours = hr.from_tensor_slices(records).parse_example({n: hr.varlen(t) for n, t in types.items()})
+    [batch] = ours.ragged_batch(40)
+    for name, ragged in theirs.items():
+        expected = [ragged.values.numpy(), ragged.row_splits.numpy().astype("int64")]
+        assert exactly([batch[name], batch[f"{name}_offsets"]]) == exactly(expected)
+
+    hashed = [name for name, dtype in types.items() if dtype != "float32"]
+    [batch] = ours.hash_bucket(hashed, 10**15).ragged_batch(40)
+    for name in hashed:
+        values = theirs[name].values
+        text = values if types[name] == "string" else tf.strings.as_string(values)
+        assert batch[name].tolist() == tf.strings.to_hash_bucket_fast(text, 10**15).numpy().tolist()
+
+
+NUMBERS = ["bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+NUMBERS += ["float16", "bfloat16", "float32", "float64"]
+
+
+@pytest.mark.parametrize("dtype", [*NUMBERS, "string"])
+def test_tensors_are_tensorflows(dtype):
+    for shape in [(), (0, 2), (1,), (2, 3, 4)]:
+        numbers = tf.constant(np.random.default_rng(0).integers(-(2**15), 2**15, shape))
+        tensor = tf.strings.as_string(numbers) if dtype == "string" else tf.cast(numbers, dtype)
+        repeated = tf.make_tensor_proto(tf.reshape(tensor, [-1])[:1].numpy(), dtype, shape)
+        for message in [tf.io.serialize_tensor(tensor).numpy(), repeated.SerializeToString()]:
+            [row] = hr.from_tensors([message]).parse_tensor("0", dtype)
+            assert exactly([row["0"]]) == exactly(
+                [tf.io.parse_tensor(message, dtype)[None].numpy()]
+            )
+
+
+@pytest.mark.parametrize("dtype", NUMBERS)
+def test_raw_values_come_back(dtype):
+    values = tf.cast(tf.range(-5, 300), dtype).numpy()
+    raw = values.tobytes()
+    for compression, data in {
+        "none": raw,
+        "zlib": zlib.compress(raw),
+        "gzip": gzip.compress(raw),
+    }.items():
+        [row] = hr.from_tensors(data).decode_raw("0", dtype, compression=compression)
+        assert exactly([row["0"]]) == exactly([values])
 
 
 BESIDE = """

@@ -1,10 +1,11 @@
 import json
 import os
+import re
 import runpy
 import socket
 
 import pytest
-from support import EXAMPLES, manual_examples, run_python, run_script
+from support import EXAMPLES, ROOT, manual_examples, run_python, run_script
 
 import headrace as hr
 
@@ -27,6 +28,24 @@ def test_tensors_share_a_batchs_memory():
 def test_the_manuals_examples(code, records, monkeypatch):
     monkeypatch.chdir(records.parent.parent)
     exec(code, {})
+
+
+def test_the_recommender_recipe_gives_each_row_its_own_bags(tmp_path, monkeypatch):
+    """A row is a click just if it has the tag "new", which only its own bag can tell."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clicks").mkdir()
+    with hr.RecordWriter("clicks/data.tfrecord") as writer:
+        for i in range(4096):
+            row = {"click": i % 2, "age": i % 7 / 7, "history": [i % 11] * (1 + i % 131)}
+            row["tags"] = ["old"] * (i % 3) + ["new"] * (i % 2)
+            writer.write(hr.Example({name: value for name, value in row.items() if value != []}))
+    manual = (ROOT / "docs/recommenders.md").read_text()
+    [recipe] = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
+    torch.manual_seed(0)
+    names = {}
+    exec(recipe, names)
+    assert names["loss"] < 0.1
+    assert names["batch"]["history_offsets"].diff().max() == 100
 
 
 def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path, monkeypatch, capsys):

@@ -19,7 +19,7 @@ from report import Comparison, chart, comparison_table
 from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, measure, say
 from scaling import scaling_table
 
-PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "lines", "photos"]
+PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "wide", "lines", "photos"]
 PIPELINES += ["imagenet", "randaugment", "large_photos", "large_photos_reduced", "episodes"]
 PIPELINES += ["packing"]
 USUAL_PARTS = [*PIPELINES, "train"]

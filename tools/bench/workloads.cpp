@@ -60,6 +60,21 @@ Dataset packing(const std::string& folder) {
       .prefetch();
 }
 
+Dataset wide(const std::string& folder) {
+  Features features;
+  for (int i = 0; i < 100; ++i) {
+    const std::string number = std::to_string(i);
+    features.emplace_back("dense_" + number, fixed<float>({}, 0.0F));
+    features.emplace_back("id_" + number, fixed<std::int64_t>({}, -1));
+    features.emplace_back("list_" + number, varlen<std::int64_t>());
+  }
+  return tfrecord(folder + "/wide-*.tfrecord")
+      .shuffle(10'000)
+      .parse_example(features)
+      .ragged_batch(1024)
+      .prefetch();
+}
+
 Dataset lines(const std::string& folder) {
   return tfrecord(folder + "/lines-*.tfrecord")
       .shuffle(1000)
@@ -138,6 +153,7 @@ const std::map<std::string, Workload>& workloads() {
       {"tokens_large_shuffle", tokens_large_shuffle},
       {"tokens_global", tokens_global},
       {"packing", packing},
+      {"wide", wide},
       {"lines", lines},
       {"episodes", episodes},
       {"photos", photos},

@@ -162,7 +162,7 @@ class HEADRACE_API Dataset {
 
   /// Converts numbers. Fractions are cut towards zero, and a value that an integer type cannot
   /// hold is an error. So is a finite one that would become infinite.
-  Dataset cast(std::string_view field, DType dtype) const;
+  Dataset cast(const FieldNames& fields, DType dtype) const;
 
   // Records and text
 
@@ -175,7 +175,12 @@ class HEADRACE_API Dataset {
   Dataset parse_sequence_example(const Features& context, const Features& sequence) const;
 
   /// Reads each string as little-endian values, along a new last dimension.
-  Dataset decode_raw(std::string_view field, DType dtype) const;
+  Dataset decode_raw(std::string_view field, DType dtype,
+                     const DecodeRawOptions& options = {}) const;
+
+  /// Reads what tf.io.serialize_tensor wrote. The tensors of a list of strings are stacked.
+  Dataset parse_tensor(std::string_view field, DType dtype,
+                       const ParseTensorOptions& options = {}) const;
 
   /// Turns a UTF-8 string into its int32 code points.
   Dataset unicode_decode(std::string_view field, const UnicodeDecodeOptions& options = {}) const;
@@ -183,6 +188,10 @@ class HEADRACE_API Dataset {
   /// Replaces each string or integer with its int64 position in `vocabulary`.
   Dataset lookup(std::string_view field, const Tensor& vocabulary,
                  const LookupOptions& options = {}) const;
+
+  /// Replaces each string with an int64 below `num_buckets`, as tf.strings.to_hash_bucket_fast
+  /// does. An integer counts as its decimal text.
+  Dataset hash_bucket(const FieldNames& fields, std::int64_t num_buckets) const;
 
   // Images, of shape [height, width, channels], or stacks of them. An op that moves pixels takes
   // one field or several, and its options name the masks and boxes that move with them.
@@ -291,6 +300,10 @@ class HEADRACE_API Dataset {
   /// The same, padding each dimension at its end.
   Dataset padded_batch(std::int64_t batch_size, const PaddedBatchOptions& options = {}) const;
 
+  /// The same with no padding. A field whose first dimension may vary has its rows end to end, and
+  /// the int64 field NAME_offsets says where each starts, and then where the last one ends.
+  Dataset ragged_batch(std::int64_t batch_size, const BatchOptions& options = {}) const;
+
   /// Padded batches of rows with similar lengths, a length being the first dimension of `field`.
   /// Bucket i takes lengths from boundaries[i - 1] to below boundaries[i], so there is one more
   /// batch size than boundaries.
@@ -305,7 +318,7 @@ class HEADRACE_API Dataset {
   Dataset pack(const FieldNames& fields, std::int64_t length,
                const PackOptions& options = {}) const;
 
-  /// Splits each element along its first dimension.
+  /// Splits each element along its first dimension, or a ragged batch into its rows.
   Dataset unbatch() const;
 
   /// Runs of `size` rows, stacked as by batch(). They overlap if the shift is smaller.

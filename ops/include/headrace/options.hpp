@@ -6,6 +6,7 @@
 #include <functional>
 #include <headrace/error.hpp>
 #include <headrace/padding.hpp>
+#include <headrace/record.hpp>
 #include <headrace/schema.hpp>
 #include <headrace/shape.hpp>
 #include <headrace/tensor.hpp>
@@ -135,6 +136,19 @@ struct IgnoreErrorsOptions {
   /// Called for each skipped error, possibly on a background thread, and again if it is replayed.
   /// The default prints each bad place to standard error, once.
   std::function<void(const DataError&)> on_error{};
+};
+
+struct DecodeRawOptions {
+  Compression compression = Compression::none;  ///< Of each string.
+
+  /// The most that a field's strings may inflate to, together. More is an error.
+  std::int64_t max_bytes = std::int64_t{256} << 20;
+};
+
+struct ParseTensorOptions {
+  /// What every tensor's shape must be, with Shape::varies for any size. Without it not even the
+  /// rank is known, and so the rows' schema is unknown.
+  std::optional<Shape> shape{};
 };
 
 struct UnicodeDecodeOptions {

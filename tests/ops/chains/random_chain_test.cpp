@@ -127,6 +127,7 @@ class ChainMaker {
       case 0:
         return rows.batch(n, {.drop_remainder = coin()}).shuffle(between(1, 3)).unbatch();
       case 1:
+        if (n % 2 == 0) return rows.map(with_length).ragged_batch(n).unbatch().select({"id"});
         return rows.map(with_length).padded_batch(n).prefetch().unbatch().select({"id"});
       case 2:
         return rows

@@ -28,7 +28,7 @@ Payloads mixed_records(std::int64_t count, Random random) {
     if (random.below(2) > 0)
       example.set("points", std::vector(2 * random.below(3), random.uniform()));
     if (random.below(2) > 0) example.set("weight", std::vector{random.uniform(), 1.0F});
-    if (random.below(2) > 0) example.set("note", "noted");
+    if (random.below(2) > 0) example.set("note", Payloads(random.below(3), "noted"));
     if (random.below(2) > 0) example.set("other", 1);
     records.push_back(example.serialize());
   }
@@ -42,7 +42,7 @@ std::vector<std::string> events_of(const Dataset& batches) {
   try {
     for (const Element& batch : batches.ignore_errors({.max_errors = 1000, .on_error = note})) {
       events.push_back(printed(batch));
-      for (std::int64_t row = 0; row < batch[0].shape()[0]; ++row) {
+      for (std::int64_t row = 0; row < batch["id"].shape()[0]; ++row) {
         events.push_back(std::to_string(Internals::origin_of_row(batch, row).offset));
       }
     }
@@ -75,6 +75,61 @@ TEST_CASE("the batch parser takes usual records, and writes what the stacker wou
       CHECK(batch == expected);
     }
   }
+}
+
+/// As protobuf merges messages, with its entries in the order given.
+std::string joined_entries(const Payloads& examples) {
+  std::string entries;
+  for (std::string_view example : examples) {
+    REQUIRE(wire::unwrap(example, features_map));
+    entries += example;
+  }
+  std::string record = "\n";
+  std::size_t size = entries.size();
+  for (; size >= 0x80; size >>= 7U) record += static_cast<char>(size | 0x80U);
+  return record + static_cast<char>(size) + entries;
+}
+
+TEST_CASE("wide records are taken in any order, with features absent or not wanted") {
+  Random random(1);
+  const auto name_of = [](int i) { return std::string(i % 23, '/') + std::to_string(i); };
+  const auto value_of = [](int i, int row) {
+    return static_cast<std::int64_t>(std::uint64_t{UINT64_MAX} >> (i + row) % 64);
+  };
+  const auto has = [](int i, int row) { return (i + 3 * row) % 7 > 0; };
+  Features features;
+  for (int i = 0; i < 600; i += 3) {
+    features.emplace_back(name_of(i),
+                          i % 2 == 0 ? fixed<std::int64_t>({}, 5) : varlen<std::int64_t>());
+  }
+  Payloads records;
+  for (int row = 0; row < 4; ++row) {
+    Payloads entries;
+    for (int i = 0; i < 600; ++i) {
+      if (!has(i, row)) continue;
+      entries.push_back(Example().set(name_of(i), value_of(i, row)).serialize());
+      std::swap(entries.back(), entries[random.below(std::ssize(entries))]);
+    }
+    records.push_back(joined_entries(entries));
+  }
+
+  const ExampleParser parser(features);
+  Stacker stacker = Stacker::ragged("ragged_batch", parser.schema());
+  Element batch;
+  REQUIRE(BatchParser(parser, stacker)
+              .parse(std::vector<std::string_view>(records.begin(), records.end()), batch));
+  for (int i = 0; i < 600; i += 3) {
+    Integers expected;
+    for (int row = 0; row < 4; ++row) {
+      if (has(i, row) || i % 2 == 0) expected.push_back(has(i, row) ? value_of(i, row) : 5);
+    }
+    CHECK(batch[name_of(i)] == Tensor(expected));
+  }
+  Rows rows(records.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) parser.parse(records[i], rows[i]);
+  Element stacked;
+  stacker.stack(rows, stacked);
+  CHECK(batch == stacked);
 }
 
 TEST_CASE("parsing and batching as one op keeps the promises of the two") {
@@ -118,6 +173,7 @@ TEST_CASE("bad records, damage and misfits come out of the one op as they do out
     const Dataset fused = parsed.padded_batch(4, options);
     CHECK(events_of(fused) == events_of(apart(parsed).padded_batch(4, options)));
     CHECK(events_of(parsed.batch(2)) == events_of(apart(parsed).batch(2)));
+    CHECK(events_of(parsed.ragged_batch(3)) == events_of(apart(parsed).ragged_batch(3)));
     if (trial == 11 || trial == 23) check_dataset(ignoring_errors(fused));
   }
 }

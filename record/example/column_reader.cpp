@@ -1,0 +1,149 @@
+#include "record/example/column_reader.hpp"
+
+#include <algorithm>
+
+#include "lib/core/values.hpp"
+
+namespace headrace {
+namespace {
+
+/// Counting a run of integers does not notice this, as decoding it would.
+bool has_overlong_varint(std::string_view run) {
+  const auto goes_on = [](char byte, bool /*unused*/) { return !wire::ends_varint(byte); };
+  return run.size() > 10 && std::search_n(run.begin(), run.end(), 10, true, goes_on) != run.end();
+}
+
+/// All of the vector after its first `used`, which is at least `wanted`.
+template <class T>
+std::span<T> room_in(std::vector<T>& values, std::size_t used, std::size_t wanted) {
+  if (values.size() - used < wanted) values.resize(used + used / 2 + wanted);
+  return std::span(values).subspan(used);
+}
+
+template <class Stored, class T>
+T* copy_stored(const Stored* from, std::size_t count, T* to) {
+  if constexpr (std::same_as<T, std::string>) {
+    for (const Stored string : std::span(from, count)) refill(*to++, string);
+    return to;
+  } else {
+    return std::copy_n(from, count, to);
+  }
+}
+
+}  // namespace
+
+ColumnReader::ColumnReader(const Feature& feature, std::size_t row_size)
+    : dtype_(feature.dtype), row_size_(row_size), feature_(feature) {}
+
+void ColumnReader::begin(std::size_t rows, Tensor* out) {
+  rows_ = rows;
+  out_ = out;
+  next_row_ = rows_present_ = count_ = 0;
+  if (out == nullptr) {
+    kind_ = Kind::unused;
+  } else if (has_open_length(feature_)) {
+    kind_ = Kind::open;
+    lengths_.assign(rows, 0);
+  } else {
+    kind_ = Kind::fixed;
+    out->reset(dtype_, with_first(static_cast<std::int64_t>(rows), feature_.shape));
+    if (feature_.default_value) fill_with_default();
+    if (row_size_ != 1 || dtype_ == DType::string) return;
+    kind_ = dtype_ == DType::float32 ? Kind::one_float : Kind::one_integer;
+    scalars_ = out->bytes().data();
+  }
+}
+
+void ColumnReader::fill_with_default() const {
+  const Tensor& value = *feature_.default_value;
+  if (value.size() == 1) return fill_with(value, *out_, 0, out_->size());
+  for (std::size_t row = 0; row < rows_; ++row) fill_with(value, *out_, row * row_size_, row_size_);
+}
+
+bool ColumnReader::read_several(std::size_t row, std::string_view message) {
+  if (kind_ == Kind::unused) return is_sound(message);
+  if (kind_ == Kind::open) {
+    const std::size_t before = count_;
+    if (!append(message)) return false;
+    const auto count = static_cast<std::uint32_t>(count_ - before);
+    lengths_[row] = row_size_ == 1 ? count : count / row_size_;
+    return count_ - before == lengths_[row] * row_size_;
+  }
+  if (count_usual_values(message, dtype_) != row_size_) return false;
+  if (dtype_ == DType::int64) {
+    // With no more room than its own, it leaves the next row's default alone.
+    wire::decode_varints(message, out_->values<std::int64_t>().subspan(row * row_size_, row_size_));
+  } else {
+    decode_usual_values(message, *out_, row * row_size_);
+  }
+  return true;
+}
+
+bool ColumnReader::append(std::string_view message) {
+  if (dtype_ == DType::string) {
+    return for_each_usual_string(
+        message, [this](std::string_view string) { room_in(strings_, count_++, 1)[0] = string; });
+  }
+  if (!unwrap_run(message, dtype_)) return false;
+  if (message.empty()) return true;
+  if (dtype_ == DType::int64) {
+    if (!wire::ends_varint(message.back())) return false;
+    count_ += wire::decode_varints(message, room_in(integers_, count_, message.size()));
+  } else {
+    const std::size_t count = count_in_run(dtype_, message);
+    std::memcpy(room_in(floats_, count_, count).data(), message.data(), message.size());
+    count_ += count;
+  }
+  return true;
+}
+
+bool ColumnReader::is_sound(std::string_view message) const {
+  const std::optional<std::size_t> count = count_usual_values(message, dtype_);
+  if (!count || (dtype_ == DType::int64 && has_overlong_varint(message))) return false;
+  return *count == row_size_ ||
+         (has_open_length(feature_) && (row_size_ == 1 || *count % row_size_ == 0));
+}
+
+bool ColumnReader::is_complete() const {
+  return rows_present_ == rows_ || feature_.default_value || has_open_length(feature_);
+}
+
+template <class Visit>
+void ColumnReader::with_values(Visit visit) const {
+  if (dtype_ == DType::int64) return visit(integers_.data(), out_->values<std::int64_t>());
+  if (dtype_ == DType::float32) return visit(floats_.data(), out_->values<float>());
+  visit(strings_.data(), out_->values<std::string>());
+}
+
+void ColumnReader::write_ragged(Tensor& offsets) const {
+  std::int64_t* offset = offsets.reset<std::int64_t>({rows_ + 1}).data();
+  std::int64_t total = *offset++ = 0;
+  for (const std::uint32_t length : lengths_) *offset++ = total += length;
+  Shape shape = feature_.shape;
+  shape[0] = total;
+  out_->reset(dtype_, shape);
+  with_values([this](const auto* from, auto to) { copy_stored(from, count_, to.data()); });
+}
+
+bool ColumnReader::write_padded(const Stacker::Column& plan, bool may_pad, Tensor* lengths) const {
+  const auto [shortest, longest] = std::ranges::minmax(lengths_);
+  const std::int64_t limit = plan.padded_shape[0];
+  if ((limit != Shape::varies && longest > limit) || (!may_pad && shortest != longest))
+    return false;
+  Shape shape = feature_.shape;
+  shape[0] = std::max<std::int64_t>(longest, limit);
+  out_->reset(dtype_, with_first(static_cast<std::int64_t>(rows_), shape));
+  with_values([&]<class T>(const auto* from, std::span<T> values) {
+    const std::size_t width = values.size() / rows_;
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const std::size_t count = lengths_[row] * row_size_;
+      T* const end = copy_stored(from, count, values.data() + row * width);
+      if (count < width) std::fill_n(end, width - count, plan.padding_value.item<T>());
+      from += count;
+    }
+  });
+  if (lengths) std::ranges::copy(lengths_, lengths->reset<std::int64_t>({rows_}).begin());
+  return true;
+}
+
+}  // namespace headrace

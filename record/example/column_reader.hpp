@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <headrace/feature.hpp>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "lib/core/stacker.hpp"
+#include "record/example/usual.hpp"
+#include "record/example/varints.hpp"
+
+namespace headrace {
+
+/// Decodes one feature of record after record, for a batch. Each value is decoded as it is met, so
+/// that a record is read once: a wide batch's records would not stay in the cache for a second
+/// pass. Methods return false at anything unusual, faults included, or throw wire::Malformed.
+class ColumnReader {
+ public:
+  /// The feature must outlive this. `row_size` leaves out a dimension that varies.
+  ColumnReader(const Feature& feature, std::size_t row_size);
+
+  /// Starts a batch, whose values go to `out`. Without that, they are only checked.
+  void begin(std::size_t rows, Tensor* out);
+
+  /// Takes a Feature message that lies within its record. Rows must come in order.
+  [[gnu::always_inline]] bool read(std::size_t row, std::string_view message) {
+    if (std::exchange(next_row_, row + 1) > row) return false;  // The key came twice.
+    if (message.empty()) return true;
+    ++rows_present_;
+    if (kind_ == Kind::one_float) {
+      if (!unwrap_run(message, DType::float32) || message.size() != sizeof(float)) return false;
+      std::memcpy(scalars_ + row * sizeof(float), message.data(), sizeof(float));
+      return true;
+    }
+    if (kind_ != Kind::one_integer) return read_several(row, message);
+    std::int64_t value = 0;
+    if (!unwrap_run(message, DType::int64) || !wire::decode_only_varint(message, value))
+      return false;
+    std::memcpy(scalars_ + row * sizeof value, &value, sizeof value);
+    return true;
+  }
+
+  /// Whether every row has had the feature, or can do without.
+  bool is_complete() const;
+
+  /// Whether it has yet to write its values, which are lists of any length.
+  bool holds_lists() const { return kind_ == Kind::open; }
+
+  /// Writes those end to end, or else each padded as `plan` says.
+  void write_ragged(Tensor& offsets) const;
+  bool write_padded(const Stacker::Column& plan, bool may_pad, Tensor* lengths) const;
+
+ private:
+  enum class Kind : std::uint8_t { one_float, one_integer, fixed, open, unused };
+
+  bool read_several(std::size_t row, std::string_view message);
+  bool append(std::string_view message);
+  bool is_sound(std::string_view message) const;
+  void fill_with_default() const;
+
+  /// Calls visit(values, out), with the values so far and those of the output.
+  template <class Visit>
+  void with_values(Visit visit) const;
+
+  Kind kind_ = Kind::unused;
+  DType dtype_;
+  std::size_t next_row_ = 0;
+  std::size_t rows_present_ = 0;
+  std::byte* scalars_ = nullptr;
+  std::size_t row_size_;
+
+  // The lists so far, end to end, in the vector of their type. It has room after the first count_.
+  std::size_t count_ = 0;
+  std::vector<std::int64_t> integers_;
+  std::vector<std::uint32_t> lengths_;
+  std::vector<float> floats_;
+  std::vector<std::string_view> strings_;
+
+  const Feature& feature_;
+  std::size_t rows_ = 0;
+  Tensor* out_ = nullptr;
+};
+
+}  // namespace headrace
