@@ -1,12 +1,38 @@
 #include "record/example/batch_parser.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "record/example/usual.hpp"
 
 namespace headrace {
 namespace {
+
+/// A batch is read in blocks of records: first all features are found, and then each column takes
+/// its own. A whole batch would have left the cache by then, and one record at a time would write
+/// to thousands of places at once.
+constexpr std::size_t records_in_block = 16;
+
+/// Where a Feature message is in its record. None starts at 0.
+struct MessageRange {
+  std::uint32_t start = 0;
+  std::uint32_t size = 0;
+};
+
+/// Sets the range of each feature in the index that the record has. False if one comes twice.
+[[gnu::flatten]] bool find_messages(std::string_view record, const NameIndex& index,
+                                    MessageRange* ranges) {
+  const auto note = [&index, ranges, first = record.data()](std::string_view key,
+                                                            std::string_view message) {
+    const std::uint32_t found = index.find(key);
+    if (found == NameIndex::none) return true;
+    const MessageRange range{static_cast<std::uint32_t>(message.data() - first),
+                             static_cast<std::uint32_t>(message.size())};
+    return std::exchange(ranges[found], range).start == 0;
+  };
+  return record.size() <= UINT32_MAX && for_each_usual_feature(record, note);
+}
 
 /// Whether the plan pads any dimension but a first one that varies.
 bool pads_within(const Stacker::Column& plan) {
@@ -49,23 +75,31 @@ bool BatchParser::parse(std::span<const std::string_view> records, Element& batc
   for (std::size_t i = 0; i < readers_.size(); ++i) {
     readers_[i].begin(records.size(), places_[i].plan ? &batch[places_[i].position] : nullptr);
   }
-  if (!read(records)) return false;
+  for (std::size_t first = 0; first < records.size(); first += records_in_block) {
+    if (!read_block(records.subspan(first, std::min(records_in_block, records.size() - first))))
+      return false;
+  }
   for (std::size_t i = 0; i < readers_.size(); ++i) {
     if (!finish(readers_[i], places_[i], batch)) return false;
   }
   return true;
 }
 
-bool BatchParser::read(std::span<const std::string_view> records) try {
-  const NameIndex& index = parser_.feature_index_;
-  ColumnReader* const readers = readers_.data();
+bool BatchParser::read_block(std::span<const std::string_view> records) try {
+  const std::size_t columns = readers_.size();
+  thread_local std::vector<MessageRange> all_ranges;
+  all_ranges.assign(records.size() * columns, {});
+  MessageRange* const ranges = all_ranges.data();
   for (std::size_t row = 0; row < records.size(); ++row) {
-    const auto read_feature = [&index, readers, row](std::string_view key,
-                                                     std::string_view feature) {
-      const std::uint32_t found = index.find(key);
-      return found == NameIndex::none || readers[found].read(row, feature);
-    };
-    if (!for_each_usual_feature(records[row], read_feature)) return false;
+    if (!find_messages(records[row], parser_.feature_index_, ranges + row * columns)) return false;
+  }
+  std::array<std::string_view, records_in_block> messages;
+  for (std::size_t column = 0; column < columns; ++column) {
+    for (std::size_t row = 0; row < records.size(); ++row) {
+      const auto [start, size] = ranges[row * columns + column];
+      messages[row] = {records[row].data() + start, size};
+    }
+    if (!readers_[column].read(std::span(messages).first(records.size()))) return false;
   }
   return true;
 } catch (const wire::Malformed&) {

@@ -1,8 +1,12 @@
 #include "record/example/column_reader.hpp"
 
 #include <algorithm>
+#include <cstring>
+#include <utility>
 
 #include "lib/core/values.hpp"
+#include "record/example/usual.hpp"
+#include "record/example/varints.hpp"
 
 namespace headrace {
 namespace {
@@ -13,10 +17,15 @@ bool has_overlong_varint(std::string_view run) {
   return run.size() > 10 && std::search_n(run.begin(), run.end(), 10, true, goes_on) != run.end();
 }
 
+template <class T>
+[[gnu::noinline]] void grow_to(std::vector<T>& values, std::size_t size) {
+  values.resize(size + size / 2);
+}
+
 /// All of the vector after its first `used`, which is at least `wanted`.
 template <class T>
 std::span<T> room_in(std::vector<T>& values, std::size_t used, std::size_t wanted) {
-  if (values.size() - used < wanted) values.resize(used + used / 2 + wanted);
+  if (values.size() - used < wanted) grow_to(values, used + wanted);
   return std::span(values).subspan(used);
 }
 
@@ -60,15 +69,57 @@ void ColumnReader::fill_with_default() const {
   for (std::size_t row = 0; row < rows_; ++row) fill_with(value, *out_, row * row_size_, row_size_);
 }
 
-bool ColumnReader::read_several(std::size_t row, std::string_view message) {
-  if (kind_ == Kind::unused) return is_sound(message);
-  if (kind_ == Kind::open) {
-    const std::size_t before = count_;
-    if (!append(message)) return false;
-    const auto count = static_cast<std::uint32_t>(count_ - before);
-    lengths_[row] = row_size_ == 1 ? count : count / row_size_;
-    return count_ - before == lengths_[row] * row_size_;
+// All is inlined into a loop for each kind, in which branches are easy to guess.
+[[gnu::flatten]] bool ColumnReader::read(std::span<const std::string_view> messages) {
+  const std::size_t first = std::exchange(next_row_, next_row_ + messages.size());
+  const auto read_each = [&](auto read_row) {
+    std::size_t present = 0;
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      if (messages[i].empty()) continue;
+      if (!read_row(first + i, messages[i])) return false;
+      ++present;
+    }
+    rows_present_ += present;
+    return true;
+  };
+  switch (kind_) {
+    case Kind::one_float:
+      return read_each([this](auto... feature) { return read_one_float(feature...); });
+    case Kind::one_integer:
+      return read_each([this](auto... feature) { return read_one_integer(feature...); });
+    case Kind::fixed:
+      return read_each([this](auto... feature) { return read_fixed(feature...); });
+    case Kind::open:
+      return read_each([this](auto... feature) { return read_list(feature...); });
+    case Kind::unused:
+      break;
   }
+  return read_each(
+      [this](std::size_t /*row*/, std::string_view message) { return is_sound(message); });
+}
+
+bool ColumnReader::read_one_float(std::size_t row, std::string_view message) {
+  if (!unwrap_run(message, DType::float32) || message.size() != sizeof(float)) return false;
+  std::memcpy(scalars_ + row * sizeof(float), message.data(), sizeof(float));
+  return true;
+}
+
+bool ColumnReader::read_one_integer(std::size_t row, std::string_view message) {
+  std::int64_t value = 0;
+  if (!unwrap_run(message, DType::int64) || !wire::decode_only_varint(message, value)) return false;
+  std::memcpy(scalars_ + row * sizeof value, &value, sizeof value);
+  return true;
+}
+
+bool ColumnReader::read_list(std::size_t row, std::string_view message) {
+  const std::size_t before = count_;
+  if (!append(message)) return false;
+  const auto count = static_cast<std::uint32_t>(count_ - before);
+  lengths_[row] = row_size_ == 1 ? count : count / row_size_;
+  return count == lengths_[row] * row_size_;
+}
+
+bool ColumnReader::read_fixed(std::size_t row, std::string_view message) {
   if (count_usual_values(message, dtype_) != row_size_) return false;
   if (dtype_ == DType::int64) {
     // With no more room than its own, it leaves the next row's default alone.

@@ -2,21 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <headrace/feature.hpp>
+#include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "lib/core/stacker.hpp"
-#include "record/example/usual.hpp"
-#include "record/example/varints.hpp"
 
 namespace headrace {
 
-/// Decodes one feature of record after record, for a batch. Each value is decoded as it is met, so
-/// that a record is read once: a wide batch's records would not stay in the cache for a second
-/// pass. Methods return false at anything unusual, faults included, or throw wire::Malformed.
+/// Decodes one feature of record after record, for a batch. Methods return false at anything
+/// unusual, faults included, or throw wire::Malformed.
 class ColumnReader {
  public:
   /// The feature must outlive this. `row_size` leaves out a dimension that varies.
@@ -25,23 +21,8 @@ class ColumnReader {
   /// Starts a batch, whose values go to `out`. Without that, they are only checked.
   void begin(std::size_t rows, Tensor* out);
 
-  /// Takes a Feature message that lies within its record. Rows must come in order.
-  [[gnu::always_inline]] bool read(std::size_t row, std::string_view message) {
-    if (std::exchange(next_row_, row + 1) > row) return false;  // The key came twice.
-    if (message.empty()) return true;
-    ++rows_present_;
-    if (kind_ == Kind::one_float) {
-      if (!unwrap_run(message, DType::float32) || message.size() != sizeof(float)) return false;
-      std::memcpy(scalars_ + row * sizeof(float), message.data(), sizeof(float));
-      return true;
-    }
-    if (kind_ != Kind::one_integer) return read_several(row, message);
-    std::int64_t value = 0;
-    if (!unwrap_run(message, DType::int64) || !wire::decode_only_varint(message, value))
-      return false;
-    std::memcpy(scalars_ + row * sizeof value, &value, sizeof value);
-    return true;
-  }
+  /// Takes the next rows' Feature messages, which lie within their records. An empty one is absent.
+  bool read(std::span<const std::string_view> messages);
 
   /// Whether every row has had the feature, or can do without.
   bool is_complete() const;
@@ -56,7 +37,10 @@ class ColumnReader {
  private:
   enum class Kind : std::uint8_t { one_float, one_integer, fixed, open, unused };
 
-  bool read_several(std::size_t row, std::string_view message);
+  bool read_one_float(std::size_t row, std::string_view message);
+  bool read_one_integer(std::size_t row, std::string_view message);
+  bool read_fixed(std::size_t row, std::string_view message);
+  bool read_list(std::size_t row, std::string_view message);
   bool append(std::string_view message);
   bool is_sound(std::string_view message) const;
   void fill_with_default() const;

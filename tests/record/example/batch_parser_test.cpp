@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "record/example/usual.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/records.hpp"
 
@@ -64,8 +65,8 @@ TEST_CASE("the batch parser takes usual records, and writes what the stacker wou
     Stacker stacker("padded_batch", parser.schema(), padding);
     BatchParser batch_parser(parser, stacker);
     Element batch;
-    for (int trial = 0; trial < 100; ++trial) {
-      const Payloads records = mixed_records(1 + trial % 9, Random(trial));
+    for (int trial = 0; trial < 40; ++trial) {
+      const Payloads records = mixed_records(1 + trial % 37, Random(trial));
       Rows rows(records.size());
       for (std::size_t i = 0; i < rows.size(); ++i) parser.parse(records[i], rows[i]);
       Element expected;
