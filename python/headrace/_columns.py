@@ -21,14 +21,19 @@ def rows_of(column: Any) -> list[Any] | None:
     return list(column) if is_sequence(next(iter(column), None)) else None
 
 
+def flatten_row(name: str, row: Any) -> Any:
+    return np.ravel(to_tensor(name, row)) if hasattr(row, "dtype") else row
+
+
 def join_rows(name: str, rows: Sequence[Any]) -> object:
-    """None if nothing tells their type."""
+    """Of flat arrays and lists. None if nothing tells their type."""
     filled = [row for row in rows if len(row) > 0] or [row for row in rows if hasattr(row, "dtype")]
     if not filled:
         return None
-    if all(type(row) is np.ndarray and row.dtype == filled[0].dtype for row in filled):
+    if all(hasattr(row, "dtype") and row.dtype == filled[0].dtype for row in filled):
         return np.concatenate(filled)
-    return to_tensor(name, list(chain.from_iterable(filled)))
+    lists = (row.tolist() if hasattr(row, "dtype") else row for row in filled)
+    return to_tensor(name, list(chain.from_iterable(lists)))
 
 
 def count_rows(columns: Mapping[str, Any]) -> int:
@@ -55,6 +60,7 @@ def to_columns(columns: Mapping[str, object]) -> Element:
             raise TypeError(f"{name!r}: some rows are lists and some are not.")
         if f"{name}_offsets" in columns:
             raise ValueError(f"{name!r} is a list of rows, so it cannot have '{name}_offsets' too.")
+        rows = [flatten_row(name, row) for row in rows]
         flat[name] = join_rows(name, rows)
         if flat[name] is None:
             count_rows(columns)  # The writer will not see this one.

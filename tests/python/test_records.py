@@ -137,6 +137,7 @@ def test_a_batch_of_columns_gives_the_records_of_its_rows(tmp_path):
         "ids": [[1, 2], [3], [4, 5, 6]],
         "arrays": [np.ones(2, np.float32), np.ones(0, np.float32), np.ones(1, np.float32)],
         "words": np.array([["a"], ["b", "c"], ["d"]], dtype=object),
+        "shapes": [np.ones((2, 2), np.uint64), np.full((1, 3), -1), [2**62 + 1]],
         "nothing": [[], [], []],
     }
     with hr.RecordWriter(tmp_path / "a@2") as out:
@@ -146,6 +147,8 @@ def test_a_batch_of_columns_gives_the_records_of_its_rows(tmp_path):
         with pytest.raises(ValueError, match="but 'b' has 2"):
             out.write_batch({"a": [1], "b": [[], []]})
         out.write_batch({"nothing": [[]]})
+        with pytest.raises(ValueError, match="masked"):
+            out.write_batch({"a": [np.ma.array([1, 2], mask=[False, True])]})
         with pytest.raises(TypeError, match="some rows are lists"):
             out.write_batch({"a": [["x"], "yz"]})
     written = [row["record"] for row in hr.tfrecord(tmp_path / "a@2", num_parallel_reads=2)]

@@ -79,6 +79,11 @@ TEST_CASE("best fit pairs up rows that fill a packed row") {
   CHECK(rows[2]["x_positions"] == Tensor(std::vector<std::int32_t>{0, 1, 2, 0, 0}));
 }
 
+TEST_CASE("best fit does not sort documents where that would take more rows") {
+  CHECK(read_rows(documents_of({4, 3, 3, 3, 3, 4}).pack("x", 10)).size() == 2);
+  CHECK(read_rows(documents_of({3, 3, 3, 7, 7, 7}).pack("x", 10)).size() == 3);
+}
+
 TEST_CASE("best fit gives back each document once and whole, from any position") {
   const Integers lengths = random_lengths(24, 8);
   for (const std::int64_t buffer_size : {1, 3, 256}) {
