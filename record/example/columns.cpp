@@ -1,9 +1,11 @@
-#include "record/example/columns.hpp"
+// Writes a batch of columns as Examples.
 
 #include <algorithm>
+#include <headrace/record.hpp>
 #include <map>
 #include <vector>
 
+#include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
 #include "lib/core/values.hpp"
 #include "record/example/encoder.hpp"
@@ -81,16 +83,16 @@ std::int64_t common_rows(const BatchColumns& columns) {
 
 }  // namespace
 
-void encode_rows(const Element& batch, const std::function<void(std::string_view record)>& take) {
-  const BatchColumns by_name = columns_of(batch);
-  const std::int64_t rows = common_rows(by_name);
-  const std::vector<BatchColumns::value_type> columns(by_name.begin(), by_name.end());
+void RecordWriter::write_batch(const Element& columns) {
+  const BatchColumns by_name = as_op("RecordWriter", [&] { return columns_of(columns); });
+  const std::int64_t rows = as_op("RecordWriter", [&] { return common_rows(by_name); });
+  const std::vector<BatchColumns::value_type> in_order(by_name.begin(), by_name.end());
   ExampleEncoder encoder;
   std::string record;
   for (std::int64_t row = 0; row < rows; ++row) {
-    for (const auto& [name, column] : columns) encoder.add_feature(name, column.run_of(row));
+    for (const auto& [name, column] : in_order) encoder.add_feature(name, column.run_of(row));
     encoder.finish(record);
-    take(record);
+    write(record);
   }
 }
 

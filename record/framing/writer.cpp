@@ -6,10 +6,8 @@
 #include <headrace/error.hpp>
 #include <headrace/record.hpp>
 
-#include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
 #include "lib/io/file_names.hpp"
-#include "record/example/columns.hpp"
 #include "record/framing/frame.hpp"
 #include "record/framing/record_file.hpp"
 
@@ -118,11 +116,6 @@ RecordWriter::~RecordWriter() {
 void RecordWriter::write(std::string_view payload) {
   if (!output_) throw Error("RecordWriter", "the file is closed.");
   output_->write(payload);
-}
-
-void RecordWriter::write_batch(const Element& columns) {
-  as_op("RecordWriter",
-        [&] { encode_rows(columns, [this](std::string_view record) { write(record); }); });
 }
 
 void RecordWriter::close() {
