@@ -73,6 +73,7 @@ class ParallelRows final : public RowIterator {
       const Division& division = owner_.input_.division();
       if (std::ssize(results_) < size) results_.resize(size);
       transform_->prepare(std::span(rows).first(size));
+      const Activity::Visit timed_by_the_transform(activity_, nullptr);
       std::int64_t result_bytes = 0;
       for (std::int64_t i = 0; i < size; ++i) {
         const std::int64_t number = division.sequence_after(first_sequence_, i);

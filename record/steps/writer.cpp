@@ -61,8 +61,9 @@ std::vector<List> lists_in(std::string_view record) {
     List& list = lists.emplace_back(List{key, values.dtype(), values.count()});
     if (list.count > 0) list.values = usual_values(entry, *list.dtype);
   }
-  std::ranges::stable_sort(lists, {},
-                           [](const List& list) { return list.values.value_or("").size(); });
+  std::ranges::sort(lists, {}, [](const List& list) {
+    return std::pair(list.values.value_or("").size(), list.key);
+  });
   return lists;
 }
 
