@@ -20,16 +20,18 @@ struct MessageRange {
   std::uint32_t size = 0;
 };
 
-/// Sets the range of each feature in the index that the record has. False if one comes twice.
-[[gnu::flatten]] bool find_messages(std::string_view record, const NameIndex& index,
-                                    MessageRange* ranges) {
-  const auto note = [&index, ranges, first = record.data()](std::string_view key,
-                                                            std::string_view message) {
+/// Sets the range of each feature in the index that the record has. False if one comes twice. After
+/// a shuffle the `next` record lies anywhere in memory, so it is fetched at the pace of this one.
+[[gnu::flatten]] bool find_messages(std::string_view record, std::string_view next,
+                                    const NameIndex& index, MessageRange* ranges) {
+  const auto note = [&index, ranges, next, first = record.data()](std::string_view key,
+                                                                  std::string_view message) {
+    const auto start = static_cast<std::uint32_t>(message.data() - first);
+    __builtin_prefetch(next.data() + std::min<std::size_t>(start, next.size()));
     const std::uint32_t found = index.find(key);
     if (found == NameIndex::none) return true;
-    const MessageRange range{static_cast<std::uint32_t>(message.data() - first),
-                             static_cast<std::uint32_t>(message.size())};
-    return std::exchange(ranges[found], range).start == 0;
+    return std::exchange(ranges[found], {start, static_cast<std::uint32_t>(message.size())})
+               .start == 0;
   };
   return record.size() <= UINT32_MAX && for_each_usual_feature(record, note);
 }
@@ -76,8 +78,7 @@ bool BatchParser::parse(std::span<const std::string_view> records, Element& batc
     readers_[i].begin(records.size(), places_[i].plan ? &batch[places_[i].position] : nullptr);
   }
   for (std::size_t first = 0; first < records.size(); first += records_in_block) {
-    if (!read_block(records.subspan(first, std::min(records_in_block, records.size() - first))))
-      return false;
+    if (!read_block(records.subspan(first))) return false;
   }
   for (std::size_t i = 0; i < readers_.size(); ++i) {
     if (!finish(readers_[i], places_[i], batch)) return false;
@@ -85,13 +86,16 @@ bool BatchParser::parse(std::span<const std::string_view> records, Element& batc
   return true;
 }
 
-bool BatchParser::read_block(std::span<const std::string_view> records) try {
+bool BatchParser::read_block(std::span<const std::string_view> rest) try {
+  const std::span records = rest.first(std::min(records_in_block, rest.size()));
   const std::size_t columns = readers_.size();
   thread_local std::vector<MessageRange> all_ranges;
   all_ranges.assign(records.size() * columns, {});
   MessageRange* const ranges = all_ranges.data();
   for (std::size_t row = 0; row < records.size(); ++row) {
-    if (!find_messages(records[row], parser_.feature_index_, ranges + row * columns)) return false;
+    const std::string_view next = rest[std::min(row + 1, rest.size() - 1)];
+    if (!find_messages(records[row], next, parser_.feature_index_, ranges + row * columns))
+      return false;
   }
   std::array<std::string_view, records_in_block> messages;
   for (std::size_t column = 0; column < columns; ++column) {

@@ -35,7 +35,7 @@ class BatchParser {
     std::size_t position = 0;
   };
 
-  bool read_block(std::span<const std::string_view> records);
+  bool read_block(std::span<const std::string_view> rest);
   bool finish(const ColumnReader& reader, const Place& place, Element& batch) const;
 
   const ExampleParser& parser_;

@@ -139,7 +139,8 @@ bool ColumnReader::append(std::string_view message) {
   if (message.empty()) return true;
   if (dtype_ == DType::int64) {
     if (!wire::ends_varint(message.back())) return false;
-    count_ += wire::decode_varints(message, room_in(integers_, count_, message.size()));
+    count_ +=
+        wire::decode_varints_of_feature(message, room_in(integers_, count_, message.size() + 8));
   } else {
     const std::size_t count = count_in_run(dtype_, message);
     std::memcpy(room_in(floats_, count_, count).data(), message.data(), message.size());

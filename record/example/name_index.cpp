@@ -4,10 +4,14 @@
 
 namespace headrace {
 
-NameIndex::NameIndex(std::vector<std::string> names) : names_(std::move(names)) {
+NameIndex::NameIndex(std::vector<std::string> names) {
   constexpr std::size_t slots_a_name = 8;
-  slots_.assign(std::bit_ceil(slots_a_name * (names_.size() + 8)), none);
-  for (std::uint32_t i = 0; i < names_.size(); ++i) slots_[slot_of(names_[i])] = i;
+  slots_.assign(std::bit_ceil(slots_a_name * (names.size() + 8)), none);
+  names_.reserve(names.size());
+  for (std::string& name : names) {
+    slots_[slot_of(name)] = static_cast<std::uint32_t>(names_.size());
+    names_.push_back({ends_of(name), std::move(name)});
+  }
 }
 
 }  // namespace headrace

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string_view>
 
+#include "lib/base/bytes.hpp"
 #include "record/example/value_list.hpp"
 #include "record/example/wire.hpp"
 
@@ -36,6 +37,32 @@ void for_each_entry(std::string_view record, std::uint32_t map, Visit visit) {
   }
 }
 
+/// The two bytes that start a string or a message of under 128 bytes, as they are loaded.
+constexpr std::uint32_t short_header(std::uint32_t number, std::size_t size) {
+  return wire::tag(number, wire::Type::length) | static_cast<std::uint32_t>(size) << 8U;
+}
+
+/// Takes an entry of under 128 bytes, as nearly all of a wide record's are. Its lengths are single
+/// bytes, so a few comparisons do for all its headers. False, and takes nothing, for any other.
+[[gnu::always_inline]] inline bool take_short_entry(std::string_view& entries,
+                                                    std::string_view& key,
+                                                    std::string_view& feature) {
+  constexpr std::uint32_t tags = short_header(repeated_item, 0) | short_header(entry_key, 0) << 16U;
+  const char* const at = entries.data();
+  if (entries.size() < 4 || (load<std::uint32_t>(at) & 0x80ff80ff) != tags) return false;
+  const std::size_t end = 2 + static_cast<std::uint8_t>(at[1]);
+  const std::size_t key_size = static_cast<std::uint8_t>(at[3]);
+  const std::size_t start = 4 + key_size + 2;
+  if (start > end || end > entries.size() ||
+      load<std::uint16_t>(at + start - 2) != short_header(entry_value, end - start)) {
+    return false;
+  }
+  key = {at + 4, key_size};
+  feature = {at + start, end - start};
+  entries.remove_prefix(end);
+  return true;
+}
+
 /// Calls visit(key, feature) for each Feature message, while that returns true. Returns whether it
 /// reached the end. Throws wire::Malformed.
 template <class Visit>
@@ -44,9 +71,10 @@ template <class Visit>
   while (!record.empty()) {
     std::string_view entry;
     std::string_view key;
-    const bool is_usual = wire::take_field(record, repeated_item, entry) &&
-                          wire::take_field(entry, entry_key, key) &&
-                          wire::unwrap(entry, entry_value);
+    const bool is_usual =
+        take_short_entry(record, key, entry) ||
+        (wire::take_field(record, repeated_item, entry) &&
+         wire::take_field(entry, entry_key, key) && wire::unwrap(entry, entry_value));
     if (!is_usual || !visit(key, entry)) return false;
   }
   return true;
@@ -54,6 +82,13 @@ template <class Visit>
 
 /// If a Feature message is one packed run of these numbers, replaces it with that run.
 [[gnu::always_inline]] inline bool unwrap_run(std::string_view& feature, DType dtype) {
+  const std::size_t size = feature.size();
+  if (size >= 4 && size < 128 &&
+      load<std::uint32_t>(feature.data()) == (short_header(list_field_of(dtype), size - 2) |
+                                              short_header(repeated_item, size - 4) << 16U)) {
+    feature.remove_prefix(4);
+    return true;
+  }
   if (!wire::unwrap(feature, list_field_of(dtype))) return false;
   return feature.empty() || wire::unwrap(feature, repeated_item);
 }

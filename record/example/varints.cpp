@@ -83,7 +83,8 @@ HWY_INLINE void decode_four(std::uint64_t word, const std::uint8_t* shuffle, std
 }
 
 /// Decodes the varints that end within the next eight bytes, and moves past them. It does nothing
-/// and returns false near a long one. The run must have eight bytes, and `out` room for as many.
+/// and returns false near a long one. Eight bytes must lie before `end`, and `out` have room for
+/// eight.
 HWY_INLINE bool decode_eight_bytes(const char*& at, const char* end, std::int64_t*& out) {
   const char* const start = end - at < 8 ? end - 8 : at;
   const std::uint64_t loaded = load<std::uint64_t>(start);
@@ -144,6 +145,10 @@ std::size_t count_varints(std::string_view run) {
 
 std::size_t decode_varints(std::string_view run, std::span<std::int64_t> room) {
   if (run.size() < 8) return decode_one_by_one(run, room.data());
+  return decode_varints_of_feature(run, room);
+}
+
+std::size_t decode_varints_of_feature(std::string_view run, std::span<std::int64_t> room) {
   return HWY_DYNAMIC_DISPATCH(decode_varints_here)(run, room);
 }
 

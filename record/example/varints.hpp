@@ -21,8 +21,12 @@ std::size_t count_varints(std::string_view run);
 /// last.
 std::size_t decode_varints(std::string_view run, std::span<std::int64_t> room);
 
-/// False unless the run is one varint. It reads the seven bytes before the run, which an Example
-/// always has, and so needs no branch on a length that ids mix at random.
+/// The same with no branch on a short run. It reads the seven bytes before the run, which an
+/// Example always has.
+std::size_t decode_varints_of_feature(std::string_view run, std::span<std::int64_t> room);
+
+/// False unless the run is one varint. It reads those bytes too, and so needs no branch on a length
+/// that ids mix at random.
 [[gnu::always_inline]] inline bool decode_only_varint(std::string_view run, std::int64_t& value) {
   const char* at = run.data();
   const char* const end = at + run.size();
