@@ -32,12 +32,13 @@ class Lookup {
   throw Error(op, "the answer depends on a pipeline's seed. Ask before the random op, or iterate.");
 }
 
-/// The op that a node's `sequential_op` describes.
-const Node& find_obstacle(const Node& node) {
+/// Of the op that a node's `sequential_op` describes.
+std::string advice_of_obstacle(const Node& node) {
   for (const Dataset& input : node.inputs) {
-    if (Node::of(input).sequential_op == node.sequential_op) return find_obstacle(Node::of(input));
+    if (Node::of(input).sequential_op == node.sequential_op)
+      return advice_of_obstacle(Node::of(input));
   }
-  return node;
+  return node.random_access_advice;
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ const Node& find_obstacle(const Node& node) {
 void check_has_random_access(const Dataset& dataset, std::string_view op) {
   const std::string& sequential_op = Node::of(dataset).sequential_op;
   if (sequential_op.empty()) return;
-  const std::string& advice = find_obstacle(Node::of(dataset)).random_access_advice;
+  const std::string advice = advice_of_obstacle(Node::of(dataset));
   throw Error(op,
               fmt::format("this needs random access, which {} does not give. {}", sequential_op,
                           advice.empty() ? "Call it before that op, or after a cache()." : advice));

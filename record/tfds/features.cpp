@@ -64,7 +64,8 @@ std::int64_t dimension_in(const Json& value) {
 std::vector<std::int64_t> dimensions_in(const Content& content) {
   const Json& shape = content["shape"];
   std::vector<std::int64_t> sizes;
-  for (const Json& size : list_in(shape.is_object() ? member(shape, "dimensions") : shape)) {
+  for (const Json& size :
+       shape.is_object() ? list_in(shape, "dimensions") : list_in(content.json, "shape")) {
     sizes.push_back(dimension_in(size));
   }
   return sizes;
@@ -183,7 +184,7 @@ class FeatureReader {
   /// Today a feature is a Feature message. Before that it was a "type" and its "content".
   void read(Place place, const Json& feature) try {
     if (++place.depth > deepest_nesting) throw Error("it is nested too deeply.");
-    if (object_in(feature).contains("type")) {
+    if (feature.contains("type")) {
       const Json& content = member(feature, "content");
       return read_content(place, member(feature, "type"), content, feature.contains("proto_cls"));
     }
@@ -205,17 +206,19 @@ class FeatureReader {
  private:
   void read_content(const Place& place, const Json& class_name, const Json& json, bool is_message) {
     const Json parsed = json.is_string() ? parse_json(text_in(json)) : Json();
-    const Content content{object_in(json.is_string() ? parsed : json), is_message};
+    const Content content{json.is_string() ? parsed : json, is_message};
+    check_is_object(content.json);
     const std::string kind = kind_of(text_in(class_name));
     if (kind == "FeaturesDict") {
-      const Json& features = is_message ? object_in(content["features"]) : content.json;
+      const Json& features = is_message ? content["features"] : content.json;
+      check_is_object(features);
       for (const auto& item : features.items()) read(place.inside(item.key()), item.value());
     } else if (kind == "Sequence" || kind == "Dataset") {
       const Json& length = content["length"];
       read(place.in_sequence(is_message && length.is_null() ? 0 : dimension_in(length)),
            content["feature"]);
     } else if (kind == "Translation") {
-      for (const Json& language : list_in(content["languages"])) {
+      for (const Json& language : list_in(content.json, "languages")) {
         add(plain_at(place.inside(text_in(language)), DType::string));
       }
     } else if (kind == "TranslationVariableLanguages") {

@@ -19,7 +19,7 @@ constexpr std::int64_t longest_shard = 4'000'000'000;
 
 void check_has_tfrecords(const Json& info) {
   const std::string format = text_in(member(info, "file_format"));
-  const Json& others = list_in(member(info, "alternative_file_formats"));
+  const Json& others = list_in(info, "alternative_file_formats");
   const auto is_ours = [](const Json& other) { return text_in(other) == "tfrecord"; };
   if (format.empty() || format == "tfrecord" || std::ranges::any_of(others, is_ours)) return;
   throw Error(
@@ -35,7 +35,7 @@ Split parse_split(const Json& json) {
   const auto refuse = [&](std::string_view problem) {
     throw Error(fmt::format("the split {} {}.", in_quotes(split.name), problem));
   };
-  const Json& lengths = list_in(member(json, "shard_lengths"));
+  const Json& lengths = list_in(json, "shard_lengths");
   if (lengths.empty() && integer_in(member(json, "num_shards")) > 0) {
     refuse("does not say how long its shards are. Read it with tfrecord(), or build it anew");
   }
@@ -88,7 +88,7 @@ Info parse_info(std::string_view text) {
   const Json json = parse_json(text);
   check_has_tfrecords(json);
   Info info{.name = text_in(member(json, "name")), .version = text_in(member(json, "version"))};
-  for (const Json& entry : list_in(member(json, "splits"))) {
+  for (const Json& entry : list_in(json, "splits")) {
     const Split& split = info.splits.emplace_back(parse_split(entry));
     if (split.shard_lengths.size() > 1 && info.file_name(split, 0) == info.file_name(split, 1)) {
       throw Error(fmt::format("all shards of the split {} have one name.", in_quotes(split.name)));

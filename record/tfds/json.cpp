@@ -13,8 +13,8 @@
 namespace headrace::tfds_format {
 namespace {
 
-const Json& null_or(const Json& value, bool is_as_wanted, std::string_view wanted) {
-  if (value.is_null() || is_as_wanted) return value;
+void check_null_or(const Json& value, bool is_as_wanted, std::string_view wanted) {
+  if (value.is_null() || is_as_wanted) return;
   const std::string found = value.is_primitive() ? printable(value.dump().substr(0, 40))
                                                  : fmt::format("an {}", value.type_name());
   throw Error(fmt::format("there is {} where {} should be.", found, wanted));
@@ -39,17 +39,20 @@ Json parse_json(std::string_view text) try {
 }
 
 const Json& member(const Json& object, std::string_view name) {
-  auto found = object_in(object).find(name);
+  check_is_object(object);
+  auto found = object.find(name);
   if (found == object.end()) found = object.find(in_camel_case(name));
   return found == object.end() ? lasting<Json>() : *found;
 }
 
 std::string text_in(const Json& value) {
-  return null_or(value, value.is_string(), "text").is_null() ? "" : value.get<std::string>();
+  check_null_or(value, value.is_string(), "text");
+  return value.is_null() ? "" : value.get<std::string>();
 }
 
 bool flag_in(const Json& value) {
-  return null_or(value, value.is_boolean(), "true or false") == true;
+  check_null_or(value, value.is_boolean(), "true or false");
+  return value == true;
 }
 
 std::int64_t integer_in(const Json& value) {
@@ -57,12 +60,17 @@ std::int64_t integer_in(const Json& value) {
       value.is_string() ? text_in(value) : (value.is_number() ? value.dump() : "");
   std::int64_t number = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  null_or(value, error == std::errc() && end == digits.data() + digits.size(), "a whole number");
+  check_null_or(value, error == std::errc() && end == digits.data() + digits.size(),
+                "a whole number");
   return number;
 }
 
-const Json& list_in(const Json& value) { return null_or(value, value.is_array(), "a list"); }
+const Json& list_in(const Json& object, std::string_view name) {
+  const Json& list = member(object, name);
+  check_null_or(list, list.is_array(), "a list");
+  return list;
+}
 
-const Json& object_in(const Json& value) { return null_or(value, value.is_object(), "an object"); }
+void check_is_object(const Json& value) { check_null_or(value, value.is_object(), "an object"); }
 
 }  // namespace headrace::tfds_format

@@ -21,7 +21,7 @@ const Json& member(const Json& object, std::string_view name);
 std::string text_in(const Json& value);
 bool flag_in(const Json& value);
 std::int64_t integer_in(const Json& value);  ///< It may be in quotes.
-const Json& list_in(const Json& value);
-const Json& object_in(const Json& value);
+const Json& list_in(const Json& object, std::string_view name);
+void check_is_object(const Json& value);
 
 }  // namespace headrace::tfds_format
