@@ -31,8 +31,9 @@ if meson.is_subproject()
   endif
 endif
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
-  # These misfire inside std::string and fmt when g++ 12 optimises.
-  add_project_arguments('-Wno-restrict', '-Wno-stringop-overflow', language: 'cpp')
+  # When g++ 12 optimises, these misfire inside std::string and fmt, and on nested initialisers.
+  misfiring = ['-Wno-maybe-uninitialized', '-Wno-restrict', '-Wno-stringop-overflow']
+  add_project_arguments(misfiring, language: 'cpp')
   if get_option('optimization') != '0'
     # And this one where it cleans up after an aggregate that is initialised within another.
     add_project_arguments('-Wno-maybe-uninitialized', language: 'cpp')
