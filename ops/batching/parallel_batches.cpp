@@ -98,6 +98,8 @@ class ParallelBatches final : public Iterator {
       } else if (gathered_ == batches_.size) {
         if (make_gathered(out)) return true;
         has_bad_rows_ = true;
+      } else if (make_short_last_batch(*job, out)) {
+        return true;
       } else if (!job->is_before_error_or_end() || !drop_a_bad_row()) {
         job->is_used_up() ? finish(*job) : gather(*job);
       }
@@ -226,6 +228,15 @@ class ParallelBatches final : public Iterator {
     if (!own_maker().make(std::span(rows_).first(gathered_), out)) return false;
     count_batch(out, std::exchange(gathered_, 0));
     checked_ = 0;
+    return true;
+  }
+
+  /// Making it shows that its rows are good, far sooner than checking each would.
+  bool make_short_last_batch(Cuts& job, Element& out) {
+    const bool is_due =
+        job.is_last && !job.failure && job.is_used_up() && gathered_ > 0 && checked_ == 0;
+    if (!is_due || batches_.drop_remainder || !make_gathered(out)) return false;
+    finish(job);
     return true;
   }
 
