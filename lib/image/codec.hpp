@@ -30,6 +30,8 @@ struct Decoding {
   DType dtype = DType::uint8;    ///< Or uint16. Levels are scaled to its range.
   bool palette_indices = false;  ///< One channel of a palette's indices, or of unscaled grey.
   bool discard_alpha = false;    ///< Rather than composite it.
+
+  Size size{};  ///< That every frame must have. A side of 0 may be any.
 };
 
 /// Decodes a file into [height, width, channels], in the memory that `out` has. Throws Error rather

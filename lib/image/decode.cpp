@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <headrace/error.hpp>
+#include <tuple>
 #include <vector>
 
 #include "lib/base/text.hpp"
@@ -64,15 +65,23 @@ EncodedFrames::EncodedFrames(const Tensor& files, const Decoding& decoding)
     : files_(files), decoding_(decoding), dtype_(decoding.dtype) {
   const std::span bytes = files.values<std::string>();
   if (bytes.empty()) {
-    shape_ = stacked_as(files.shape(), {0, 0, decoding.palette_indices ? 1 : decoding.channels});
+    shape_ = stacked_as(files.shape(), {decoding.size.height, decoding.size.width,
+                                        decoding.palette_indices ? 1 : decoding.channels});
     return;
   }
   first_ = for_frame(files, 0, [&] { return std::make_unique<OpenFile>(bytes[0], decoding); });
   dtype_ = first_->dtype();
   shape_ = stacked_as(files.shape(), first_->shape());
 
-  // One wrong header must not take the memory of a whole stack of such frames.
   const auto [height, width] = size_of_image(shape_);
+  for (const auto& [side, found, wanted] : {std::tuple("height", height, decoding.size.height),
+                                            {"width", width, decoding.size.width}}) {
+    if (wanted == 0 || found == wanted) continue;
+    throw Error(
+        fmt::format("the image has the {} {}, where {} was declared.", side, found, wanted));
+  }
+
+  // One wrong header must not take the memory of a whole stack of such frames.
   if (height * width <= decoding.pixel_limit / std::ssize(bytes)) return;
   for (std::size_t frame = 1; frame < bytes.size(); ++frame) open_frame(frame);
 }

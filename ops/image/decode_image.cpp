@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lib/base/checks.hpp"
 #include "lib/core/values.hpp"
 #include "ops/plan/by_name.hpp"
 #include "ops/rows/add_step.hpp"
@@ -23,6 +24,8 @@ void check_decode_options(const DecodeImageOptions& options) {
     refuse(fmt::format("dtype must be uint8 or uint16, not {}. Call normalize or cast afterwards.",
                        options.dtype));
   }
+  check_argument("decode_image", "height", options.height, 0, INT32_MAX);
+  check_argument("decode_image", "width", options.width, 0, INT32_MAX);
   if (options.palette_indices && options.channels > 1) {
     refuse(fmt::format("palette_indices gives one channel, not {}.", options.channels));
   }
@@ -36,17 +39,21 @@ FieldStep describe_decoding(const image::Decoding& decoding) {
     }
     const int channels = decoding.palette_indices ? 1 : decoding.channels;
     dtype = decoding.dtype;
-    shape = with_last(with_last(shape, Shape::varies), Shape::varies);
-    shape = with_last(shape, channels == 0 ? Shape::varies : channels);
+    for (const std::int64_t size :
+         {decoding.size.height, decoding.size.width, std::int64_t{channels}}) {
+      shape = with_last(shape, size == 0 ? Shape::varies : size);
+    }
   };
-  return {.name = "decode_image",
-          .arguments = {option("channels", decoding.channels),
-                        option("apply_orientation", decoding.apply_orientation, true),
-                        option("max_pixels", decoding.pixel_limit, image::max_pixels),
-                        option("dtype", decoding.dtype, DType::uint8),
-                        option("palette_indices", decoding.palette_indices),
-                        option("discard_alpha", decoding.discard_alpha)},
-          .infer = infer};
+  return {
+      .name = "decode_image",
+      .arguments = {option("channels", decoding.channels),
+                    option("apply_orientation", decoding.apply_orientation, true),
+                    option("max_pixels", decoding.pixel_limit, image::max_pixels),
+                    option("dtype", decoding.dtype, DType::uint8),
+                    option("palette_indices", decoding.palette_indices),
+                    option("discard_alpha", decoding.discard_alpha),
+                    option("height", decoding.size.height), option("width", decoding.size.width)},
+      .infer = infer};
 }
 
 }  // namespace
@@ -58,7 +65,8 @@ Dataset Dataset::decode_image(std::string_view field, const DecodeImageOptions& 
                                  .pixel_limit = options.max_pixels,
                                  .dtype = options.dtype,
                                  .palette_indices = options.palette_indices,
-                                 .discard_alpha = options.discard_alpha};
+                                 .discard_alpha = options.discard_alpha,
+                                 .size = {options.height, options.width}};
   FieldStep step = describe_decoding(decoding);
   step.apply = [decoding](Tensor& in, Tensor& out, Random&) {
     image::decode_frames(in, decoding, out);
@@ -105,7 +113,9 @@ const ByName decode_image_by_name("decode_image", [](const Dataset& input, const
                              .max_pixels = call.integer("max_pixels"),
                              .dtype = call.dtype("dtype"),
                              .palette_indices = call.flag("palette_indices"),
-                             .discard_alpha = call.flag("discard_alpha")});
+                             .discard_alpha = call.flag("discard_alpha"),
+                             .height = call.integer("height"),
+                             .width = call.integer("width")});
 });
 
 }  // namespace headrace

@@ -4,6 +4,7 @@
 #include "ops/packing/best_fit.hpp"
 #include "ops/packing/documents.hpp"
 #include "ops/plan/offsets.hpp"
+#include "ops/ranks/rank.hpp"
 
 namespace headrace {
 namespace {
@@ -100,11 +101,22 @@ class CuttingIterator final : public Iterator {
   std::vector<RowPacker::Segment> segments_;
 };
 
+void check_no_rows_are_padding(const Dataset& documents) {
+  const std::vector<Field>& fields = documents.schema().fields();
+  if (!properties_of(documents).division.is_divided ||
+      std::ranges::count(fields, Field{padding_field, DType::boolean}) == 0)
+    return;
+  throw Error(pack_op,
+              "the rows that shard_by_rank() repeats as padding would be packed as if they were "
+              "real. Pack first, or keep the remainder.");
+}
+
 }  // namespace
 
 Dataset Dataset::pack(const FieldNames& fields, std::int64_t length,
                       const PackOptions& options) const {
   demand_no_offsets("pack", *this);
+  check_no_rows_are_padding(*this);
   check_argument(pack_op, "length", length, 1, INT32_MAX);
   check_argument(pack_op, "buffer_size", options.buffer_size, 1, 1'000'000);
   const RowPacker packer =

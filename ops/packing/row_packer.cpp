@@ -48,7 +48,7 @@ std::int64_t RowPacker::common_length(const auto& shape_of) const {
   std::int64_t common = Shape::varies;
   const std::string* measured = &fields_.front();
   for (const std::string& field : fields_) {
-    const Shape& shape = shape_of(field);
+    const Shape& shape = shape_of(&field - fields_.data());
     if (shape.rank() == 0) {
       throw Error(fmt::format("{} is a scalar, so it has no length.", in_quotes(field)));
     }
@@ -78,15 +78,19 @@ RowPacker::RowPacker(const Schema& documents, std::vector<std::string> fields, s
       names_(packed_names(fields_)) {
   if (fields_.empty()) throw Error("it needs at least one field.");
   if (!documents.known()) return;
-  common_length([&](const std::string& field) -> const Shape& { return documents[field].shape; });
+  positions_ = find_fields(*names_of(documents), fields_);
+  common_length([&](std::size_t field) -> const Shape& {
+    return documents.fields()[positions_[field]].shape;
+  });
   plan(documents);
 }
 
 void RowPacker::plan(const Schema& documents) {
   std::vector<Field> packed;
   packed.reserve(names_->size());
-  for (const std::string& field : fields_) {
-    packed.emplace_back(documents[field]).shape[0] = length_;
+  positions_ = find_fields(*names_of(documents), fields_);
+  for (const std::size_t position : positions_) {
+    packed.emplace_back(documents.fields()[position]).shape[0] = length_;
   }
   // A padding value means what it does to padded_batch.
   const Stacker stacker(pack_op, Schema(packed),
@@ -99,15 +103,22 @@ void RowPacker::plan(const Schema& documents) {
   schema_ = Schema(std::move(packed));
 }
 
+/// A field is nearly always where it was in the last document that was planned for.
+const Tensor& RowPacker::tokens_of(const Element& document, std::size_t field) const {
+  const std::size_t usual = positions_.empty() ? 0 : positions_[field];
+  const bool is_there = usual < document.size() && document.names()[usual] == fields_[field];
+  return is_there ? document[usual] : document[fields_[field]];
+}
+
 std::int64_t RowPacker::count_tokens(const Element& document) const {
   return common_length(
-      [&](const std::string& field) -> const Shape& { return document[field].shape(); });
+      [&](std::size_t field) -> const Shape& { return tokens_of(document, field).shape(); });
 }
 
 void RowPacker::write(std::span<const Segment> segments, Element& out) {
   const Element& first = *segments.front().document;
   const auto suits = [&](const std::string& field, const Tensor& padding) {
-    return first[field].dtype() == padding.dtype();
+    return tokens_of(first, &field - fields_.data()).dtype() == padding.dtype();
   };
   if (!std::ranges::equal(fields_, padding_, suits)) {
     as_op(pack_op, [&] { plan(schema_of(first)); });
@@ -125,14 +136,14 @@ void RowPacker::write(std::span<const Segment> segments, Element& out) {
 void RowPacker::write_values(std::span<const Segment> segments, std::size_t field,
                              Tensor& out) const {
   const std::string& name = fields_[field];
-  const Tensor& first = (*segments.front().document)[name];
+  const Tensor& first = tokens_of(*segments.front().document, field);
   const Shape token_shape = without_first(first.shape());
   const std::size_t width = size_of(token_shape);
   with_type(first.dtype(), [&]<class T>(std::type_identity<T>) {
     const std::span<T> row = out.reset<T>(with_first(length_, token_shape));
     T* end = row.data();
     for (const Segment& segment : segments) {
-      const Tensor& tokens = (*segment.document)[name];
+      const Tensor& tokens = tokens_of(*segment.document, field);
       if (!have_like_tokens(tokens, first)) {
         throw Error(pack_op,
                     fmt::format("{} is {}{} here, but {}{} in another row. Only the first "

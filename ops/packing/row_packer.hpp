@@ -42,6 +42,7 @@ class RowPacker {
 
  private:
   std::int64_t common_length(const auto& shape_of) const;
+  const Tensor& tokens_of(const Element& document, std::size_t field) const;
   void plan(const Schema& documents);
   void write_values(std::span<const Segment> segments, std::size_t field, Tensor& out) const;
 
@@ -50,7 +51,8 @@ class RowPacker {
   PackOptions options_;
   Names names_;
   Schema schema_;
-  std::vector<Tensor> padding_;  // A scalar for each field, once their types are known.
+  std::vector<std::size_t> positions_;  // Of the fields in a document.
+  std::vector<Tensor> padding_;         // A scalar for each field, once their types are known.
 };
 
 }  // namespace headrace

@@ -24,7 +24,7 @@ constexpr std::pair<std::string_view, std::string_view> old_arguments[] = {
     {"crop_to_bounding_box", "{field}, {offset_height}, {offset_width}, {height}, {width}"},
     {"decode_image",
      "{field}, channels={channels}, apply_orientation={apply_orientation}, "
-     "max_pixels={max_pixels}"},
+     "max_pixels={max_pixels}<height , height={height}><width , width={width}>"},
     {"decode_raw", "{field}, {dtype}"},
     {"enumerate", "<start {start}>"},
     {"flip_left_right", "{field}"},

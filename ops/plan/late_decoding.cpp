@@ -18,7 +18,7 @@ Dataset with_decoders(Dataset rows, const std::vector<FieldDecoder>& decoders) {
 std::map<std::string, Setting::List> changes_by_field(const LateDecoding& late) {
   std::map<std::string, Setting::List> changes;
   for (const FieldDecoder& decoder : late.decoders) {
-    if (!decoder.only_checks) changes[decoder.field].push_back(decoder.kind);
+    changes[decoder.field].push_back(decoder.looser ? decoder.looser->kind : decoder.kind);
   }
   return changes;
 }
@@ -94,11 +94,13 @@ std::optional<Dataset> combine_before_decoding(
     std::erase_if(own, [&](const FieldDecoder& decoder) { return alike.contains(decoder.field); });
     inputs.push_back(with_decoders(late.encoded, own));
   }
-  std::vector<FieldDecoder> shared = all.front().decoders;
-  std::erase_if(shared, [&](const FieldDecoder& decoder) {
-    return !alike.contains(decoder.field) ||
-           !std::ranges::all_of(all, [&](const auto& late) { return has_decoder(late, decoder); });
-  });
+  std::vector<FieldDecoder> shared;
+  for (const FieldDecoder& decoder : all.front().decoders) {
+    if (!alike.contains(decoder.field)) continue;
+    const auto has_it = [&](const LateDecoding& late) { return has_decoder(late, decoder); };
+    const bool needs_looser = decoder.looser && !std::ranges::all_of(all, has_it);
+    shared.emplace_back(needs_looser ? *decoder.looser : decoder).field = decoder.field;
+  }
   return LateDecoding{combine(inputs), nullptr, shared}.dataset();
 }
 

@@ -5,6 +5,7 @@
 // ends in the decoding again. That is no rewrite: the plan prints, fails and resumes in this order.
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,9 +18,11 @@ namespace headrace {
 struct FieldDecoder {
   std::string field{};
   Setting kind{};                 ///< Two of one kind do the same.
-  bool only_checks = false;       ///< The values are right without it.
   bool uses_shape_field = false;  ///< It also takes shape_field_of(field), and removes that.
   std::function<Dataset(const Dataset& rows, const std::string& field)> add{};
+
+  /// If there is one that gives the same values, but promises less about their shape.
+  std::shared_ptr<const FieldDecoder> looser{};
 };
 
 struct LateDecoding {

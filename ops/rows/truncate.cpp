@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <set>
 
 #include "lib/base/checks.hpp"
+#include "lib/base/text.hpp"
 #include "lib/core/fields.hpp"
+#include "lib/core/ragged.hpp"
 #include "lib/core/values.hpp"
 #include "ops/plan/by_name.hpp"
 #include "ops/rows/add_step.hpp"
@@ -17,6 +20,18 @@ void keep_first(std::int64_t length, Tensor& in, Tensor& out) {
   });
 }
 
+void check_none_is_nested(const Schema& schema, const std::vector<std::string>& fields) {
+  std::set<std::string_view> names;
+  for (const Field& field : schema.fields()) names.insert(field.name);
+  for (const std::string& field : fields) {
+    if (!names.contains(row_lengths_name(field, 0))) continue;
+    throw Error(
+        "truncate",
+        fmt::format("{} would no longer fit its row lengths. Leave those out with select().",
+                    in_quotes(field)));
+  }
+}
+
 }  // namespace
 
 Dataset Dataset::truncate(const FieldNames& fields, std::int64_t length) const {
@@ -24,6 +39,7 @@ Dataset Dataset::truncate(const FieldNames& fields, std::int64_t length) const {
   if (properties_of(*this).is_batched) {
     throw Error("truncate", "this would cut rows off each batch. Truncate before batching.");
   }
+  check_none_is_nested(schema(), fields.names);
   const auto infer = [length](DType& /*dtype*/, Shape& shape) {
     if (shape.rank() == 0) throw Error("a scalar has no length to cut.");
     shape[0] = std::min(shape[0], length);

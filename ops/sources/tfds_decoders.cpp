@@ -50,20 +50,25 @@ FieldDecoder tensor_decoder(const Leaf& leaf) {
 
 /// Boxes and masks fit the pixels as they are stored, so TFDS turns no image upright. An image with
 /// labels holds the numbers of classes, which in a palette are its indices.
-FieldDecoder image_decoder(const Leaf& leaf) {
+FieldDecoder image_decoder(const Leaf& leaf, bool with_size) {
+  const auto declared = [&](std::size_t axis) {
+    return std::max<std::int64_t>(leaf.shape[axis], 0);
+  };
   const bool holds_floats = leaf.dtype == DType::float32;
-  const DecodeImageOptions options{
-      .channels = holds_floats ? 4 : static_cast<int>(std::max<std::int64_t>(leaf.shape[2], 0)),
-      .apply_orientation = false,
-      .dtype = holds_floats ? DType::uint8 : leaf.dtype,
-      .palette_indices = !leaf.labels_file.empty() && leaf.shape[2] == 1,
-      .discard_alpha = true};
-  return {.field = leaf.name,
-          .kind = Setting::List{Word{"image"}, options.channels, options.dtype,
-                                options.palette_indices},
-          .add = [options](const Dataset& rows, const std::string& field) {
-            return rows.decode_image(field, options);
-          }};
+  const DecodeImageOptions options{.channels = holds_floats ? 4 : static_cast<int>(declared(2)),
+                                   .apply_orientation = false,
+                                   .dtype = holds_floats ? DType::uint8 : leaf.dtype,
+                                   .palette_indices = !leaf.labels_file.empty() && declared(2) == 1,
+                                   .discard_alpha = true,
+                                   .height = with_size ? declared(0) : 0,
+                                   .width = with_size ? declared(1) : 0};
+  return {
+      .field = leaf.name,
+      .kind = Setting::List{Word{"image"}, options.channels, options.dtype, options.palette_indices,
+                            options.height, options.width},
+      .add = [options](const Dataset& rows,
+                       const std::string& field) { return rows.decode_image(field, options); },
+      .looser = with_size ? std::make_shared<FieldDecoder>(image_decoder(leaf, false)) : nullptr};
 }
 
 /// A float32 image has each pixel's four bytes as the channels of a PNG file.
@@ -82,51 +87,14 @@ Dataset floats_from_channels(const Dataset& rows, const std::string& field) {
   return add_field_step(rows, field, {.name = "bitcast", .infer = infer, .apply = apply});
 }
 
-/// Puts an image's declared size in a shape where that is not known, or there is no frame to tell.
-Shape with_declared_size(Shape shape, const Shape& declared) {
-  const bool has_no_frames = std::count(shape.begin(), shape.end() - 3, 0) > 0;
-  for (std::size_t axis = 0; axis < 2; ++axis) {
-    std::int64_t& size = shape[shape.rank() - 3 + axis];
-    if (declared[axis] == Shape::varies || size == declared[axis]) continue;
-    if (size != Shape::varies && !has_no_frames) {
-      throw Error(fmt::format("features.json gives its images the shape {}, but it is {}.",
-                              declared, shape));
-    }
-    size = declared[axis];
-  }
-  return shape;
-}
-
-FieldDecoder size_checker(const Leaf& leaf) {
-  const FieldStep step{
-      .name = "ensure_shape",
-      .arguments = {{"shape", leaf.shape}},
-      .infer = [size = leaf.shape](DType&,
-                                   Shape& shape) { shape = with_declared_size(shape, size); },
-      .apply =
-          [size = leaf.shape](Tensor& in, Tensor& out, Random&) {
-            in.reshape(with_declared_size(in.shape(), size));
-            swap(in, out);
-          }};
-  return {.field = leaf.name,
-          .kind = leaf.shape,
-          .only_checks = true,
-          .add = [step](const Dataset& rows, const std::string& field) {
-            return add_field_step(rows, field, step);
-          }};
-}
-
 }  // namespace
 
 std::vector<FieldDecoder> decoders_of(const Leaf& leaf) {
   if (leaf.encoding == tfds_format::Encoding::none) return {};
   if (leaf.encoding != tfds_format::Encoding::image) return {tensor_decoder(leaf)};
-  std::vector<FieldDecoder> decoders{image_decoder(leaf)};
+  std::vector<FieldDecoder> decoders{image_decoder(leaf, true)};
   if (leaf.dtype == DType::float32) {
     decoders.push_back({.field = leaf.name, .kind = Word{"floats"}, .add = floats_from_channels});
-  }
-  if (leaf.shape[0] != Shape::varies || leaf.shape[1] != Shape::varies) {
-    decoders.push_back(size_checker(leaf));
   }
   return decoders;
 }

@@ -37,12 +37,10 @@ def join_rows(name: str, rows: Sequence[Any]) -> object:
 
 
 def count_rows(columns: Mapping[str, Any]) -> int:
-    """By the columns that have no offsets, and are none."""
-    counts = {
-        name: len(column)
-        for name, column in columns.items()
-        if f"{name}_offsets" not in columns and not name.endswith("_offsets")
-    }
+    counts = {name: len(column) for name, column in columns.items()}
+    for name in columns:
+        if name in counts and f"{name}_offsets" in counts:
+            counts[name] = counts.pop(f"{name}_offsets") - 1
     first = next(iter(counts), "")
     for name, count in counts.items():
         if count != counts[first]:

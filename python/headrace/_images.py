@@ -39,6 +39,8 @@ class ImageOps(Node):
         dtype: DTypeLike = "uint8",
         palette_indices: bool = False,
         discard_alpha: bool = False,
+        height: int = 0,
+        width: int = 0,
     ) -> Self:
         """Turns PNG, JPEG, WebP, GIF or BMP bytes into pixels, and a list of them into frames.
 
@@ -51,6 +53,7 @@ class ImageOps(Node):
         dtype: Or "uint16", which keeps all of a 16-bit PNG file, and multiplies 8 bits by 257.
         palette_indices: For masks: one channel with a palette's indices, or a grey file's numbers.
         discard_alpha: As TensorFlow does, rather than composite it.
+        height, width: If given, these are in the schema, and any other size is an error.
         """
         return self._apply(
             "decode_image",
@@ -61,6 +64,8 @@ class ImageOps(Node):
             dtype=dtype_name(dtype),
             palette_indices=palette_indices,
             discard_alpha=discard_alpha,
+            height=height,
+            width=width,
         )
 
     def resize(

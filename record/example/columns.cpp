@@ -62,7 +62,13 @@ BatchColumns columns_of(const Element& batch) {
     const auto partner = columns.find(fmt::format("{}{}", name, offsets_ending));
     if (partner == columns.end()) continue;
     column.offsets = offsets_up_to(*partner->second.values, column.values->shape()[0]);
-    if (!column.offsets.empty()) columns.erase(partner);
+    if (column.offsets.empty()) {
+      throw Error(fmt::format(
+          "{} must rise from 0 to {}, the length of {}. If it is a feature of its own, use "
+          "write().",
+          in_quotes(partner->first), with_commas(column.values->shape()[0]), in_quotes(name)));
+    }
+    columns.erase(partner);
   }
   return columns;
 }

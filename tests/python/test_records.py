@@ -146,6 +146,10 @@ def test_a_batch_of_columns_gives_the_records_of_its_rows(tmp_path):
             out.write_batch({"a": [1], "b": [[1], []]})
         with pytest.raises(ValueError, match="but 'b' has 2"):
             out.write_batch({"a": [1], "b": [[], []]})
+        with pytest.raises(ValueError, match="2 rows, but 'b' has 3"):
+            out.write_batch({"a": [[], []], "b": [1, 2, 3], "b_offsets": [0, 1, 2, 3]})
+        with pytest.raises(hr.Error, match="must rise from 0 to 3"):
+            out.write_batch({"a": [5, 6, 7], "a_offsets": [0, 1, 2]})
         out.write_batch({"nothing": [[]]})
         with pytest.raises(ValueError, match="masked"):
             out.write_batch({"a": [np.ma.array([1, 2], mask=[False, True])]})

@@ -128,6 +128,16 @@ def test_arguments_of_the_wrong_kind(tmp_path):
         hr.tfds(tmp_path, "train").steps(windows={"action": (0, 1, 2)})
 
 
+def test_an_image_must_have_its_declared_size(tmp_path):
+    write_robot(tmp_path / "1.0.0", 4)
+    features = tmp_path / "1.0.0" / "features.json"
+    cropped = hr.tfds(tmp_path, "train").steps().random_resized_crop("observation/image", 2, 2)
+    assert "only the crop" in cropped.explain()
+    features.write_text(features.read_text().replace("[4, 4, 3]", "[4, 5, 3]"))
+    with pytest.raises(hr.DataError, match="record 0 .* the width 4, where 5 was declared"):
+        next(iter(hr.tfds(tmp_path, "train")))
+
+
 def test_ranks_that_start_together_share_one_index(tmp_path):
     write_robot(tmp_path / "robot" / "1.0.0", 32)
     code = """import sys, headrace as hr

@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string_view>
 
+#include "lib/base/progress.hpp"        // IWYU pragma: export
 #include "lib/base/standard_error.hpp"  // IWYU pragma: export
 
 namespace headrace::terminal {

@@ -48,6 +48,9 @@ struct DecodeImageOptions {
   bool palette_indices = false;
 
   bool discard_alpha = false;  ///< As TensorFlow does, rather than composite it.
+
+  std::int64_t height = 0;  ///< If given, these are in the schema, and any other size is an error.
+  std::int64_t width = 0;
 };
 
 struct ResizeOptions {

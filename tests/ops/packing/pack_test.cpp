@@ -162,6 +162,9 @@ TEST_CASE("a document that cannot be packed is named, and costs no other") {
 }
 
 TEST_CASE("pack refuses what it can see is wrong") {
+  const Dataset padded =
+      from_tensors({{"x", Tensor(Integers{1})}}).shard_by_rank({1, 2}, Remainder::pad);
+  CHECK_CONTAINS(error_of([&] { padded.pack("x", 4); }), "packed as if they were real");
   const Dataset rows = documents_of({1, 2});
   CHECK_CONTAINS(error_of([&] { rows.pack("x", 0); }), "length");
   CHECK_CONTAINS(error_of([&] { rows.pack("y", 4); }), R"("y")");

@@ -29,6 +29,9 @@ constexpr std::string_view two_by_three =
     "08011208120208021202080322180000c03f000000c000004040000080400000a0400000c040";
 
 TEST_CASE("truncate keeps the start of each list") {
+  const Dataset nested =
+      from_tensors({{"x", Tensor(Integers{7, 8})}, {"x_row_lengths_0", Tensor(Integers{2})}});
+  CHECK_CONTAINS(error_of([&] { nested.truncate("x", 1); }), "no longer fit its row lengths");
   const Dataset rows = from_tensors({{"x", Tensor(Integers{1, 2, 3, 4, 5, 6}, {3, 2})},
                                      {"words", Tensor(Payloads{"a", "b", "c"})},
                                      {"short", Tensor(Integers{9})}})

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "lib/base/progress.hpp"
 #include "ocr/cli/commands.hpp"
 #include "ocr/cli/report.hpp"
 #include "ocr/decode/confusions.hpp"

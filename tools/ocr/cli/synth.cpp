@@ -5,7 +5,6 @@
 #include <fstream>
 #include <set>
 
-#include "lib/base/progress.hpp"
 #include "ocr/cli/commands.hpp"
 #include "ocr/cli/prose.hpp"
 #include "png/writer.hpp"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/base/progress.hpp"
 #include "ocr/cli/train_options.hpp"
 #include "ocr/training/loop.hpp"
+#include "terminal/console.hpp"
 
 namespace headrace::ocrtool {
 

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <iterator>
 
-#include "lib/base/progress.hpp"
 #include "ocr/cli/report.hpp"
 #include "ocr/model/model_file.hpp"
 #include "ocr/training/fine_tuning.hpp"
