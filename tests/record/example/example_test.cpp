@@ -69,20 +69,20 @@ TEST_CASE("a batch of columns gives the records that its rows would, or none") {
                 {"box", Tensor(std::vector<double>{1, 2, 3, 4, 5, 6}, {3, 2})},
                 {"ids", Tensor(std::vector<std::int8_t>{-1, 2, 3})},
                 {"ids_offsets", Tensor(Integers{0, 2, 2, 3})},
-                {"name_offsets", Tensor(Integers{4, 5, 6})}};
+                {"other_offsets", Tensor(Integers{4, 5, 6})}};
   writer.write_batch(batch);
   batch["box"].values<double>()[5] = 1e300;
   CHECK_CONTAINS(error_of([&] { writer.write_batch(batch); }), "infinite as a float32");
   batch.erase("box");
   batch["ids_offsets"] = Tensor(Integers{0, 9, 2, 3});
   CHECK_CONTAINS(error_of([&] { writer.write_batch(batch); }),
-                 R"("ids" has 3 rows, but "ids_offsets" has 4.)");
+                 R"("ids_offsets" must rise from 0 to 3)");
   CHECK_CONTAINS(error_of([&] { writer.write_batch({{"x", 1}}); }), "is a scalar");
   writer.close();
   const auto row = [](const char* name, float box, const Integers& ids, int other) {
     Example example;
     example.set("name", name).set("box", std::vector{box, box + 1}).set("ids", ids);
-    return example.set("name_offsets", other).serialize();
+    return example.set("other_offsets", other).serialize();
   };
   CHECK(strings_of(read_rows(tfrecord(folder / "a"))) ==
         Payloads{row("a", 1, {-1, 2}, 4), row("b", 3, {}, 5), row("", 5, {3}, 6)});
