@@ -14,6 +14,14 @@ std::int64_t rows_in_batch(const Element& batch, bool is_ragged) {
   return batch.size() > 0 && batch[0].shape().rank() > 0 ? batch[0].shape()[0] : 1;
 }
 
+/// An element is swapped for an earlier result. Where steps make rows far larger, as decoding does,
+/// that must not travel back to stages which budget for small ones.
+void take_row(Row& row, Element& out) {
+  const bool is_swapped = row.source() == nullptr;
+  row.move_to(out);
+  if (is_swapped && is_oversized(row.size(), Internals::bytes(out))) row.element() = Element();
+}
+
 }  // namespace
 
 StepRunner::Link::Link(const Scope& scope)
@@ -36,7 +44,7 @@ StepRunner::StepRunner(std::span<const Scope> scopes) : activity_(scopes.front()
 void StepRunner::apply(std::int64_t number, Row& row, Element& result) {
   const bool converts_in_place = links_.front().step.convert && row.source() == nullptr;
   Element* current = converts_in_place ? &row.element() : &element_before(0, result);
-  if (!converts_in_place) row.move_to(*current);
+  if (!converts_in_place) take_row(row, *current);
   for (std::size_t i = 0; i < links_.size(); ++i) {
     Element& out = links_[i].step.convert ? element_before(i + 1, result) : *current;
     apply_link(links_[i], number, *current, out);
