@@ -15,6 +15,8 @@ test(
     'framing/index_test.cpp',
     'framing/reader_test.cpp',
     'framing/writer_test.cpp',
+    'steps/stored_index_test.cpp',
+    cpp_args: '-DSTORED_INDEX="@0@"'.format(meson.current_source_dir() / 'steps/index-v1.bin'),
     dependencies: [harness, headrace_internal_dep],
     link_with: reference_messages,
     override_options: test_options,

@@ -88,6 +88,10 @@ TEST_CASE("large results do not drift back into the shuffle buffer") {
   // If they did, its 500 slots would come to hold 100 MB.
   const auto enlarge = [](Element& row) { row["0"] = Tensor(DType::uint8, {200'000}); };
   CHECK(peak_of(range(2000).shuffle(500).map(enlarge).batch(2)) < 40 * megabyte);
+
+  // Nor into the jobs that read small elements by index.
+  const Dataset by_index = range(2000).cast("0", DType::int32).global_shuffle();
+  CHECK(peak_of(by_index.map(enlarge).batch(2)) < 40 * megabyte);
 }
 
 TEST_CASE("a row in a shuffle costs under 100 bytes beyond its own") {
