@@ -33,7 +33,7 @@ class AffineArgument {
                  std::initializer_list<std::size_t> counts, float least, float most)
       : name_(name), numbers_(numbers) {
     if (!numbers.empty() && std::ranges::count(counts, numbers.size()) == 0) {
-      refuse(fmt::format("must have {} numbers", fmt::join(counts, " or ")));
+      refuse(fmt::format("must have {} numbers", fmt::join(counts.begin(), counts.end(), " or ")));
     }
     if (!std::ranges::all_of(numbers, [=](float one) { return one >= least && one <= most; })) {
       refuse(fmt::format("must be from {} to {}", least, most));
