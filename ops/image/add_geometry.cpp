@@ -1,15 +1,43 @@
 #include "ops/image/add_geometry.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <array>
 
 #include "lib/base/checks.hpp"
+#include "lib/base/text.hpp"
 #include "ops/image/checks.hpp"
 #include "ops/image/decode_image.hpp"
 #include "ops/image/mover.hpp"
+#include "ops/image/transpose.hpp"
 #include "ops/rows/add_step.hpp"
 
 namespace headrace {
 namespace {
+
+/// Whether a transpose() has put the field's channels before its height and width. It looks back
+/// through the steps that each change one field.
+bool has_channels_first(const Dataset& dataset, const std::string& field) {
+  const Step* step = last_step(dataset);
+  if (step == nullptr || !step->only_field) return false;
+  const auto* moved = std::any_cast<Transposition>(&step->details);
+  if (moved == nullptr || step->only_field != field) {
+    return has_channels_first(Node::of(dataset).input(), field);
+  }
+  const std::size_t rank = moved->order.size();
+  return rank >= 3 && std::ranges::equal(std::span(moved->order).last(3),
+                                         std::array{rank - 1, rank - 3, rank - 2});
+}
+
+void check_channels_are_last(const Dataset& input, const Geometry& geometry) {
+  for (const std::string& field : geometry.fields.all()) {
+    if (!has_channels_first(input, field)) continue;
+    throw Error(geometry.name, fmt::format("{} has its channels first, where they would pass for "
+                                           "its height. Call transpose after this op.",
+                                           in_quotes(field)));
+  }
+}
 
 Arguments all_arguments_of(const Geometry& geometry) {
   Arguments arguments = geometry.arguments;
@@ -45,6 +73,7 @@ Step step_of(const Dataset& input, const Geometry& geometry, const Mover& mover)
 
 Dataset add_geometry(const Dataset& input, Geometry geometry) {
   geometry.fields.check(geometry.name);
+  check_channels_are_last(input, geometry);
   const auto shared = std::make_shared<const Geometry>(std::move(geometry));
   // That changes pixels, so it is part of the plan and no rewrite.
   if (shared->allow_reduced_decoding) {

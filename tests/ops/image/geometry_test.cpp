@@ -328,6 +328,15 @@ TEST_CASE("bad boxes and masks are errors that name the record, and can be skipp
   }
 }
 
+TEST_CASE("an image whose channels were put first is refused, until they are put back") {
+  const Dataset planes =
+      from_tensors({{"image", noise_image({8, 6, 3})}}).transpose("image", {2, 0, 1});
+  const Dataset floats = planes.cast("image", DType::float32);
+  CHECK_CONTAINS(error_of([&] { floats.resize("image", {4, 4}); }), "has its channels first");
+  const Dataset back = floats.transpose("image", {1, 2, 0}).resize("image", {4, 4});
+  CHECK(first_row_of(back)["image"].shape() == Shape{4, 4, 3});
+}
+
 TEST_CASE("fields and ranges that cannot be right are refused when the dataset is built") {
   const Dataset rows = from_tensors(scene());
   const auto refusal_with = [&](const FieldNames& images, const FlipOptions& options) {
