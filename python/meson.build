@@ -14,7 +14,7 @@ if python.found()
   )
   if python_option.allowed()
     # Sheets are drawn by the tools' code.
-    foreach name : ['CLI11', 'fontconfig', 'freetype2']
+    foreach name : ['CLI11', 'fontconfig', 'freetype2', 'fribidi']
       python_option = python_option.require(dependency(name, required: python_option).found())
     endforeach
   endif
