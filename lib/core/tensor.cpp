@@ -6,6 +6,10 @@
 #include "lib/core/internals.hpp"
 #include "lib/core/values.hpp"
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace headrace {
 
 std::ostream& operator<<(std::ostream& out, DType dtype) {
@@ -28,6 +32,20 @@ Tensor& Tensor::operator=(const Tensor& other) {
   return *this;
 }
 
+/// JAX copies an array that is aligned to less. The aligned operator new is slower, and fragments
+/// the heap of glibc before 2.38.
+std::unique_ptr<std::byte, Tensor::Free> Tensor::allocate(std::size_t capacity) {
+  constexpr std::size_t alignment = 64;
+  constexpr std::size_t slack = alignment - 1;
+  auto* block = static_cast<std::byte*>(::operator new(capacity + slack));
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(block) % alignment;
+#ifdef ASAN_POISON_MEMORY_REGION
+  ASAN_POISON_MEMORY_REGION(block, skipped);
+  ASAN_POISON_MEMORY_REGION(block + skipped + capacity, slack - skipped);
+#endif
+  return {block + skipped, Free{skipped}};
+}
+
 void Tensor::reallocate(DType dtype, const Shape& shape) {
   const std::size_t size = size_of(shape);
   const std::size_t byte_size = dtype == DType::string ? 0 : size * width_of(dtype);
@@ -36,7 +54,7 @@ void Tensor::reallocate(DType dtype, const Shape& shape) {
   if (byte_size > capacity_ || is_oversized(capacity_, byte_size)) {
     // A buffer that has had to grow holds rows of varying size, and will likely grow again.
     capacity = capacity_ == 0 ? byte_size : byte_size + byte_size / 4;
-    buffer.reset(static_cast<std::byte*>(::operator new(capacity)));
+    buffer = allocate(capacity);
   }
   strings_.resize(dtype == DType::string ? size : 0);
 

@@ -64,7 +64,7 @@ template <Value T>
 static constexpr DType dtype_of = static_cast<DType>(detail::dtype_number<T>);
 
 /// A dense row-major array that owns its values. Copies are deep. Spans stay valid when the tensor
-/// is moved, and until it is assigned to or reset.
+/// is moved, and until it is assigned to or reset. Numbers start on a multiple of 64 bytes.
 class HEADRACE_API Tensor {
  public:
   /// No values: float32 of shape {0}.
@@ -162,7 +162,8 @@ class HEADRACE_API Tensor {
   friend struct Internals;
 
   struct Free {
-    void operator()(std::byte* buffer) const { ::operator delete(buffer); }
+    void operator()(std::byte* buffer) const { ::operator delete(buffer - skipped); }
+    std::size_t skipped;  // To align it.
   };
 
   template <Value T>
@@ -175,6 +176,7 @@ class HEADRACE_API Tensor {
     }
   }
 
+  static std::unique_ptr<std::byte, Free> allocate(std::size_t capacity);
   void reallocate(DType dtype, const Shape& shape);
   [[noreturn]] void throw_not_of_type(DType asked) const;
   [[noreturn]] void throw_not_single() const;

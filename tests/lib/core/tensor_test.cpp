@@ -53,6 +53,14 @@ TEST_CASE("reset reuses memory that fits, and drops memory that is far too large
   CHECK(static_cast<const void*>(tensor.reset<std::int64_t>({10}).data()) != memory);
 }
 
+TEST_CASE("numbers start on a multiple of 64 bytes") {
+  std::vector<Tensor> tensors;
+  for (std::int64_t size = 1; size < 300'000; size = size * 3 / 2 + 1) {
+    const Tensor& tensor = tensors.emplace_back(DType::uint8, Shape{size});
+    CHECK(reinterpret_cast<std::uintptr_t>(tensor.bytes().data()) % 64 == 0);
+  }
+}
+
 TEST_CASE("equality is by bits") {
   CHECK(Tensor(NAN) == Tensor(NAN));
   CHECK(Tensor(0) != Tensor(0.0F));
