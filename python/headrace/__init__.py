@@ -10,13 +10,23 @@ Start from a source, such as tfrecord() or from_tensor_slices(), and add the ops
     for batch in run:
         train(batch["tokens"])
         position = run.save()
+
+For training loops, headrace.torch and headrace.jax each have a Loader.
 """
 
 from headrace import _native
 from headrace._credentials import Credentials, set_credentials
 from headrace._dataset import Dataset
-from headrace._errors import Cancelled, DataError, Error
+from headrace._errors import Cancelled, DataError, Error, Timeout
 from headrace._pipeline import Pipeline, StageStats, Stats
+from headrace._queues import (
+    Producer,
+    Queue,
+    fifo_queue,
+    from_queue,
+    padding_fifo_queue,
+    random_shuffle_queue,
+)
 from headrace._random import Random
 from headrace._rank import Rank
 from headrace._records import (
@@ -29,6 +39,7 @@ from headrace._records import (
     infer_sequence_features,
     varlen,
 )
+from headrace._runners import Coordinator, QueueRunner
 from headrace._sheet import Sheet, sheet
 from headrace._sources import (
     from_generator,
@@ -47,6 +58,7 @@ __version__ = _native.version
 
 __all__ = [
     "Cancelled",
+    "Coordinator",
     "Credentials",
     "DataError",
     "Dataset",
@@ -54,6 +66,9 @@ __all__ = [
     "Example",
     "Feature",
     "Pipeline",
+    "Producer",
+    "Queue",
+    "QueueRunner",
     "Random",
     "Rank",
     "RecordWriter",
@@ -62,13 +77,18 @@ __all__ = [
     "StageStats",
     "Stats",
     "TfdsInfo",
+    "Timeout",
+    "fifo_queue",
     "fixed",
     "from_generator",
+    "from_queue",
     "from_tensor_slices",
     "from_tensors",
     "infer_features",
     "infer_sequence_features",
     "list_files",
+    "padding_fifo_queue",
+    "random_shuffle_queue",
     "range",
     "sample_from_datasets",
     "set_credentials",

@@ -1,7 +1,9 @@
 """Dataset's ops that change colours, and those that mix the rows of a batch."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,6 +11,9 @@ from headrace._fields import listed
 from headrace._images import Fields, Method, _moved
 from headrace._node import Node
 from headrace._values import to_tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Jitter = float | Sequence[float]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from functools import partial
 
 from headrace import _native
@@ -33,7 +33,7 @@ class Credentials:
         if self.expiry is not None and self.expiry.utcoffset() is None:
             raise ValueError(
                 "Credentials: expiry needs a time zone. Add one with .astimezone() for local time, "
-                "or with .replace(tzinfo=datetime.UTC)."
+                "or with .replace(tzinfo=datetime.timezone.utc)."
             )
 
     def _parts(self) -> Parts:
@@ -101,7 +101,8 @@ def search_with_google_auth() -> Credentials | None:
             raise
         return None  # It does not know of `gcloud auth login`.
     found.refresh(Request())
-    return Credentials(token=found.token, expiry=found.expiry and found.expiry.replace(tzinfo=UTC))
+    expiry = found.expiry and found.expiry.replace(tzinfo=timezone.utc)
+    return Credentials(token=found.token, expiry=expiry)
 
 
 def ask_library(name: str, search: Callable[[], Credentials | None]) -> Parts | str | None:

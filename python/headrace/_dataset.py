@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Final, Literal, NoReturn, SupportsIndex, overload
+from functools import partial
+from typing import Any, Final, Literal, SupportsIndex, overload
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from headrace._errors import DataError
 from headrace._fields import FieldOps
 from headrace._functions import check_callable
 from headrace._images import ImageOps
-from headrace._node import Functions
+from headrace._node import Call, Functions
 from headrace._packing import PackingOps
+from headrace._pickling import from_steps, to_steps
 from headrace._pipeline import Pipeline
 from headrace._random import Random
 from headrace._rank import Rank, Remainder
@@ -41,6 +43,9 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
 
     Functions given to ops run on background threads, ahead of the loop, and may see a row again
     after a resume. They should depend on their arguments alone.
+
+    It can be pickled if those functions can. Unpickling finds the files again, and raises unless
+    they are the same ones, unchanged.
     """
 
     __slots__ = ()
@@ -104,8 +109,8 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
     def __deepcopy__(self, memo: object) -> Dataset:
         return self
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a Dataset cannot be pickled. Send a function that builds it instead.")
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_steps, (Dataset, to_steps(self))
 
     def schema(self) -> dict[str, tuple[str, tuple[int | None, ...]]] | None:
         """Each field's dtype and shape, with None for a dimension that varies.
@@ -179,14 +184,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
     def filter(self, keep: Callable[[Element], object]) -> Dataset:
         """The rows for which `keep(row)` is true."""
         check_callable("filter", keep)
-
-        def decide(row: Element) -> bool:
-            verdict = keep(row)
-            if verdict is None:
-                raise TypeError("the function returned None. Is a `return` missing?")
-            return bool(verdict)
-
-        return self._apply("filter", {"keep": decide})
+        return self._apply("filter", {"keep": partial(decide, keep)})
 
     def split(self, fraction: float, *, key: str | None = None) -> tuple[Dataset, Dataset]:
         """The rest, and about `fraction` of the rows: `train, valid = rows.split(0.1)`.
@@ -201,8 +199,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
 
     def concatenate(self, other: Dataset) -> Dataset:
         """These rows, and then the other's. Names and types must agree."""
-        arguments = {"other": native_of("concatenate", other)}
-        return self._make(self._native.apply, "concatenate", arguments, [self, other])
+        return self._make(Call("concatenate", {}, {}), [self, check_dataset("concatenate", other)])
 
     def ignore_errors(
         self, *, max_errors: int = 100, on_error: Callable[[DataError], object] | None = None
@@ -216,8 +213,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         if on_error is None:
             return self._apply("ignore_errors", max_errors=max_errors, on_error=None)
         check_callable("ignore_errors", on_error)
-        functions = {"on_error": lambda error: on_error(error)}
-        return self._apply("ignore_errors", functions, max_errors=max_errors)
+        return self._apply("ignore_errors", {"on_error": partial(on_error)}, max_errors=max_errors)
 
     # Jobs of several processes
 
@@ -289,17 +285,9 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         """
         check_callable("map", change)
         fields = to_schema("map", schema)
-        dtypes = dtypes_in(fields)
-
-        def plainly(row: Element) -> Element:
-            return to_element(change(row), dtypes)
-
-        def at_random(row: Element, generator: _native.Random) -> Element:
-            return to_element(change(row, Random._wrap(generator)), dtypes)
-
         return self._apply(
             "map",
-            {"function": at_random if random else plainly},
+            {"function": partial(change_row, change, dtypes_in(fields))},
             random=random,
             schema=fields,
             num_parallel_calls=num_parallel_calls,
@@ -485,8 +473,8 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         check_callable(op, key)
         check_callable(op, reduce)
         functions: Functions = {
-            "key": lambda row: int(np.int64(operator.index(key(row)))),
-            "reduce": lambda number, window: returned(reduce(number, Dataset._wrap(window))),
+            "key": partial(key_of_row, key),
+            "reduce": partial(reduce_window, reduce),
         }
         return self._apply(op, functions, window_size=window_size, schema=to_schema(op, schema))
 
@@ -495,7 +483,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
     ) -> Dataset:
         """The datasets that `expand` makes of the rows, one after another."""
         check_callable("flat_map", expand)
-        functions = {"expand": lambda row: returned(expand(row))}
+        functions = {"expand": partial(expand_row, expand)}
         return self._apply("flat_map", functions, schema=to_schema("flat_map", schema))
 
     def interleave(
@@ -515,7 +503,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         check_callable("interleave", expand)
         return self._apply(
             "interleave",
-            {"expand": lambda row: returned(expand(row))},
+            {"expand": partial(expand_row, expand)},
             cycle_length=cycle_length,
             block_length=block_length,
             parallel=parallel,
@@ -536,10 +524,44 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
         return self._apply("cache", max_bytes=max_bytes)
 
 
-def native_of(op: str, dataset: object) -> _native.Dataset:
+def check_dataset(op: str, dataset: object) -> Dataset:
     if not isinstance(dataset, Dataset):
         raise TypeError(f"{op}: a Dataset is needed, not {type_name(dataset)}.")
-    return dataset._native
+    return dataset
+
+
+# What C++ calls in the place of users' functions. Unlike closures, these can be pickled.
+
+
+def decide(keep: Callable[[Element], object], row: Element) -> bool:
+    verdict = keep(row)
+    if verdict is None:
+        raise TypeError("the function returned None. Is a `return` missing?")
+    return bool(verdict)
+
+
+def change_row(
+    change: Callable[..., object],
+    dtypes: Mapping[str, str],
+    row: Element,
+    generator: _native.Random | None = None,
+) -> Element:
+    changed = change(row) if generator is None else change(row, Random._wrap(generator))
+    return to_element(changed, dtypes)
+
+
+def key_of_row(key: Callable[[Element], SupportsIndex], row: Element) -> int:
+    return int(np.int64(operator.index(key(row))))
+
+
+def reduce_window(
+    reduce: Callable[[int, Dataset], Dataset], key: int, window: _native.Dataset
+) -> _native.Dataset:
+    return returned(reduce(key, Dataset._wrap(window)))
+
+
+def expand_row(expand: Callable[[Element], Dataset], row: Element) -> _native.Dataset:
+    return returned(expand(row))
 
 
 def returned(dataset: object) -> _native.Dataset:

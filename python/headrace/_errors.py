@@ -30,6 +30,12 @@ class Cancelled(Error):
     __module__ = "headrace"
 
 
+class Timeout(Error):
+    """A wait for a queue ran out of time. The queue is as it was."""
+
+    __module__ = "headrace"
+
+
 def make(
     kind: str,
     message: bytes,
@@ -40,7 +46,7 @@ def make(
     offset: int,
     cause: BaseException | None,
 ) -> Error:
-    kinds = {"Error": Error, "DataError": DataError, "Cancelled": Cancelled}
+    kinds = {"Error": Error, "DataError": DataError, "Cancelled": Cancelled, "Timeout": Timeout}
     error = kinds[kind](message.decode(errors="backslashreplace"))
     error.op = op or None
     error.reason = reason.decode(errors="backslashreplace")
@@ -68,5 +74,7 @@ def with_place(raised: BaseException, place: str) -> BaseException:
         # As itself, it would end the user's loop as if the data had.
         cause, raised = raised, RuntimeError("the function raised StopIteration")
         raised.__cause__ = cause
-    raised.add_note(f"Raised by the function of {place.removesuffix(': ')}")
+    # Python 3.10 has no add_note(), and does not print notes.
+    note = f"Raised by the function of {place.removesuffix(': ')}"
+    vars(raised).setdefault("__notes__", []).append(note)
     return raised

@@ -1,7 +1,9 @@
 """Dataset's ops that copy, join, reshape and convert fields."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,6 +11,9 @@ from numpy.typing import DTypeLike
 from headrace._images import Fields
 from headrace._node import Node
 from headrace._values import Shape, dtype_name
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 def listed(field: Fields) -> Sequence[str]:

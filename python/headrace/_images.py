@@ -1,13 +1,18 @@
 """Dataset's ops on images, of shape [height, width, channels], and on stacks of them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from headrace._node import Node
 from headrace._values import dtype_name
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Fields = str | Sequence[str]
 Method = Literal["bilinear", "bicubic", "nearest"]

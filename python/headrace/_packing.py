@@ -1,10 +1,15 @@
 """Dataset's op that packs sequences."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 from headrace._node import Node
 from headrace._values import to_padding
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class PackingOps(Node):

@@ -1,15 +1,20 @@
 """One run through a Dataset, and its statistics."""
 
+from __future__ import annotations
+
 import atexit
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from headrace import _native
 from headrace._errors import Cancelled, Error
 from headrace._node import Node
 from headrace._values import Element
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 atexit.register(_native.stop_all)
 
@@ -85,7 +90,7 @@ class Pipeline:
 
         It is the same as in C++, and works after an error, Ctrl-C or cancel() too.
         """
-        return self._loop.save()
+        return self._loop.save(self._loop.mark())
 
     def state_dict(self) -> dict[str, Any]:
         """The position, as text in a dict, which any checkpoint format can hold."""

@@ -1,8 +1,13 @@
 """The generator that a random map gets."""
 
-from typing import Self
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from headrace import _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class Random:

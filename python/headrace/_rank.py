@@ -1,9 +1,14 @@
 """For jobs of several processes."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal
 
 from headrace import _native
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Remainder = Literal["drop", "pad", "keep"]
 

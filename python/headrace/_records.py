@@ -1,12 +1,14 @@
 """Examples: the features to read from them, and writing them."""
 
+from __future__ import annotations
+
 import os
 import threading
 import warnings
 import weakref
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -24,6 +26,9 @@ from headrace._values import (
     to_tensor,
     type_name,
 )
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 @dataclass(frozen=True)
@@ -253,7 +258,7 @@ class RecordWriter:
             self._file.discard()
 
 
-def abandon(file: _native.Writer, lock: "threading.Lock", path: str) -> None:
+def abandon(file: _native.Writer, lock: threading.Lock, path: str) -> None:
     # A forked child may have inherited the lock from a thread that was writing.
     if not lock.acquire(timeout=1):
         return

@@ -4,8 +4,8 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from headrace import _native
-from headrace._dataset import Dataset, native_of
+from headrace._dataset import Dataset, check_dataset
+from headrace._node import Call
 from headrace._values import (
     Element,
     Path,
@@ -19,15 +19,13 @@ from headrace._values import (
 
 
 def source(op: str, **arguments: Any) -> Dataset:
-    return Dataset._make(_native.source, op, arguments)
+    return Dataset._make(Call(op, arguments, {}))
 
 
 def combination(op: str, datasets: Iterable[Dataset], **arguments: Any) -> Dataset:
     if isinstance(datasets, Dataset):
         raise TypeError(f"{op}: datasets must be a list, not a Dataset.")
-    inputs = list(datasets)
-    arguments["datasets"] = [native_of(op, dataset) for dataset in inputs]
-    return Dataset._make(_native.source, op, arguments, inputs)
+    return Dataset._make(Call(op, arguments, {}), [check_dataset(op, each) for each in datasets])
 
 
 def tfrecord(
@@ -93,6 +91,27 @@ class Pass:
     """Stands for one pass over a generator, for as long as the native module holds it."""
 
 
+class Passes:
+    """Gives the next row of a pass. The iterators stay here, where the garbage collector looks."""
+
+    def __init__(self, generator: Callable[[], Iterable[object]], dtypes: dict[str, str]) -> None:
+        self._generator = generator
+        self._dtypes = dtypes
+        self._rows: weakref.WeakKeyDictionary[Pass, Iterator[object]] = weakref.WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Passes, (self._generator, self._dtypes)
+
+    def __call__(self, this: Pass) -> Element | None:
+        if this not in self._rows:
+            self._rows[this] = iter(self._generator())
+        try:
+            row = next(self._rows[this])
+        except StopIteration:
+            return None
+        return to_element(row, self._dtypes)
+
+
 def from_generator(
     generator: Callable[[], Iterable[object]], *, schema: Schema | None = None
 ) -> Dataset:
@@ -107,21 +126,8 @@ def from_generator(
             f"needed, not {type_name(generator)}."
         )
     fields = to_schema("from_generator", schema)
-    dtypes = dtypes_in(fields)
-    # The iterators stay here, where the garbage collector sees them.
-    passes: weakref.WeakKeyDictionary[Pass, Iterator[object]] = weakref.WeakKeyDictionary()
-
-    def advance(this: Pass) -> Element | None:
-        if this not in passes:
-            passes[this] = iter(generator())
-        try:
-            row = next(passes[this])
-        except StopIteration:
-            return None
-        return to_element(row, dtypes)
-
-    arguments = {"new_pass": Pass, "schema": fields}
-    return Dataset._make(_native.source, "from_generator", arguments, (), {"advance": advance})
+    functions = {"advance": Passes(generator, dtypes_in(fields))}
+    return Dataset._make(Call("from_generator", {"new_pass": Pass, "schema": fields}, functions))
 
 
 def zip(datasets: Iterable[Dataset]) -> Dataset:

@@ -1,5 +1,6 @@
 #include "python/native/errors.hpp"
 
+#include <headrace/queue.hpp>
 #include <stdexcept>
 #include <utility>
 
@@ -27,6 +28,7 @@ class Raised : public std::runtime_error {
 
 const char* kind_of(const Error& error) {
   if (dynamic_cast<const DataError*>(&error) != nullptr) return "DataError";
+  if (dynamic_cast<const Timeout*>(&error) != nullptr) return "Timeout";
   return dynamic_cast<const Cancelled*>(&error) != nullptr ? "Cancelled" : "Error";
 }
 
@@ -92,6 +94,19 @@ void throw_from_function(const py::error_already_set& raised, std::string_view o
   } catch (const Raised&) {
     if (may_be_skipped) throw;
     std::throw_with_nested(Cancelled(op, description));
+  }
+}
+
+std::exception_ptr to_failure(const py::object& exception, std::string_view op) {
+  const auto description = call(errors_module.attr("describe"), exception).cast<std::string>();
+  try {
+    try {
+      throw Raised(description, share(exception));
+    } catch (const Raised&) {
+      std::throw_with_nested(Error(op, description));
+    }
+  } catch (const Error&) {
+    return std::current_exception();
   }
 }
 

@@ -17,6 +17,9 @@ void bind_errors();
 [[noreturn]] void throw_from_function(const py::error_already_set& raised, std::string_view op,
                                       bool is_fatal);
 
+/// An Error of `op`, which comes back to Python as `exception`, the first time that it is thrown.
+std::exception_ptr to_failure(const py::object& exception, std::string_view op);
+
 /// A headrace.Error, with whatever is nested in `error` as its cause.
 py::object to_exception(const Error& error);
 

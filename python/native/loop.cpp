@@ -75,10 +75,9 @@ py::object Loop::next() {
   }
 }
 
-py::bytes Loop::save() {
-  const auto encode = [position = feed().mark(), shared = feed_] {
-    return shared->encode(position);
-  };
+py::bytes Loop::save(const Bookmark& position) {
+  feed();  // It refuses a forked child.
+  const auto encode = [position, shared = feed_] { return shared->encode(position); };
   if (has_saved_) return encode();
   const auto first = run_interruptibly<std::string>(encode);  // It looks at every file.
   has_saved_ = true;

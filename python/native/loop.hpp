@@ -23,7 +23,10 @@ class Loop {
   /// A dict, or None at the end.
   py::object next();
 
-  py::bytes save();
+  /// Just after the last element fetched. It costs far less than saving.
+  Bookmark mark() const { return feed().mark(); }
+  py::bytes save(const Bookmark& position);
+
   void cancel();
   Stats stats() const;
   std::uint64_t seed() const { return feed().run().seed; }

@@ -9,6 +9,8 @@ python_sources = files(
   'loop.cpp',
   'module.cpp',
   'ops.cpp',
+  'plans.cpp',
+  'queues.cpp',
   'records.cpp',
   'sheet.cpp',
 )

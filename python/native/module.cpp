@@ -9,6 +9,8 @@
 #include "python/native/errors.hpp"
 #include "python/native/loop.hpp"
 #include "python/native/ops.hpp"
+#include "python/native/plans.hpp"
+#include "python/native/queues.hpp"
 #include "python/native/records.hpp"
 #include "python/native/sheet.hpp"
 
@@ -112,8 +114,10 @@ void bind_datasets(py::module_& module) {
       .def("at", element_at)
       .def("explain", explain_plan)
       .def("describe", printed<Dataset>);
+  const py::class_<Bookmark> bookmark(module, "Bookmark", py::module_local());
   py::class_<Loop>(module, "Loop", py::module_local())
       .def("next", &Loop::next)
+      .def("mark", &Loop::mark)
       .def("save", &Loop::save)
       .def("cancel", &Loop::cancel)
       .def("stats", describe_stats)
@@ -165,6 +169,8 @@ PYBIND11_MODULE(_native, module) {
   bind_arrays(module);
   bind_random(module);
   bind_datasets(module);
+  bind_plans(module);
+  bind_queues(module);
   bind_ranks(module);
   bind_records(module);
   bind_sheet(module);

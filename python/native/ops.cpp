@@ -1,6 +1,7 @@
 #include "python/native/ops.hpp"
 
 #include <algorithm>
+#include <headrace/queue.hpp>
 #include <headrace/sources.hpp>
 #include <headrace/tfds.hpp>
 
@@ -147,6 +148,8 @@ constexpr Named<Dataset(Given)> named_sources[] = {
     {"from_tensor_slices",
      [](Given given) { return from_tensor_slices(given["tensors"].element()); }},
     {"from_generator", generate_rows},
+    {"from_queue",
+     [](Given given) { return from_queue(given["queue"].object().cast<const Queue&>()); }},
     {"zip", [](Given given) { return zip(given["datasets"].list(&Argument::dataset)); }},
     {"sample_from_datasets",
      [](Given given) {

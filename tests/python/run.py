@@ -11,6 +11,10 @@ SKIPPED = 77
 HERE = Path(__file__).parent
 PEERS = {
     "torch": ["torch"],
+    "lightning": ["lightning"],
+    "torchdata": ["torchdata"],
+    "huggingface": ["accelerate", "transformers"],
+    "jax": ["jax"],
     "tensorflow": ["tensorflow"],
     "tfds_itself": ["tensorflow", "tensorflow_datasets"],
     "vendors": ["botocore", "google", "google.auth", "requests"],
@@ -24,7 +28,9 @@ for package in ["numpy", "pytest", *(package for peer in peers for package in PE
 
 import pytest  # noqa: E402
 
-own_files = {peer: HERE / f"test_{peer}.py" for peer in PEERS}
-usual_files = sorted(set(HERE.glob("test_*.py")) - set(own_files.values()))
-files = [own_files[peer] for peer in peers] or usual_files
+own_files = {
+    peer: sorted([*HERE.glob(f"test_{peer}.py"), *HERE.glob(f"test_{peer}_*.py")]) for peer in PEERS
+}
+usual_files = sorted(set(HERE.glob("test_*.py")) - set().union(*own_files.values()))
+files = [file for peer in peers for file in own_files[peer]] or usual_files
 sys.exit(pytest.main(["-q", "-ra", "-p", "no:cacheprovider", *map(str, files)]))

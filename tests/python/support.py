@@ -1,5 +1,6 @@
 import os
 import re
+import socket
 import subprocess
 import sys
 import textwrap
@@ -30,6 +31,23 @@ def run_script(code, *arguments, **options):
     """In an interpreter of its own, which checks its memory and the use of the GIL."""
     imports = "import os, signal, sys, threading, time\nimport headrace as hr\n"
     return run_python("-X", "dev", "-c", imports + textwrap.dedent(code), *arguments, **options)
+
+
+def unused_port():
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        return unused.getsockname()[1]
+
+
+def torchrun(ranks, *arguments, **options):
+    """Returns the lines that the ranks print."""
+    done = run_python(
+        *["-m", "torch.distributed.run", f"--nproc_per_node={ranks}"],
+        *["--master_addr=127.0.0.1", f"--master_port={unused_port()}"],
+        *arguments,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
+        **options,
+    )
+    return done.stdout.splitlines()
 
 
 class Server(subprocess.Popen):

@@ -1,6 +1,4 @@
-import copy
 import json
-import pickle
 
 import numpy as np
 import pytest
@@ -104,14 +102,6 @@ def test_a_state_that_does_not_fit_changes_nothing():
 def test_a_generator_has_no_position():
     with pytest.raises(hr.Error, match="from_generator cannot give its rows again"):
         iter(hr.from_generator(list)).save()
-
-
-def test_pickling_says_what_to_do():
-    assert copy.deepcopy(DATASET) is DATASET
-    with pytest.raises(TypeError, match="a function that builds it"):
-        pickle.dumps(DATASET)
-    with pytest.raises(TypeError, match="state_dict"):
-        pickle.dumps(iter(DATASET))
 
 
 def test_a_generator_that_a_function_made_cannot_be_saved():

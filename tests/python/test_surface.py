@@ -25,7 +25,7 @@ def declarations(header, prefix):
 METHODS = declarations(HEADERS / "dataset.hpp", "  (?! |return|explicit|static|Pipeline::)")
 SOURCES = declarations(HEADERS / "sources.hpp", "HEADRACE_API ")
 OPS = [(getattr(hr.Dataset, name, name), parameters) for name, parameters in METHODS] + [
-    (getattr(hr, name, name), parameters) for name, parameters in SOURCES if name != "from_queue"
+    (getattr(hr, name, name), parameters) for name, parameters in SOURCES
 ]
 
 
@@ -66,7 +66,7 @@ def public_members(scope):
 
 
 def test_all_that_is_public_has_a_docstring_and_types():
-    assert sorted(public_members(hr)) == sorted(hr.__all__)
+    assert sorted(set(public_members(hr)) - {"jax", "torch"}) == sorted(hr.__all__)
     assert (Path(hr.__file__).parent / "py.typed").exists()
     for member in public_members(hr).values():
         assert member.__doc__, member

@@ -1,11 +1,9 @@
 import json
-import os
 import re
 import runpy
-import socket
 
 import pytest
-from support import EXAMPLES, ROOT, manual_examples, run_python, run_script
+from support import EXAMPLES, ROOT, manual_examples, run_script, torchrun
 
 import headrace as hr
 
@@ -62,26 +60,18 @@ def test_training_stops_within_an_epoch_and_resumes_exactly(records, tmp_path, m
     assert torch.equal(weights_in(tmp_path / "parts.pt"), weights_in(tmp_path / "whole.pt"))
 
 
-def torchrun(ranks, *arguments, example="train_torchrun.py"):
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
-    done = run_python(
-        *["-m", "torch.distributed.run", f"--nproc_per_node={ranks}"],
-        *["--master_addr=127.0.0.1", f"--master_port={port}"],
-        *[EXAMPLES / example, *arguments],
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"},
-    )
-    return [json.loads(line) for line in done.stdout.splitlines()]
+def run_example(ranks, name, *arguments):
+    return [json.loads(line) for line in torchrun(ranks, EXAMPLES / name, *arguments)]
 
 
 @pytest.mark.skipif(torch.__version__ < "2", reason="that torchrun fails on Python 3.11")
 def test_ranks_see_each_record_once_an_epoch_and_resume_as_fewer(records, tmp_path):
     # An epoch has 16 steps. Two ranks do all of the first, and a part of the second.
-    steps = torchrun(2, records, tmp_path / "model.pt", "--stop-at", "21")
+    steps = run_example(2, "train_torchrun.py", records, tmp_path / "model.pt", "--stop-at", "21")
     assert sorted((step["step"], step["rank"]) for step in steps) == [
         (step, rank) for step in range(1, 22) for rank in range(2)
     ]
-    steps += torchrun(1, records, tmp_path / "model.pt")
+    steps += run_example(1, "train_torchrun.py", records, tmp_path / "model.pt")
     epochs = [[], []]
     for step in steps:
         epochs[(step["step"] - 1) // 16] += step["ids"]
@@ -91,7 +81,7 @@ def test_ranks_see_each_record_once_an_epoch_and_resume_as_fewer(records, tmp_pa
 @pytest.mark.skipif(torch.__version__ < "2", reason="that torchrun fails on Python 3.11")
 def test_pretraining_on_two_ranks_resumes_exactly(records, tmp_path):
     def pretrain(checkpoint, *options):
-        return torchrun(2, records, tmp_path / checkpoint, *options, example="pretrain_torchrun.py")
+        return run_example(2, "pretrain_torchrun.py", records, tmp_path / checkpoint, *options)
 
     losses = pretrain("whole.pt")
     assert len(losses) == 30 and losses[-1] < losses[0] - 0.5

@@ -1,6 +1,5 @@
 """The manual's vision recipes, on records whose pixels say what their labels must be."""
 
-import contextlib
 import re
 import struct
 import zlib
@@ -70,7 +69,8 @@ def recipes(tmp_path_factory):
             for number in range(count):
                 writer.write(make(number))
     names = {}
-    with contextlib.chdir(folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
         exec("\n".join(MANUAL), names)
         yield names
 

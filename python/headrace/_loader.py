@@ -1,0 +1,254 @@
+"""What the loaders for PyTorch and JAX share: epochs, a length, a state and the check of ranks."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import operator
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from headrace import _native
+from headrace._agreement import Job, agree, common_plan, must_agree, warn_if_undivided
+from headrace._dataset import Dataset, check_dataset
+from headrace._epoch import EpochReader, Place, Transfer
+from headrace._errors import Error
+from headrace._length import find_length
+from headrace._pipeline import Pipeline, Stats
+from headrace._values import Element, type_name
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+def whole_number(op: str, name: str, value: Any, bits: int = 63) -> int:
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise TypeError(f"{op}: {name} must be an integer, not {type_name(value)}.")
+    if not 0 <= value < 2**bits:
+        raise ValueError(f"{op}: {name} must be from 0 to {2**bits - 1}, not {value}.")
+    return operator.index(value)
+
+
+class Loop:
+    """One `for` over a loader. Frameworks make some just to try, so it begins only when asked."""
+
+    def __init__(self, loader: BaseLoader) -> None:
+        self._loader = loader
+        self._reader: EpochReader | None = None
+        self._loads = -1
+        self._has_taken_epoch = False
+        self._has_ended = False
+        self.start = Place(0)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Element:
+        batch, place = self.fetch()
+        self.note(place)
+        return batch
+
+    def begin(self) -> None:
+        self._reader = None  # Its buffers go before the next are filled.
+        self.start, self._reader = self._loader._open_next_epoch()
+        self._loads = self._loader._loads
+        self._has_taken_epoch = False
+
+    def fetch(self) -> tuple[Element, Place]:
+        if self._has_ended:
+            raise StopIteration
+        if self._reader is None or self._loads != self._loader._loads:
+            self.begin()
+        assert self._reader is not None
+        try:
+            return next(self._reader)
+        except StopIteration:
+            self._has_ended, self._reader = True, None
+            self.note(None)
+            raise
+
+    def note(self, place: Place | None) -> None:
+        """The loop has come so far, or with None to its end."""
+        loader = self._loader
+        if not self._has_taken_epoch:
+            self._has_taken_epoch = True
+            loader._next = Place(self.start.epoch + 1)
+            loader._skipped = 0
+            loader._seed = loader._seed_of_latest_run()
+        loader._last = place or loader._next
+
+
+class BaseLoader:
+    def __init__(
+        self,
+        dataset: Dataset,
+        transfer: Transfer,
+        seed: int | None,
+        threads: int,
+        read_ahead_bytes: int | None,
+        allow_changes: bool,
+        check_ranks: bool,
+    ) -> None:
+        self._dataset = check_dataset("Loader", dataset)
+        self._properties = _native.properties_of(dataset._native)
+        self._transfer = transfer
+        self._given_seed = None if seed is None else whole_number("Loader", "seed", seed, 64)
+        self._seed = self._given_seed
+        self._options: dict[str, Any] = {
+            "threads": whole_number("Loader", "threads", threads, 31),
+            "read_ahead_bytes": read_ahead_bytes,
+            "allow_changes": allow_changes,
+        }
+        self._must_check_ranks = check_ranks
+
+        self._next = Place(0)  # Where the next loop begins.
+        self._last = self._next  # What state_dict() describes.
+        self._skipped = 0
+        self._loads = 0
+        self._run: Pipeline | None = None  # The latest.
+        self._run_waits_at: Place | None = None  # If no loop has read from it yet.
+
+    def __iter__(self) -> Loop:
+        return Loop(self)
+
+    def __len__(self) -> int:
+        """The batches in a whole epoch. Where that is not known it raises TypeError."""
+        if self._length is None:
+            raise TypeError(
+                "this Loader has no length: its dataset is endless, or must be read to be counted. "
+                "That is so after ops such as filter() and pack(), and for over 1 GiB of files "
+                "without indexes, which `recordtool index` writes."
+            )
+        return self._length
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        places = {
+            name: replace(place, save=place.save and partial(bytes, place.save()))
+            for name, place in {"_next": self._next, "_last": self._last}.items()
+        }
+        return vars(self) | places | {"_run": None, "_run_waits_at": None}
+
+    @property
+    def epoch(self) -> int:
+        """The epoch that state_dict() is in: the running loop's, or else the next loop's."""
+        return self._last.epoch
+
+    def set_epoch(self, epoch: int) -> None:
+        """Makes the next loop this epoch. If a loaded state is in it, that still holds."""
+        if whole_number("set_epoch", "epoch", epoch) != self._next.epoch:
+            self._next = Place(operator.index(epoch))
+        self._last = self._next
+
+    def skip(self, batches: int) -> Self:
+        """Makes the next loop read past so many batches, for frameworks that resume that way."""
+        self._skipped = whole_number("skip", "batches", batches)
+        return self
+
+    def stats(self) -> Stats:
+        """What each op has done so far in the latest loop."""
+        if self._run is None:
+            raise Error("stats: no loop has begun.")
+        return self._run.stats()
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place just after the last batch delivered, in plain numbers and text.
+
+        After a loop has ended, or after set_epoch(), it is the start of the next loop.
+        """
+        place = self._last
+        may_be_replayed = place.batches > 0 and (place.save is None or self._has_own_position())
+        return {
+            "seed": self._seed,
+            "epoch": place.epoch,
+            "batches": place.batches,
+            "position": place.save().hex() if place.save else "",
+            "rank": self._properties["rank"][0],
+            "plan": self._plan if may_be_replayed else "",
+        }
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Makes the next loop, or the running one, give the rest of the state's epoch.
+
+        A state that does not fit raises, and changes nothing.
+        """
+        seed, place, rank, plan = read_state(state_dict)
+        if seed is not None and self._given_seed not in (None, seed):
+            raise Error(
+                f"resume: the state was saved with the seed {seed}, not {self._given_seed}. "
+                "Give that seed, or none."
+            )
+        # Frameworks save the state of one rank. In one job, the others have had as many batches.
+        if rank != self._properties["rank"][0] and plan and self._job() and plan == self._plan:
+            place = replace(place, save=None)
+        if place.batches > 0 and place.save is None and plan != self._plan:
+            raise Error("resume: the state is from another dataset or world size. Undo the change.")
+        self._run = self._iterate(place, seed) if place.save else None
+        self._run_waits_at = place if place.save else None
+        self._seed = self._given_seed if seed is None else seed
+        self._next = self._last = place
+        self._loads += 1
+
+    def _job(self) -> Job | None:
+        """None unless there are several processes."""
+        raise NotImplementedError
+
+    @cached_property
+    def _length(self) -> int | None:
+        return find_length(self._dataset)
+
+    @cached_property
+    def _plan(self) -> str:
+        plan = [common_plan(self._dataset), self._properties["rank"][1]]
+        return hashlib.sha256(json.dumps(plan).encode()).hexdigest()[:16]
+
+    def _has_own_position(self) -> bool:
+        return self._properties["rank"][1] > 1 and not self._properties["shares_positions"]
+
+    def _iterate(self, place: Place, seed: int | None) -> Pipeline:
+        resume = place.save() if place.save else None
+        return self._dataset.iterate(seed=seed, epoch=place.epoch, resume=resume, **self._options)
+
+    def _seed_of_latest_run(self) -> int | None:
+        """A drawn seed is kept only once a run has accepted it, since sharding may not."""
+        return self._run.seed() if self._seed is None and self._run else self._seed
+
+    def _check_ranks(self) -> None:
+        if not self._must_check_ranks or (job := self._job()) is None:
+            return
+        if must_agree(self._dataset, job):
+            self._seed = agree(self._dataset, self._seed, self._next.epoch, job)
+        else:
+            warn_if_undivided(self._dataset, job)
+        self._must_check_ranks = False
+
+    def _open_next_epoch(self) -> tuple[Place, EpochReader]:
+        self._check_ranks()
+        start = self._last = self._next
+        if self._skipped:
+            start = Place(start.epoch, start.batches + self._skipped)
+        if self._run is None or self._run_waits_at is not start:
+            self._run = None
+            self._run = self._iterate(start, self._seed)
+        self._run_waits_at = None
+        # A generator's next row may depend on what the loop does with this one.
+        ahead = 0 if self._properties["unreplayable_op"] else self._transfer.ahead
+        return start, EpochReader(self._run, start, self._transfer, ahead)
+
+
+def read_state(state: Mapping[str, Any]) -> tuple[int | None, Place, int, str]:
+    op = "load_state_dict"
+    try:
+        seed = None if state["seed"] is None else whole_number(op, "seed", state["seed"], 64)
+        epoch, batches, rank = (
+            whole_number(op, name, state[name]) for name in ("epoch", "batches", "rank")
+        )
+        position = bytes.fromhex(state["position"])
+        place = Place(epoch, batches, partial(bytes, position) if position else None)
+        return seed, place, rank, state["plan"]
+    except (KeyError, TypeError, ValueError):
+        raise Error(f"{op}: this is not what a Loader's state_dict() gave.") from None

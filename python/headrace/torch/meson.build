@@ -1,0 +1,11 @@
+foreach name : [
+  '__init__.py',
+  '_job.py',
+  '_lightning.py',
+  '_loader.py',
+  '_transfers.py',
+  '_workers.py',
+]
+  python.install_sources(name, subdir: 'headrace/torch')
+  python_package += import('fs').copyfile(name)
+endforeach

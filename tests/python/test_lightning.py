@@ -1,0 +1,195 @@
+"""Whatever checkpoint Lightning resumes from, training sees the batches of an unbroken run."""
+
+import json
+import logging
+
+import pytest
+from support import torchrun
+
+import headrace as hr
+
+lightning = pytest.importorskip("lightning")
+
+import torch  # noqa: E402
+from lightning.pytorch.callbacks import ModelCheckpoint  # noqa: E402
+
+from headrace.torch import Loader  # noqa: E402
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
+logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+
+EPOCHS, STEPS = 3, 12
+ROWS = hr.range(11).shuffle(11)
+DATASETS = {"length": ROWS.batch(3), "no length": ROWS.filter(len).batch(3)}
+with_and_without_length = pytest.mark.parametrize("batches", DATASETS.values(), ids=DATASETS)
+UNBROKEN = [
+    batch["0"].tolist()
+    for epoch in range(EPOCHS)
+    for batch in DATASETS["length"].iterate(seed=7, epoch=epoch)
+]
+
+
+class Model(lightning.LightningModule):
+    def __init__(self, batches):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(()))
+        self.batches = batches
+        self.seen, self.validated = [], []
+
+    def train_dataloader(self):
+        return Loader(self.batches, seed=7, threads=1)
+
+    def training_step(self, batch):
+        self.seen.append(batch["0"].tolist())
+        return (self.weight - batch["0"].sum()) ** 2
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), lr=0.1)
+
+
+class ValidatedModel(Model):
+    def val_dataloader(self):
+        return Loader(self.batches, threads=1)
+
+    def validation_step(self, batch):
+        self.validated += batch["0"].tolist()
+
+
+def fit(model, checkpoint=None, saver=None, loader=None, **options):
+    trainer = lightning.Trainer(
+        accelerator="cpu",
+        logger=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        enable_checkpointing=saver is not None,
+        callbacks=saver,
+        **options,
+    )
+    trainer.fit(model, loader, ckpt_path=checkpoint, weights_only=True)
+    return trainer
+
+
+def saver_in(folder, **options):
+    return ModelCheckpoint(folder, filename="{step:02}", save_top_k=-1, **options)
+
+
+def checkpoints(folder):
+    paths = sorted(folder.glob("*.ckpt"))
+    assert paths
+    return [(path, torch.load(path, weights_only=True)["global_step"]) for path in paths]
+
+
+@with_and_without_length
+@pytest.mark.parametrize("reloads", [0, 1])
+def test_every_epoch_runs(batches, reloads):
+    model = ValidatedModel(batches)
+    fit(model, max_epochs=EPOCHS, reload_dataloaders_every_n_epochs=reloads)
+    assert model.seen == UNBROKEN
+    assert sorted(model.validated[6:]) == sorted(list(range(11)) * EPOCHS)  # After a sanity check
+
+
+@with_and_without_length
+@pytest.mark.parametrize("kind", [Model, ValidatedModel])
+@pytest.mark.parametrize("limit", [{"max_epochs": EPOCHS}, {"max_steps": STEPS}], ids=str)
+@pytest.mark.parametrize("when", [{}, {"every_n_train_steps": 1}], ids=["epochs", "steps"])
+def test_resuming_from_every_checkpoint(batches, kind, limit, when, tmp_path):
+    whole = kind(batches)
+    fit(whole, saver=saver_in(tmp_path, **when), **limit)
+    assert whole.seen == UNBROKEN
+    for path, step in checkpoints(tmp_path)[:-1]:
+        model = kind(batches)
+        fit(model, path, **limit)
+        assert model.seen == UNBROKEN[step:], step
+        assert model.weight == whole.weight
+
+
+@with_and_without_length
+@pytest.mark.parametrize("limit", [{"max_epochs": EPOCHS}, {"max_steps": STEPS}], ids=str)
+def test_resuming_from_checkpoints_after_validation(batches, limit, tmp_path):
+    options = limit | {"val_check_interval": 2}
+    fit(ValidatedModel(batches), saver=saver_in(tmp_path), **options)
+    for path, step in checkpoints(tmp_path)[:-1]:
+        model = ValidatedModel(batches)
+        fit(model, path, **options)
+        assert model.seen == UNBROKEN[step:], step
+
+
+@with_and_without_length
+@pytest.mark.parametrize("kind", [Model, ValidatedModel])
+@pytest.mark.parametrize("stride", [1, 3, 4, 5])
+def test_stopping_at_max_steps_again_and_again(batches, kind, stride, tmp_path):
+    seen, path = [], None
+    for stop in [*range(stride, STEPS, stride), STEPS]:
+        model = kind(batches)
+        trainer = fit(model, path, max_steps=stop)
+        trainer.save_checkpoint(path := tmp_path / "last.ckpt")
+        seen += model.seen
+    assert seen == UNBROKEN
+
+
+@with_and_without_length
+def test_one_loader_serves_several_trainers(batches, tmp_path):
+    class Given(Model):
+        train_dataloader = lightning.LightningModule.train_dataloader
+
+    loader = Loader(batches, seed=7)
+    fit(Given(None), saver=saver_in(tmp_path / "epochs"), loader=loader, max_epochs=EPOCHS)
+    saver = saver_in(tmp_path / "steps", every_n_train_steps=3)
+    fit(Given(None), saver=saver, loader=loader, max_epochs=EPOCHS)
+    for path, step in checkpoints(tmp_path / "steps")[:-1] + checkpoints(tmp_path / "epochs"):
+        model = Given(None)
+        fit(model, path, loader=loader, max_epochs=EPOCHS)
+        assert model.seen == UNBROKEN[step:], path
+
+
+@with_and_without_length
+@pytest.mark.parametrize("limit", [1, 3])
+def test_epochs_that_lightning_cuts_short(batches, limit):
+    model = Model(batches)
+    fit(model, max_epochs=EPOCHS, limit_train_batches=limit)
+    assert model.seen == [batch for i, batch in enumerate(UNBROKEN) if i % 4 < limit]
+
+
+def test_two_ranks_resume_from_the_first_ones_checkpoint(tmp_path):
+    """After the filter, each rank has a position of its own, and there is no length."""
+    (tmp_path / "main.py").write_text("""
+import json, lightning, torch
+import headrace as hr
+from headrace.torch import Loader
+
+class Model(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(()))
+        self.seen = []
+
+    def train_dataloader(self):
+        rank = hr.Rank(self.trainer.global_rank, self.trainer.world_size)
+        return Loader(hr.range(24).shuffle(24).shard_by_rank(rank, "drop").filter(len).batch(3))
+
+    def training_step(self, batch):
+        self.seen.append(batch["0"].tolist())
+        return self.weight * 1
+
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters(), lr=0.1)
+
+def fit(path):
+    saver = lightning.pytorch.callbacks.ModelCheckpoint(
+        ".", filename="{step}", save_top_k=-1, every_n_train_steps=3)
+    trainer = lightning.Trainer(accelerator="cpu", devices=2, max_epochs=2, logger=False,
+                                callbacks=saver, enable_progress_bar=False)
+    trainer.fit(model := Model(), ckpt_path=path)
+    return model.seen, trainer.global_rank
+
+whole, rank = fit(None)
+with open(f"{rank}.json", "w") as out:
+    json.dump([whole, fit("step=3.ckpt")[0]], out)
+""")
+    torchrun(2, tmp_path / "main.py", cwd=tmp_path)
+    ranks = [json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2)]
+    for whole, resumed in ranks:
+        assert len(whole) == 8 and resumed == whole[3:]
+    for steps in [slice(0, 4), slice(4, 8)]:
+        rows = [row for whole, _ in ranks for batch in whole[steps] for row in batch]
+        assert sorted(rows) == list(range(24))
