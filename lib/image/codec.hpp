@@ -56,6 +56,9 @@ class EncodedFrames {
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
 
+  /// Whether any file's EXIF orientation changes its pixels.
+  bool is_turned() const;
+
   /// The largest power of two up to `wanted` that all the files can be reduced by as they decode.
   int reduction_up_to(int wanted) const;
 

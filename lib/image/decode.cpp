@@ -102,6 +102,14 @@ OpenFile EncodedFrames::open_frame(std::size_t frame) const {
                                           : "The frames of one list must have one size."));
 }
 
+bool EncodedFrames::is_turned() const {
+  bool turned = first_ && first_->is_turned();
+  for (std::size_t frame = 1; frame < files_.size() && !turned; ++frame) {
+    turned = open_frame(frame).is_turned();
+  }
+  return turned;
+}
+
 int EncodedFrames::reduction_up_to(int wanted) const {
   int factor = first_ ? first_->reduction_up_to(wanted) : 1;
   for (std::size_t frame = 1; frame < files_.size() && factor > 1; ++frame) {

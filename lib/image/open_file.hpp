@@ -19,6 +19,8 @@ class OpenFile {
   DType dtype() const { return dtype_; }
   Shape shape() const;
 
+  bool is_turned() const { return needed_ != Turn(); }
+
   int reduction_up_to(int wanted) const;
 
   /// May be called once.

@@ -16,14 +16,19 @@
 namespace headrace {
 namespace {
 
-/// Whether a transpose() has put the field's channels before its height and width. It looks back
-/// through the steps that each change one field.
+/// Whether a transpose() has put the field's channels before its height and width. It looks back as
+/// far as a step that may have made the field anew, such as map().
 bool has_channels_first(const Dataset& dataset, const std::string& field) {
+  const Node& node = Node::of(dataset);
   const Step* step = last_step(dataset);
-  if (step == nullptr || !step->only_field) return false;
+  if (step == nullptr) {
+    return node.inputs.size() == 1 && !node.traits.opens_datasets &&
+           has_channels_first(node.input(), field);
+  }
   const auto* moved = std::any_cast<Transposition>(&step->details);
   if (moved == nullptr || step->only_field != field) {
-    return has_channels_first(Node::of(dataset).input(), field);
+    const std::optional<std::string> name = name_before_last_step(dataset, field);
+    return name && has_channels_first(node.input(), *name);
   }
   const std::size_t rank = moved->order.size();
   return rank >= 3 && std::ranges::equal(std::span(moved->order).last(3),
@@ -66,6 +71,7 @@ Step step_of(const Dataset& input, const Geometry& geometry, const Mover& mover)
           .schema = as_op(geometry.name, [&] { return mover.schema_after(input.schema()); }),
           .random = geometry.random,
           .trace = trace_of(geometry),
+          .moves_annotations = !geometry.fields.boxes.empty() || !geometry.fields.masks.empty(),
           .change_for_several = std::bind_front(&Mover::move, mover)};
 }
 

@@ -18,10 +18,6 @@ void require_colours(DType dtype, const Shape& shape);
 /// As image::layout_of(), but it throws Error if that cannot tell.
 image::Layout require_layout(const Shape& shape, std::optional<bool> channels_first);
 
-inline std::optional<bool> channels_first_in(const Call& call) {
-  return call.has("channels_first") ? std::optional(call.flag("channels_first")) : std::nullopt;
-}
-
 /// Throws Error, naming the op and its argument, for a number outside [lowest, highest].
 void check_within(std::string_view op, std::string_view name, double value, double lowest,
                   double highest);

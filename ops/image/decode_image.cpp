@@ -31,8 +31,28 @@ void check_decode_options(const DecodeImageOptions& options) {
   }
 }
 
+image::Decoding decoding_for(const DecodeImageOptions& options) {
+  return {.channels = options.channels,
+          .apply_orientation = options.apply_orientation.value_or(true),
+          .pixel_limit = options.max_pixels,
+          .dtype = options.dtype,
+          .palette_indices = options.palette_indices,
+          .discard_alpha = options.discard_alpha,
+          .size = {options.height, options.width}};
+}
+
+void refuse_to_guess_orientation(const image::Decoding& decoding, const Tensor& files) {
+  if (!image::EncodedFrames(files, decoding).is_turned()) return;
+  throw Error(
+      "its EXIF data says to turn the image, and the boxes or masks may be for either way up. Set "
+      "apply_orientation to false if they lie on the pixels as stored, as in TensorFlow's "
+      "datasets, "
+      "or to true if they were drawn on the upright image.");
+}
+
 /// The step, with all but its `apply`.
-FieldStep describe_decoding(const image::Decoding& decoding) {
+FieldStep describe_decoding(const DecodeImageOptions& options) {
+  const image::Decoding decoding = decoding_for(options);
   const auto infer = [decoding](DType& dtype, Shape& shape) {
     if (dtype != DType::string) {
       throw Error(fmt::format("it takes the bytes of image files, not {}{}.", dtype, shape));
@@ -44,34 +64,31 @@ FieldStep describe_decoding(const image::Decoding& decoding) {
       shape = with_last(shape, size == 0 ? Shape::varies : size);
     }
   };
-  return {
+  FieldStep step{
       .name = "decode_image",
       .arguments = {option("channels", decoding.channels),
-                    option("apply_orientation", decoding.apply_orientation, true),
+                    option("apply_orientation", options.apply_orientation),
                     option("max_pixels", decoding.pixel_limit, image::max_pixels),
                     option("dtype", decoding.dtype, DType::uint8),
                     option("palette_indices", decoding.palette_indices),
                     option("discard_alpha", decoding.discard_alpha),
                     option("height", decoding.size.height), option("width", decoding.size.width)},
       .infer = infer};
+  if (!options.apply_orientation.has_value()) {
+    step.check_if_annotated = std::bind_front(refuse_to_guess_orientation, decoding);
+  }
+  return step;
 }
 
 }  // namespace
 
 Dataset Dataset::decode_image(std::string_view field, const DecodeImageOptions& options) const {
   check_decode_options(options);
-  const image::Decoding decoding{.channels = options.channels,
-                                 .apply_orientation = options.apply_orientation,
-                                 .pixel_limit = options.max_pixels,
-                                 .dtype = options.dtype,
-                                 .palette_indices = options.palette_indices,
-                                 .discard_alpha = options.discard_alpha,
-                                 .size = {options.height, options.width}};
-  FieldStep step = describe_decoding(decoding);
-  step.apply = [decoding](Tensor& in, Tensor& out, Random&) {
+  FieldStep step = describe_decoding(options);
+  step.apply = [decoding = decoding_for(options)](Tensor& in, Tensor& out, Random&) {
     image::decode_frames(in, decoding, out);
   };
-  step.details = decoding;
+  step.details = options;
   return add_field_step(*this, field, std::move(step));
 }
 
@@ -81,23 +98,17 @@ std::optional<PutOffDecoding> put_off_decoding(const Dataset& dataset, const std
   if (last == nullptr) return {};
   const Dataset& input = Node::of(dataset).input();
   if (last->only_field == field) {
-    const auto* decoding = std::any_cast<image::Decoding>(&last->details);
-    if (decoding == nullptr) return {};
-    FieldStep step = describe_decoding(*decoding);
+    const auto* options = std::any_cast<DecodeImageOptions>(&last->details);
+    if (options == nullptr) return {};
+    FieldStep step = describe_decoding(*options);
     step.arguments.insert(step.arguments.begin(), {"part", part});
     step.apply = [](Tensor& in, Tensor& out, Random&) { swap(in, out); };
-    return PutOffDecoding{add_field_step(input, field, std::move(step)), *decoding};
+    return PutOffDecoding{add_field_step(input, field, std::move(step)), decoding_for(*options)};
   }
 
-  std::string name_before = field;
-  if (const auto* picks = std::any_cast<PicksFields>(&last->details)) {
-    const Schema& schema = dataset.schema();
-    name_before =
-        input.schema().fields()[picks->positions[&schema[field] - schema.fields().data()]].name;
-  } else if (!last->only_field) {
-    return {};
-  }
-  std::optional<PutOffDecoding> result = put_off_decoding(input, name_before, part);
+  const std::optional<std::string> name_before = name_before_last_step(dataset, field);
+  if (!name_before) return {};
+  std::optional<PutOffDecoding> result = put_off_decoding(input, *name_before, part);
   if (result) {
     Step again = *last;
     again.arguments = Node::of(dataset).arguments;
@@ -109,7 +120,7 @@ std::optional<PutOffDecoding> put_off_decoding(const Dataset& dataset, const std
 const ByName decode_image_by_name("decode_image", [](const Dataset& input, const Call& call) {
   return input.decode_image(call.text("field"),
                             {.channels = call.small_integer("channels"),
-                             .apply_orientation = call.flag("apply_orientation"),
+                             .apply_orientation = call.flag_if_given("apply_orientation"),
                              .max_pixels = call.integer("max_pixels"),
                              .dtype = call.dtype("dtype"),
                              .palette_indices = call.flag("palette_indices"),

@@ -199,7 +199,7 @@ const ByName cutmix_by_name("cutmix", [](const Dataset& input, const Call& call)
                       {.alpha = call.number("alpha"),
                        .probability = call.number("probability"),
                        .label_smoothing = call.number("label_smoothing"),
-                       .channels_first = channels_first_in(call)});
+                       .channels_first = call.flag_if_given("channels_first")});
 });
 
 const ByName mixup_or_cutmix_by_name("mixup_or_cutmix", [](const Dataset& input, const Call& call) {
@@ -210,7 +210,7 @@ const ByName mixup_or_cutmix_by_name("mixup_or_cutmix", [](const Dataset& input,
                                 .cutmix_probability = call.number("cutmix_probability"),
                                 .probability = call.number("probability"),
                                 .label_smoothing = call.number("label_smoothing"),
-                                .channels_first = channels_first_in(call)});
+                                .channels_first = call.flag_if_given("channels_first")});
 });
 
 }  // namespace headrace

@@ -142,7 +142,7 @@ const ByName random_erasing_by_name("random_erasing", [](const Dataset& input, c
                                .max_aspect_ratio = call.number("max_aspect_ratio"),
                                .value = call.numbers("value"),
                                .noise = call.flag("noise"),
-                               .channels_first = channels_first_in(call)});
+                               .channels_first = call.flag_if_given("channels_first")});
 });
 
 }  // namespace headrace

@@ -12,8 +12,8 @@
 namespace headrace {
 namespace {
 
-/// In these, {x} is an argument, {x:names} a list of names, {x:checksum} a tensor's, and <x text>
-/// is text that is left out if the argument has its default.
+/// In these, {x} is an argument, {x:names} a list of names, {x:checksum} a tensor's, {x:or true}
+/// a flag that may be unset, and <x text> is text that is left out if the argument has its default.
 constexpr std::pair<std::string_view, std::string_view> old_arguments[] = {
     {"batch", "{batch_size}<drop_remainder , drop_remainder>"},
     {"bucket_by_sequence_length",
@@ -23,7 +23,7 @@ constexpr std::pair<std::string_view, std::string_view> old_arguments[] = {
     {"cast", "{field}, {dtype}"},
     {"crop_to_bounding_box", "{field}, {offset_height}, {offset_width}, {height}, {width}"},
     {"decode_image",
-     "{field}, channels={channels}, apply_orientation={apply_orientation}, "
+     "{field}, channels={channels}, apply_orientation={apply_orientation:or true}, "
      "max_pixels={max_pixels}<height , height={height}><width , width={width}>"},
     {"decode_raw", "{field}, {dtype}"},
     {"enumerate", "<start {start}>"},
@@ -100,6 +100,7 @@ std::string old_value(const PlanOp& op, std::string_view key) {
     return argument.name == "rank" ? "" : "the rank's share";
   }
   if (key.ends_with(":names")) return quoted_list(argument.value.as_list_of<std::string>());
+  if (key.ends_with(":or true") && argument.is_default) return "true";
   if (!key.ends_with(":checksum")) return argument.value.text();
   const auto& tensor = argument.value.as<Tensor>();
   return fmt::format("{} ids {:08x}", tensor.size(), checksum_of(tensor));

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <headrace/dataset.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,6 +29,10 @@ class Call {
   virtual std::vector<int> small_integers(const char* name) const = 0;
   virtual std::vector<float> numbers(const char* name) const = 0;
   virtual std::vector<std::string> texts(const char* name) const = 0;
+
+  std::optional<bool> flag_if_given(const char* name) const {
+    return has(name) ? std::optional(flag(name)) : std::nullopt;
+  }
 
  protected:
   ~Call() = default;

@@ -46,6 +46,7 @@ void Demands::pass_through(const Traits& op) {
   }
   is_split |= op.splits;
   is_expanded |= op.opens_datasets;
+  is_annotated |= op.moves_annotations;
 }
 
 void Demands::check(const Properties& rows) const {

@@ -28,6 +28,7 @@ struct Demands {
   bool is_sharded = false;         ///< Each process takes a part, so all must see one order.
   bool is_expanded = false;        ///< A function makes datasets of these rows.
   bool is_paired = false;          ///< zip pairs these rows with others, by their places.
+  bool is_annotated = false;       ///< Boxes or masks are taken to lie on these rows' images.
 };
 
 }  // namespace headrace

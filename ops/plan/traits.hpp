@@ -60,6 +60,7 @@ struct Traits {
   std::optional<bool> gives_batches{};  ///< If that does not follow from its input.
   bool gives_offsets = false;           ///< Those batches are ragged.
   bool gives_steps = false;             ///< Of episodes.
+  bool moves_annotations = false;       ///< Boxes or masks, along with an image.
 
   /// It turns each row into one, a bad one too, and keeps nothing between them. Such an op has no
   /// entry in a position, so rewrites are free to fuse, move or replace it.

@@ -1,5 +1,7 @@
 #include "ops/rows/add_step.hpp"
 
+#include <algorithm>
+
 #include "lib/base/checks.hpp"
 #include "lib/base/text.hpp"
 #include "lib/core/fields.hpp"
@@ -99,6 +101,14 @@ void change_fields(const FieldFinder& fields, const FieldStep& step, Element& ro
   });
 }
 
+std::function<void(const Element&)> on_each_field(const std::vector<std::string>& names,
+                                                  std::function<void(const Tensor&)> check) {
+  if (!check) return nullptr;
+  return [names, check = std::move(check)](const Element& row) {
+    for (const std::string& name : names) for_field(name, [&] { check(row[name]); });
+  };
+}
+
 }  // namespace
 
 Dataset add_step(const Dataset& input, Step step) {
@@ -110,6 +120,7 @@ Dataset add_step(const Dataset& input, Step step) {
                         .cardinality = input.cardinality(),
                         .traits = {.is_random = step.random,
                                    .trace = step.trace,
+                                   .moves_annotations = step.moves_annotations,
                                    .is_stateless = true,
                                    .can_fail = true,
                                    .errors_keep_places = true,
@@ -122,6 +133,16 @@ Dataset add_step(const Dataset& input, Step step) {
 }
 
 const Step* last_step(const Dataset& dataset) { return Node::of(dataset).details_if<Step>(); }
+
+std::optional<std::string> name_before_last_step(const Dataset& dataset, const std::string& field) {
+  if (last_step(dataset)->only_field) return field;
+  const auto* picks = details_of_last_step<PicksFields>(dataset);
+  if (picks == nullptr) return {};
+  const std::vector<Field>& fields = dataset.schema().fields();
+  const auto found = std::ranges::find(fields, field, &Field::name);
+  if (found == fields.end()) return {};
+  return Node::of(dataset).input().schema().fields()[picks->positions[found - fields.begin()]].name;
+}
 
 Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep step) {
   const std::vector<std::string>& names = fields.names;
@@ -148,6 +169,7 @@ Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep
        .trace = trace,
        .rearranges = std::move(rearranged),
        .change = std::bind_front(change_fields, changed, step),
+       .check_if_annotated = on_each_field(names, step.check_if_annotated),
        .only_field = names.size() == 1 ? std::optional(names[0]) : std::nullopt,
        .details = step.details});
 }

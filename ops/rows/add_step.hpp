@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <headrace/dataset.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,10 @@ const Details* details_of_last_step(const Dataset& dataset) {
 struct PicksFields {
   std::vector<std::size_t> positions;  ///< Of each in the input.
 };
+
+/// What a field was called before the dataset's last step, if that only picks fields or changes
+/// one.
+std::optional<std::string> name_before_last_step(const Dataset& dataset, const std::string& field);
 
 /// The details of a step that changes each value of some fields on its own, so that it may as well
 /// be given a whole batch's. `apply` is as in FieldStep.
@@ -56,6 +61,8 @@ struct FieldStep {
 
   /// Writes the result to `out`, which holds stale values. It may swap `in` there, or ruin it.
   std::function<void(Tensor& in, Tensor& out, Random& random)> apply{};
+
+  std::function<void(const Tensor& in)> check_if_annotated{};  ///< As in Step.
 
   bool is_elementwise = false;  ///< Each value of the result comes from the one at its place.
   bool may_fail = true;         ///< On a tensor that `infer` has taken.

@@ -26,6 +26,7 @@ struct Step {
   bool random = false;
   int max_parallel_calls = 0;  ///< 0 for no limit.
   Trace trace = mixes_fields;
+  bool moves_annotations = false;  ///< As in Traits.
 
   /// The fields that it may move, reshape or rename. In a ragged batch, those must have no offsets.
   FieldSet rearranges{.all = true};
@@ -39,6 +40,9 @@ struct Step {
 
   /// Given instead of `change` by a step that may have taken over the work of an earlier one.
   std::function<void(Element& row, Random& random, const AsEarlierOp&)> change_for_several{};
+
+  /// Sees each row first, if a later op moves boxes or masks.
+  std::function<void(const Element& row)> check_if_annotated{};
 
   /// If it neither reads nor changes any other.
   std::optional<std::string> only_field{};

@@ -29,7 +29,8 @@ StepRunner::Link::Link(const Scope& scope)
       stage(scope.stage),
       random(step.random ? scope.random() : Random(0)),
       takes_batches(scope.node->properties.is_batched),
-      is_ragged(properties_of(scope.node->input()).is_ragged) {}
+      is_ragged(properties_of(scope.node->input()).is_ragged),
+      is_checked(scope.demands.is_annotated && step.check_if_annotated) {}
 
 StepRunner::StepRunner(std::span<const Scope> scopes) : activity_(scopes.front().run->monitor) {
   for (const Scope& scope : scopes) {
@@ -80,6 +81,7 @@ void StepRunner::apply_link(Link& link, std::int64_t number, Element& row, Eleme
     blamed = link.step.name;
   };
   try {
+    if (link.is_checked) link.step.check_if_annotated(row);
     if (link.step.convert) {
       link.step.convert(row, out);
     } else if (link.step.change) {

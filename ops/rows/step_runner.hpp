@@ -26,6 +26,7 @@ class StepRunner final : public Transform {
     Random random;
     bool takes_batches;
     bool is_ragged;
+    bool is_checked;
     std::optional<Meter> meter;
     Element input;  // For a step that converts.
   };

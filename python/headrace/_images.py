@@ -39,7 +39,7 @@ class ImageOps(Node):
         field: str,
         *,
         channels: int = 0,
-        apply_orientation: bool = True,
+        apply_orientation: bool | None = None,
         max_pixels: int = 250_000_000,
         dtype: DTypeLike = "uint8",
         palette_indices: bool = False,
@@ -53,7 +53,9 @@ class ImageOps(Node):
 
         channels: 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA, or 0 for those of the file. Where that
             drops alpha, the image is composited on white.
-        apply_orientation: Turn the image upright, as its EXIF data says.
+        apply_orientation: Whether to turn the image upright, as its EXIF data says. Without it
+            the image is turned, unless a later op has boxes or masks: they may be for either way
+            up, so that is an error.
         max_pixels: A larger image is an error, before any memory is taken for it.
         dtype: Or "uint16", which keeps all of a 16-bit PNG file, and multiplies 8 bits by 257.
         palette_indices: For masks: one channel with a palette's indices, or a grey file's numbers.

@@ -94,7 +94,7 @@ void add_scaling(CLI::App& flags, ImageScaling& scaling) {
           ->transform(number_in<std::int64_t>(1, 65'500))
           ->excludes(height);
   add_choice<Interpolation>(flags, "--method", scaling.method,
-                            "How --max-side shrinks (default: bilinear, but nearest for a palette)",
+                            "How --max-side shrinks (default: bilinear, but nearest for masks)",
                             {{"bilinear", Interpolation::bilinear},
                              {"bicubic", Interpolation::bicubic},
                              {"nearest", Interpolation::nearest}})

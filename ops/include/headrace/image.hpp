@@ -14,6 +14,7 @@
 #include <headrace/interpolation.hpp>
 #include <headrace/tensor.hpp>
 #include <initializer_list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,7 +37,9 @@ struct DecodeImageOptions {
   /// the image is composited on white.
   int channels = 0;
 
-  bool apply_orientation = true;  ///< Turn the image upright, as its EXIF data says.
+  /// Whether to turn the image upright, as its EXIF data says. If this is not given it is turned,
+  /// unless a later op has boxes or masks: they may be for either way up, so that is an error.
+  std::optional<bool> apply_orientation{};
 
   /// A larger image is an error, before any memory is taken for it.
   std::int64_t max_pixels = 250'000'000;

@@ -328,11 +328,36 @@ TEST_CASE("bad boxes and masks are errors that name the record, and can be skipp
   }
 }
 
+TEST_CASE("boxes and masks on a file that EXIF data turns need to be told which way is up") {
+  const auto scene = [](const char* file, std::optional<bool> apply_orientation) {
+    return from_tensors({{"image", image_file(file).bytes}, {"boxes", boxes_of({0, 0, 0.5, 1})}})
+        .decode_image("image", {.apply_orientation = apply_orientation});
+  };
+  const RandomResizedCropOptions crop{.height = 2, .width = 2, .boxes = "boxes"};
+  const Dataset askew = scene("png orientation 6", {});
+  for (const Dataset& between : {askew, askew.shuffle(2).map([](Element&) {}).prefetch(),
+                                 range(1).flat_map([&](const Element&) { return askew; })}) {
+    CHECK_CONTAINS(error_of(between.random_resized_crop("image", crop)), "either way up");
+  }
+  CHECK_CONTAINS(error_of(askew.copy("image", "mask").flip_up_down("image", {.masks = {"mask"}})),
+                 "either way up");
+
+  const auto shape_of = [](const Dataset& rows, const char* boxes) {
+    return first_row_of(rows.flip_up_down("image", {.boxes = boxes}))["image"].shape();
+  };
+  CHECK(shape_of(askew, "") == Shape{7, 3, 1});
+  CHECK(shape_of(scene("png orientation 6", true), "boxes") == Shape{7, 3, 1});
+  CHECK(shape_of(scene("png orientation 6", false), "boxes") == Shape{3, 7, 1});
+  CHECK(shape_of(scene("png orientation 1", {}), "boxes") == Shape{3, 7, 1});
+}
+
 TEST_CASE("an image whose channels were put first is refused, until they are put back") {
   const Dataset planes =
       from_tensors({{"image", noise_image({8, 6, 3})}}).transpose("image", {2, 0, 1});
   const Dataset floats = planes.cast("image", DType::float32);
   CHECK_CONTAINS(error_of([&] { floats.resize("image", {4, 4}); }), "has its channels first");
+  const Dataset later = floats.rename("image", "x").shuffle(2).ignore_errors().select({"x"});
+  CHECK_CONTAINS(error_of([&] { later.flip_left_right("x"); }), "has its channels first");
   const Dataset back = floats.transpose("image", {1, 2, 0}).resize("image", {4, 4});
   CHECK(first_row_of(back)["image"].shape() == Shape{4, 4, 3});
 }

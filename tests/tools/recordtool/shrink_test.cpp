@@ -91,7 +91,8 @@ TEST_CASE("--max-side turns an image upright, and stores a photograph as JPEG") 
   CHECK(largest_difference(decoded_file(stored["a.webp"]), scaled_to(smooth, {199, 300})) < 16);
   CHECK(decoded_file(stored["b.webp"]) == scaled_to(smooth, {199, 300}));
 
-  const Tensor upright = decoded_file(stored_files({{"c.png", askew}}, "--max-side 3")["c.png"]);
+  const Tensor upright =
+      decoded_file(stored_files({{"c.png", askew}}, "--max-side 3 --method bilinear")["c.png"]);
   CHECK(upright == scaled_to(decoded_file(askew), image::size_of_image(upright.shape())));
 }
 
@@ -101,8 +102,7 @@ TEST_CASE("--max-side invents no class in a mask, and no colour from under alpha
   const Tensor palette = noise_image({11, 3});
   const std::string mask =
       stored_files({{"a.png", encode_palette_png(classes, palette)}}, "--max-side 9")["a.png"];
-  const std::string grey =
-      stored_files({{"a.png", encode_png(classes)}}, "--max-side 9 --method nearest")["a.png"];
+  const std::string grey = stored_files({{"a.png", encode_png(classes)}}, "--max-side 9")["a.png"];
   const Tensor indices = decoded_file(mask, {.palette_indices = true});
   const auto numbers = indices.values<std::uint8_t>();
   CHECK(std::set<int>(numbers.begin(), numbers.end()) == std::set{0, 5, 10});
@@ -110,8 +110,21 @@ TEST_CASE("--max-side invents no class in a mask, and no colour from under alpha
   CHECK(decoded_file(mask) == decoded_file(encode_palette_png(indices, palette)));
 
   const Tensor half_clear(std::array<std::uint8_t, 4>{200, 254, 10, 0}, {1, 2, 2});
-  CHECK(decoded_file(stored_files({{"a.png", encode_png(half_clear)}}, "--max-side 1")["a.png"]) ==
+  CHECK(decoded_file(stored_files({{"a.png", encode_png(half_clear)}},
+                                  "--max-side 1 --method bilinear")["a.png"]) ==
         Tensor(std::array<std::uint8_t, 2>{200, 127}, {1, 1, 2}));
+}
+
+TEST_CASE("--max-side keeps the colours of many objects' areas, and blends a picture") {
+  const Tensor picture = noise_image({12, 15, 3});
+  const image::Box whole{.size = {12, 15}};
+  Tensor areas;
+  image::resize(picture, {whole}, {whole, {60, 75}, {.size = {60, 75}}}, {Interpolation::nearest},
+                areas);
+  CHECK(decoded_file(stored_files({{"a.png", encode_png(areas)}}, "--max-side 15")["a.png"]) ==
+        picture);
+  CHECK(decoded_file(stored_files({{"a.png", encode_png(picture)}}, "--max-side 5")["a.png"]) ==
+        scaled_to(picture, {4, 5}));
 }
 
 }  // namespace

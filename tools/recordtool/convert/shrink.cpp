@@ -7,6 +7,7 @@
 #include <headrace/error.hpp>
 #include <limits>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "lib/image/codec.hpp"
@@ -82,6 +83,27 @@ Tensor palette_of(const Tensor& indices, const Tensor& pixels) {
   return palette;
 }
 
+/// A mask has a few values, or is made of flat areas with hard edges. In a picture, and at the soft
+/// edges of drawn text, most pixels that differ from their left neighbour differ from the right
+/// too.
+bool may_be_mask(const Tensor& pixels) {
+  constexpr std::size_t few_values = 32;
+  const std::string_view bytes(reinterpret_cast<const char*>(pixels.bytes().data()),
+                               pixels.bytes().size());
+  const std::size_t pixel_size = bytes.size() / (pixels.shape()[0] * pixels.shape()[1]);
+  const auto pixel_at = [&](std::size_t offset) { return bytes.substr(offset, pixel_size); };
+  std::set<std::string_view> values;
+  std::size_t runs = 0;
+  std::size_t lone_pixels = 0;
+  for (std::size_t at = 0; at < bytes.size(); at += pixel_size) {
+    if (at > 0 && pixel_at(at) == pixel_at(at - pixel_size)) continue;
+    ++runs;
+    if (pixel_at(at) != pixel_at(at + pixel_size)) ++lone_pixels;
+    if (values.size() <= few_values) values.insert(pixel_at(at));
+  }
+  return values.size() <= few_values || 4 * lone_pixels < runs;
+}
+
 }  // namespace
 
 image::Size with_longer_side(const image::Size& size, std::int64_t side) {
@@ -91,7 +113,7 @@ image::Size with_longer_side(const image::Size& size, std::int64_t side) {
 }
 
 std::string shrunk_file(std::string_view file, const Tensor& pixels, const image::Size& size,
-                        Interpolation method) {
+                        std::optional<Interpolation> chosen) {
   const std::int64_t channels = pixels.shape()[2];
   // Indices may be a mask's classes, and blending would invent others.
   if (const std::optional<Tensor> indices =
@@ -99,6 +121,9 @@ std::string shrunk_file(std::string_view file, const Tensor& pixels, const image
     return encode_palette_png(resampled(*indices, size, Interpolation::nearest),
                               palette_of(*indices, pixels));
   }
+  const bool keeps_values = !chosen && !is_lossy(file) && may_be_mask(pixels);
+  const Interpolation method =
+      chosen.value_or(keeps_values ? Interpolation::nearest : Interpolation::bilinear);
   if (method == Interpolation::nearest) return encode_png(resampled(pixels, size, method));
   if (channels % 2 == 0) {
     return encode_png(pixels.dtype() == DType::uint8

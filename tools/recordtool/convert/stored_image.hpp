@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <headrace/interpolation.hpp>
+#include <optional>
 #include <string>
 
 #include "lib/image/image.hpp"
@@ -12,7 +13,7 @@ namespace headrace::recordtool {
 struct ImageScaling {
   std::int64_t height = 0;
   std::int64_t max_side = 0;
-  Interpolation method = Interpolation::bilinear;  ///< For `max_side`.
+  std::optional<Interpolation> method{};  ///< For `max_side`.
 };
 
 struct StoredImage {
