@@ -68,6 +68,27 @@ void check_release(cudaError_t status) {
   std::fprintf(stderr, "warning: CUDA failed while cleaning up: %s\n", cudaGetErrorString(status));
 }
 
+/// While any thread captures a graph in CUDA's default mode, an allocation or a wait on any other
+/// fails, and spoils that graph. Ours are no part of it, which this thread's mode must say.
+template <class Call>
+cudaError_t despite_captures(Call call) {
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  if (const cudaError_t status = cudaThreadExchangeStreamCaptureMode(&mode);
+      status != cudaSuccess) {
+    return status;
+  }
+  const cudaError_t status = call();
+  const cudaError_t restored = cudaThreadExchangeStreamCaptureMode(&mode);
+  return status != cudaSuccess ? status : restored;
+}
+
+bool has_memory_pools(int card) {
+  int supported = 0;
+  check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, card),
+        "asking for a GPU's properties");
+  return supported != 0;
+}
+
 double megabytes(std::size_t bytes) { return static_cast<double>(bytes) / 1e6; }
 
 }  // namespace
@@ -97,6 +118,26 @@ int current_card() {
 
 void select_card(int index) { check(cudaSetDevice(index), "opening the GPU"); }
 
+int card_of([[maybe_unused]] StreamHandle stream) {
+#if CUDART_VERSION >= 12080
+  int index = 0;
+  const cudaError_t status = cudaStreamGetDevice(stream, &index);
+  if (status != cudaErrorCallRequiresNewerDriver) {
+    check(status, "looking for a GPU");
+    return index;
+  }
+#endif
+  return current_card();
+}
+
+OnCard::OnCard(int index) : index_(index), before_(current_card()) {
+  if (index_ != before_) select_card(index_);
+}
+
+OnCard::~OnCard() {
+  if (index_ != before_) check_release(cudaSetDevice(before_));
+}
+
 Stream::Stream()
     : handle_(nullptr, [](cudaStream_t stream) { check_release(cudaStreamDestroy(stream)); }) {
   cudaStream_t stream = nullptr;
@@ -104,7 +145,15 @@ Stream::Stream()
   handle_.reset(stream);
 }
 
-void finish(StreamHandle stream) { check(cudaStreamSynchronize(stream), "running queued work"); }
+void finish(StreamHandle stream) {
+  check(despite_captures([&] { return cudaStreamSynchronize(stream); }), "running queued work");
+}
+
+bool is_capturing(StreamHandle stream) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check(cudaStreamIsCapturing(stream, &status), "asking whether a stream captures a graph");
+  return status != cudaStreamCaptureStatusNone;
+}
 
 Event::Event()
     : handle_(nullptr, [](cudaEvent_t event) { check_release(cudaEventDestroy(event)); }) {
@@ -123,30 +172,49 @@ void Event::hold(StreamHandle stream) const {
   check(cudaStreamWaitEvent(stream, handle_.get(), 0), "ordering two streams");
 }
 
-void Event::wait() const { check(cudaEventSynchronize(handle_.get()), "running queued work"); }
+void Event::wait() const {
+  check(despite_captures([&] { return cudaEventSynchronize(handle_.get()); }),
+        "running queued work");
+}
 
 PinnedMemory::PinnedMemory(std::size_t bytes)
-    : data_(nullptr, [](std::byte* data) { check_release(cudaFreeHost(data)); }), size_(bytes) {
+    : data_(nullptr,
+            [](std::byte* data) {
+              check_release(despite_captures([&] { return cudaFreeHost(data); }));
+            }),
+      size_(bytes) {
   void* data = nullptr;
-  check(cudaHostAlloc(&data, bytes, cudaHostAllocDefault),
+  check(despite_captures([&] { return cudaHostAlloc(&data, bytes, cudaHostAllocDefault); }),
         fmt::format("pinning {:.1f} MB on the host", megabytes(bytes)));
   data_.reset(static_cast<std::byte*>(data));
 }
 
-DeviceMemory::~DeviceMemory() {
-  if (data_ != nullptr) check_release(cudaFreeAsync(data_, stream_));
+DeviceMemory::~DeviceMemory() { check_release(static_cast<cudaError_t>(release())); }
+
+int DeviceMemory::release() {
+  size_ = 0;
+  void* data = std::exchange(data_, nullptr);
+  if (data == nullptr) return cudaSuccess;
+  return despite_captures([&] {
+    if (is_pooled_) return cudaFreeAsync(data, stream_);
+    const cudaError_t finished = cudaStreamSynchronize(stream_);
+    const cudaError_t freed = cudaFree(data);
+    return finished != cudaSuccess ? finished : freed;
+  });
 }
 
 void DeviceMemory::reserve(std::size_t bytes) {
   if (bytes <= size_) return;
   // Batches vary in size. Growing by a share bounds how often this happens.
   const std::size_t size = std::max(bytes, size_ + size_ / 4);
-  size_ = 0;
-  if (data_ != nullptr) {
-    check(cudaFreeAsync(std::exchange(data_, nullptr), stream_), "freeing memory");
-  }
+  check_cuda(release(), "freeing memory");
+  const int card = card_of(stream_);
+  const OnCard on_card(card);
+  is_pooled_ = has_memory_pools(card);
   void* data = nullptr;
-  check(cudaMallocAsync(&data, size, stream_),
+  check(despite_captures([&] {
+          return is_pooled_ ? cudaMallocAsync(&data, size, stream_) : cudaMalloc(&data, size);
+        }),
         fmt::format("allocating {:.1f} MB on the GPU", megabytes(size)));
   data_ = data;
   size_ = size;
@@ -170,7 +238,7 @@ void fill_with_zeros(StreamHandle stream, void* device, std::size_t bytes) {
 Graph::Graph(StreamHandle stream, const std::function<void()>& work)
     : handle_(nullptr, [](cudaGraphExec_t graph) { check_release(cudaGraphExecDestroy(graph)); }) {
   const auto destroy = [](cudaGraph_t graph) { check_release(cudaGraphDestroy(graph)); };
-  // The default mode would forbid other threads, such as a Stage's, to allocate or wait meanwhile.
+  // The default mode would forbid the program's other threads to allocate or wait meanwhile.
   check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal), "recording a graph");
   std::exception_ptr failure;
   try {

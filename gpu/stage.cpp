@@ -33,6 +33,11 @@ Position position_of(const Pipeline& pipeline) {
   }
 }
 
+Stream stream_on(int card) {
+  const OnCard on_card(card);
+  return {};
+}
+
 }  // namespace
 
 /// Each job is one batch, which is the consumer's from its fetch until the next one.
@@ -41,7 +46,8 @@ class Stage::State {
   State(Pipeline pipeline, const StageOptions& options)
       : pipeline_(std::move(pipeline)),
         options_(options),
-        card_(current_card()),
+        card_(card_of(options.stream)),
+        copies_(stream_on(card_)),
         position_(position_of(pipeline_)) {
     ahead_.emplace(executor_,
                    ReadAheadOptions{.make_job = [this] { return std::make_unique<Slot>(*this); },
@@ -61,6 +67,13 @@ class Stage::State {
   }
 
   const StagedBatch* next() {
+    const OnCard on_card(card_);
+    if (is_capturing(options_.stream)) {
+      throw Error(
+          op_name,
+          "its stream is capturing a graph, which would read this one batch's buffer at "
+          "every launch. Fetch outside the capture, and copy each batch to the graph's input.");
+    }
     if (current_ && current_->transfer) current_->transfer->release();
     if (!current_ || !current_->is_last) current_ = wait_for_slot();
     if (is_cancelled_) throw Cancelled(op_name, "the pipeline was cancelled");
@@ -88,7 +101,7 @@ class Stage::State {
     explicit Slot(State& owner) : stage(owner) {}
 
     void fill(std::int64_t /*most*/) override {
-      select_card(stage.card_);
+      select_card(stage.card_);  // This is the stage's own thread.
       if (!transfer) transfer.emplace(stage.copies_.get(), stage.options_.stream);
       is_last = !stage.pipeline_.next(batch.host_);
       if (is_last) return;

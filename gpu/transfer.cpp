@@ -29,6 +29,7 @@ std::vector<void*> Transfer::send(std::span<const Bytes> parts) {
   std::size_t total = 0;
   for (const Bytes part : parts) total += padded_size(part);
 
+  const OnCard on_card(card_);
   arrived_.wait();
   std::byte* host = pinned(total);
   released_.hold(copies_);
@@ -47,12 +48,15 @@ std::vector<void*> Transfer::send(std::span<const Bytes> parts) {
 }
 
 void Transfer::receive() {
+  const OnCard on_card(card_);  // Each card has a default stream of its own.
   arrived_.hold(consumer_);
   in_use_ = true;
 }
 
 void Transfer::release() {
-  if (in_use_) released_.record(consumer_);
+  if (!in_use_) return;
+  const OnCard on_card(card_);
+  released_.record(consumer_);
   in_use_ = false;
 }
 

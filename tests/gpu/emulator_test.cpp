@@ -1,6 +1,9 @@
 // The emulator is worth what it catches, so each kind of fault is put to it here.
 
+#include <cuda_runtime_api.h>
 #include <doctest/doctest.h>
+
+#include <thread>
 
 #include "ocr/cuda/kernels/primitives.hpp"
 #include "tests/gpu/machine_emulated.hpp"
@@ -55,6 +58,41 @@ TEST_SUITE("emulator") {
       if (thread_index() % 2 == 0) shuffle_xor(1, 2);
     });
     check("misaligned", [](float* values) { load_pair(values + 1); });
+  }
+
+  TEST_CASE("An allocation spoils another thread's capture, unless its own mode says otherwise") {
+    const auto capture_beside = [](cudaStreamCaptureMode mode) {
+      const Stream stream;
+      REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+      std::thread([&] {
+        void* memory = nullptr;
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        if (cudaHostAlloc(&memory, 1, cudaHostAllocDefault) == cudaSuccess) cudaFreeHost(memory);
+      }).join();
+      cudaGraph_t graph = nullptr;
+      const cudaError_t status = cudaStreamEndCapture(stream.get(), &graph);
+      return status == cudaSuccess ? cudaGraphDestroy(graph) : status;
+    };
+    testing::on_gpu([&] {
+      CHECK(capture_beside(cudaStreamCaptureModeGlobal) == cudaErrorStreamCaptureInvalidated);
+      CHECK(capture_beside(cudaStreamCaptureModeThreadLocal) == cudaSuccess);
+    });
+  }
+
+  TEST_CASE("Events and kernels stay on their card, and a card may have no memory pools") {
+    testing::on_machine(
+        {.cards = {{0, "First", 9}, {1, "Second", 9}}, .has_memory_pools = false}, [] {
+          const Stream on_first;
+          Event event;
+          select_card(1);
+          event.record(on_first.get());
+          CHECK_THROWS_AS(event.record(nullptr), Error);
+          CHECK_THROWS_AS(
+              launch(on_first.get(), {1, 64}, exchange<1, sync_warp>, static_cast<float*>(nullptr)),
+              Error);
+          void* memory = nullptr;
+          CHECK(cudaMallocAsync(&memory, 1, nullptr) == cudaErrorNotSupported);
+        });
   }
 
   TEST_CASE("Another stream sees a copy only if it waits for it") {

@@ -6,6 +6,8 @@
 
 namespace headrace::testing {
 
+bool is_emulated();
+
 /// Runs `test` on the GPU. The emulator then checks that it freed all that it made.
 void on_gpu(const std::function<void()>& test);
 

@@ -6,6 +6,8 @@ namespace headrace::testing {
 
 using gpu::emulator::Schedule;
 
+bool is_emulated() { return true; }
+
 void on_machine(const gpu::emulator::Machine& machine, const std::function<void()>& test) {
   const std::size_t alive_before = gpu::emulator::plug_in(machine);
   test();

@@ -11,6 +11,8 @@
 
 namespace headrace::testing {
 
+bool is_emulated() { return false; }
+
 void on_gpu(const std::function<void()>& test) {
   try {
     gpu::cards();

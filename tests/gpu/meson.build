@@ -50,6 +50,8 @@ gpu_emulated_test = executable(
   'docs_test.cpp',
   'emulator_test.cpp',
   'machine_emulated.cpp',
+  'stage_cards_test.cpp',
+  'stage_streams_test.cpp',
   device_test_source,
   gpu_example,
   gpu_runtime_sources,
@@ -60,6 +62,20 @@ gpu_emulated_test = executable(
   include_directories: emulator_headers,
   override_options: test_options,
 )
+
+# For rehearsals of tools/gpu-check.
+executable(
+  'staging-bench-emulated',
+  gpu_runtime_sources,
+  kernel_host_sources,
+  link_whole: staging_bench,
+  link_with: [emulator, gpu_stage, gpu_transfer],
+  dependencies: [fmt, headrace_dep],
+  include_directories: emulator_headers,
+  override_options: test_options,
+)
+
+test('gpu-check', find_program('gpu_check_test.py'), suite: 'gpu-emulated')
 
 # Only staging has threads, and the long cases reach no code that the others miss.
 sanitizers = get_option('b_sanitize')
@@ -78,10 +94,11 @@ if have_cuda
   gpu_test = executable(
     'gpu-test',
     'machine_real.cpp',
+    'stage_streams_test.cpp',
     custom_target(input: primitives_probe, kwargs: nvcc_options),
     link_whole: gpu_test_cases,
     link_with: ocr_reference,
-    dependencies: [cuda_headers, headrace_gpu_dep, ocr_dep, test_main],
+    dependencies: [cuda_headers, cuda_runtime, headrace_gpu_dep, ocr_dep, test_main],
     override_options: test_options,
   )
   test('any host', gpu_test, args: '--test-suite=any host', suite: 'gpu', timeout: 120)

@@ -1,64 +1,23 @@
 #include <doctest/doctest.h>
 
-#include <algorithm>
-#include <deque>
 #include <headrace/gpu.hpp>
 #include <headrace/gpu/runtime.hpp>
 #include <headrace/headrace.hpp>
-#include <numeric>
 #include <vector>
 
+#include "tests/gpu/growing.hpp"
 #include "tests/gpu/machine.hpp"
 
 namespace headrace::gpu {
 namespace {
 
-/// Element n has n * n values from 1000 n upwards, so the first is empty and buffers keep growing.
-Dataset growing(std::int64_t count) {
-  return range(count).map([](Element& row) {
-    const std::int64_t number = row[0].item<std::int64_t>();
-    std::vector<std::int32_t> values(number * number);
-    std::iota(values.begin(), values.end(), 1000 * number);
-    row = {{"values", Tensor(values)}, {"name", "text"}, {"number", number}};
-  });
-}
+using testing::growing;
 
 std::int64_t number_of(const StagedBatch& batch) {
   return batch.host()["number"].item<std::int64_t>();
 }
 
-/// Queues a copy of each batch back to pinned memory, and only at the end waits for any of them.
-void check_late_consumer(StreamHandle stream, int batches_ahead) {
-  constexpr std::int64_t count = 24;
-  std::vector<Tensor> expected;
-  std::deque<PinnedMemory> seen;
-  for (std::int64_t n = 0; n < count; ++n) seen.emplace_back(4 * n * n + 1);
-  for (const StagedBatch& batch :
-       Stage(growing(count).iterate(), {.stream = stream, .batches_ahead = batches_ahead})) {
-    REQUIRE(number_of(batch) == std::ssize(expected));
-    const Tensor& values = expected.emplace_back(batch.host()["values"]);
-    copy_to_host(stream, seen[number_of(batch)].data(), batch.device<std::int32_t>("values"),
-                 values.bytes().size());
-    fill_with_zeros(stream, batch.device_bytes("values"), values.bytes().size());
-  }
-  finish(stream);
-  REQUIRE(expected.size() == count);
-  for (std::int64_t n = 0; n < count; ++n) {
-    CAPTURE(n);
-    CHECK(std::ranges::equal(expected[n].bytes(), std::span(seen[n].data(), 4 * n * n)));
-  }
-}
-
 TEST_SUITE("staging") {
-  TEST_CASE("Work that runs long after its fetch, or after the stage is gone, sees its own batch") {
-    testing::on_gpu_in_any_order([] {
-      const Stream stream;
-      check_late_consumer(stream.get(), 1);
-      check_late_consumer(stream.get(), 3);
-      check_late_consumer(nullptr, 2);
-    });
-  }
-
   TEST_CASE("Work that runs at once sees its own batch") {
     testing::on_gpu_in_any_order([] {
       const Stream stream;

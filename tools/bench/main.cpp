@@ -56,7 +56,7 @@ void define_training(terminal::CommandLine& line) {
       line.add("train", "Time whole training steps.", "headrace-bench train small", time_training);
   flags.add_option("MODEL", options.model, "The network")
       ->required()
-      ->check(CLI::IsMember({"small", "deep"}));
+      ->check(CLI::IsMember({"default", "small", "deep"}));
   flags.add_option("--device", options.device, "What to compute on")
       ->check(CLI::IsMember({"cpu", "cuda"}));
 }

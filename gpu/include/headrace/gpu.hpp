@@ -18,7 +18,8 @@ struct CUstream_st;  // NOLINT(readability-identifier-naming): what a cudaStream
 namespace headrace::gpu {
 
 struct StageOptions {
-  /// The cudaStream_t on which the consumer uses the batches. It must outlive the Stage.
+  /// The cudaStream_t on which the consumer uses the batches. It must outlive the Stage. The
+  /// default stream is that of the device which is current when the Stage is made.
   CUstream_st* stream = nullptr;
 
   /// How many batches are copied ahead of the one in use, from 1 to 64.
@@ -52,10 +53,10 @@ class HEADRACE_API StagedBatch {
   std::vector<void*> places_;
 };
 
-/// Runs a pipeline on a thread of its own, and copies its batches to the current CUDA device
-/// through pinned memory, on a stream of its own. Events order the copies against the consumer's
-/// stream, so fetching never waits for the device. Use it from one thread at a time, except for
-/// cancel() and stats().
+/// Runs a pipeline on a thread of its own, and copies its batches to the device of the consumer's
+/// stream, whichever is current later, through pinned memory, on a stream of its own. Events order
+/// the copies against the consumer's stream, so fetching never waits for the device. Use it from
+/// one thread at a time, except for cancel() and stats().
 class HEADRACE_API Stage {
  public:
   class iterator;  // NOLINT(readability-identifier-naming): the standard library's spelling.
@@ -67,7 +68,8 @@ class HEADRACE_API Stage {
   ~Stage();
 
   /// The next batch, which lasts until the next fetch, or null at the end. An error arrives after
-  /// all the batches before it, and every later call throws it again.
+  /// all the batches before it, and every later call throws it again. It is refused while the
+  /// consumer's stream captures a graph.
   const StagedBatch* next();
 
   /// A loop continues from the batch after the last one fetched.

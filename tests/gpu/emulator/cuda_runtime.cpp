@@ -16,7 +16,8 @@ using emulator::Device;
 
 /// What its stream held when it was last recorded. Before that it is no work at all.
 struct CUevent_st {
-  emulator::Point point;
+  emulator::Point point{};
+  int card = emulator::this_thread().card;
 };
 
 struct CUgraph_st {
@@ -27,12 +28,44 @@ struct CUgraphExec_st : CUgraph_st {};
 
 namespace {
 
-thread_local int selected_device = 0;
-
 /// A call that a stream refuses while it is capturing, or that the emulator cannot capture.
 cudaError_t outside_capture(cudaStream_t stream, const std::function<cudaError_t(Device&)>& body) {
   return Device::call([&](Device& device) {
     return device.stream(stream).captured ? cudaErrorStreamCaptureUnsupported : body(device);
+  });
+}
+
+/// A call that allocates, frees or waits, which any capture in the process may forbid. The default
+/// stream never captures.
+cudaError_t unsafe_call(cudaStream_t stream, const std::function<cudaError_t(Device&)>& body) {
+  return outside_capture(stream, [&](Device& device) {
+    return device.is_forbidden_by_capture() ? cudaErrorStreamCaptureUnsupported : body(device);
+  });
+}
+
+/// The memory is usable once the stream gets here.
+cudaError_t allocate(Device& device, void** memory, std::size_t bytes, cudaStream_t stream) {
+  if (device.bytes_in_use + bytes > device.machine.memory) return cudaErrorMemoryAllocation;
+  device.bytes_in_use += bytes;
+  ++device.counts.allocations;
+  std::byte* allocation = device.memory.reserve(bytes);
+  *memory = allocation;
+  return device.queue(stream, [&device, allocation] { device.memory.arrive(allocation); });
+}
+
+cudaError_t deallocate(Device& device, void* memory, cudaStream_t stream) {
+  auto* allocation = static_cast<std::byte*>(memory);
+  device.bytes_in_use -= device.memory.size_of(allocation);
+  return device.queue(stream, [&device, allocation] { device.memory.leave(allocation); });
+}
+
+/// Does work that is in the order of no stream, and waits for none.
+cudaError_t at_once(const std::function<cudaError_t(Device&, cudaStream_t)>& queue) {
+  return unsafe_call(nullptr, [&](Device& device) {
+    static CUstream_st& own = device.new_stream();
+    const cudaError_t status = queue(device, &own);
+    device.reach(device.end_of(&own));
+    return status;
   });
 }
 
@@ -87,15 +120,22 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   });
 }
 
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr /*attribute*/, int /*device*/) {
+  return Device::call([&](Device& device) {
+    *value = device.machine.has_memory_pools ? 1 : 0;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaGetDevice(int* device) {
-  *device = selected_device;
+  *device = emulator::this_thread().card;
   return Device::call([](Device&) { return cudaSuccess; });
 }
 
 cudaError_t cudaSetDevice(int device) {
   return Device::call([&](Device& state) {
     if (device >= std::ssize(state.machine.cards)) return cudaErrorInvalidValue;
-    selected_device = device;
+    emulator::this_thread().card = device;
     return cudaSuccess;
   });
 }
@@ -116,8 +156,15 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   });
 }
 
+cudaError_t cudaStreamGetDevice(cudaStream_t stream, int* device) {
+  return Device::call([&](Device& state) {
+    *device = state.stream(stream).card;
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  return outside_capture(stream, [&](Device& device) {
+  return unsafe_call(stream, [&](Device& device) {
     ++device.counts.stream_waits;
     device.reach(device.end_of(stream));
     return cudaSuccess;
@@ -139,20 +186,21 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) { return destroy(event); }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return outside_capture(stream, [&](Device& device) {
+    if (device.stream(stream).card != event->card) return cudaErrorInvalidResourceHandle;
     event->point = device.end_of(stream);
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-  return Device::call([&](Device& device) {
+  return unsafe_call(nullptr, [&](Device& device) {
     device.reach(event->point);
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
-  return Device::call([&](Device& device) {
+  return unsafe_call(nullptr, [&](Device& device) {
     ++device.handles;
     ++device.counts.allocations;
     *memory = std::memset(::operator new(bytes), 0xff, bytes);
@@ -162,7 +210,7 @@ cudaError_t cudaHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) 
 
 // It may wait for the whole device, but does not promise to, so here it is counted and does not.
 cudaError_t cudaFreeHost(void* memory) {
-  return Device::call([&](Device& device) {
+  return unsafe_call(nullptr, [&](Device& device) {
     --device.handles;
     ++device.counts.device_waits;
     ::operator delete(memory);
@@ -170,22 +218,30 @@ cudaError_t cudaFreeHost(void* memory) {
   });
 }
 
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  return at_once(
+      [&](Device& device, cudaStream_t now) { return allocate(device, memory, bytes, now); });
+}
+
+// As for cudaFreeHost.
+cudaError_t cudaFree(void* memory) {
+  return at_once([&](Device& device, cudaStream_t now) {
+    ++device.counts.device_waits;
+    return deallocate(device, memory, now);
+  });
+}
+
 cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t stream) {
-  return outside_capture(stream, [&](Device& device) {
-    if (device.bytes_in_use + bytes > device.machine.memory) return cudaErrorMemoryAllocation;
-    device.bytes_in_use += bytes;
-    ++device.counts.allocations;
-    std::byte* allocation = device.memory.reserve(bytes);
-    *memory = allocation;
-    return device.queue(stream, [&device, allocation] { device.memory.arrive(allocation); });
+  return unsafe_call(stream, [&](Device& device) {
+    if (!device.machine.has_memory_pools) return cudaErrorNotSupported;
+    return allocate(device, memory, bytes, stream);
   });
 }
 
 cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
-  return outside_capture(stream, [&](Device& device) {
-    auto* allocation = static_cast<std::byte*>(memory);
-    device.bytes_in_use -= device.memory.size_of(allocation);
-    return device.queue(stream, [&device, allocation] { device.memory.leave(allocation); });
+  return unsafe_call(stream, [&](Device& device) {
+    if (!device.machine.has_memory_pools) return cudaErrorNotSupported;
+    return deallocate(device, memory, stream);
   });
 }
 
@@ -211,18 +267,33 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t bytes, cudaStre
   });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  std::swap(*mode, emulator::this_thread().capture_mode);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
+  return Device::call([&](Device& device) {
+    *status = device.stream(stream).captured ? cudaStreamCaptureStatusActive
+                                             : cudaStreamCaptureStatusNone;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   return outside_capture(stream, [&](Device& device) {
     if (stream == nullptr) return cudaErrorStreamCaptureUnsupported;
-    device.stream(stream).captured.emplace();
+    device.stream(stream).captured = emulator::Capture{.mode = mode};
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return Device::call([&](Device& device) {
+    emulator::Capture capture = std::exchange(stream->captured, std::nullopt).value();
+    if (capture.is_spoiled) return cudaErrorStreamCaptureInvalidated;
     ++device.handles;
-    *graph = new CUgraph_st{std::exchange(stream->captured, std::nullopt).value()};
+    *graph = new CUgraph_st{std::move(capture.nodes)};
     return cudaSuccess;
   });
 }
@@ -243,6 +314,11 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t runnable, cudaStream_t stream) {
   });
 }
 
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, void (*function)(void*), void* argument) {
+  return Device::call(
+      [&](Device& device) { return device.queue(stream, [=] { function(argument); }); });
+}
+
 cudaError_t cudaLaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void** /*arguments*/,
                              std::size_t /*shared_bytes*/, cudaStream_t stream) {
   return Device::call([&](Device& device) {
@@ -250,7 +326,11 @@ cudaError_t cudaLaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void
     if (grid.blocks < 1 || grid.threads < 1 || grid.threads > 1024 || grid.threads % 32 != 0) {
       return cudaErrorInvalidConfiguration;
     }
-    if (device.machine.cards.at(selected_device).major < 8) return cudaErrorNoKernelImageForDevice;
+    if (device.machine.cards.at(emulator::this_thread().card).major < 8)
+      return cudaErrorNoKernelImageForDevice;
+    if (device.stream(stream).card != emulator::this_thread().card) {
+      return cudaErrorInvalidResourceHandle;
+    }
     const auto& body = *static_cast<const std::function<void()>*>(kernel);
     return device.queue(stream, [&device, grid, body] {
       ++device.counts.kernels_run;

@@ -7,6 +7,11 @@
 
 namespace headrace::gpu::emulator {
 
+ThreadState& this_thread() {
+  thread_local ThreadState state;
+  return state;
+}
+
 Device& Device::instance() {
   static Device device;
   return device;
@@ -23,6 +28,33 @@ cudaError_t Device::call(const std::function<cudaError_t(Device&)>& body) {
   return device.fault.empty() ? status : cudaErrorLaunchFailure;
 }
 
+CUstream_st& Device::new_stream() {
+  streams_.emplace_back().card = this_thread().card;
+  return streams_.back();
+}
+
+CUstream_st& Device::stream(cudaStream_t handle) {
+  if (handle != nullptr) return *handle;
+  CUstream_st*& found = default_streams_[this_thread().card];
+  if (found == nullptr) found = &new_stream();
+  return *found;
+}
+
+bool Device::is_forbidden_by_capture() {
+  const cudaStreamCaptureMode mode = this_thread().capture_mode;
+  const auto forbids = [mode](const Capture& capture) {
+    if (capture.thread == std::this_thread::get_id()) {
+      return mode != cudaStreamCaptureModeRelaxed && capture.mode != cudaStreamCaptureModeRelaxed;
+    }
+    return mode == cudaStreamCaptureModeGlobal && capture.mode == cudaStreamCaptureModeGlobal;
+  };
+  bool is_forbidden = false;
+  for (CUstream_st& own : streams_) {
+    if (own.captured && forbids(*own.captured)) own.captured->is_spoiled = is_forbidden = true;
+  }
+  return is_forbidden;
+}
+
 Point Device::end_of(cudaStream_t handle) {
   CUstream_st& own = stream(handle);
   return {&own, own.done + own.pending.size()};
@@ -31,7 +63,7 @@ Point Device::end_of(cudaStream_t handle) {
 cudaError_t Device::queue(cudaStream_t handle, Work work) {
   CUstream_st& own = stream(handle);
   if (own.captured) {
-    own.captured->push_back(std::move(work));
+    own.captured->nodes.push_back(std::move(work));
   } else {
     own.pending.push_back({.work = std::move(work)});
   }

@@ -7,10 +7,12 @@
 #include <deque>
 #include <functional>
 #include <list>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <random>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "tests/gpu/emulator/emulator.hpp"
@@ -32,13 +34,29 @@ struct Task {
   Point after{};
 };
 
+struct Capture {
+  cudaStreamCaptureMode mode;
+  std::thread::id thread = std::this_thread::get_id();
+  bool is_spoiled = false;
+  std::vector<Work> nodes{};
+};
+
+/// What the runtime keeps for each thread.
+struct ThreadState {
+  int card = 0;
+  cudaStreamCaptureMode capture_mode = cudaStreamCaptureModeGlobal;
+};
+
+ThreadState& this_thread();
+
 }  // namespace headrace::gpu::emulator
 
 // NOLINTNEXTLINE(readability-identifier-naming): CUDA's own name.
 struct CUstream_st {
   std::deque<headrace::gpu::emulator::Task> pending;
   std::size_t done = 0;
-  std::optional<std::vector<headrace::gpu::emulator::Work>> captured;
+  std::optional<headrace::gpu::emulator::Capture> captured;
+  int card = 0;
 };
 
 namespace headrace::gpu::emulator {
@@ -51,14 +69,16 @@ class Device {
 
   static Device& instance();
 
-  CUstream_st& new_stream() { return streams_.emplace_back(); }
-
-  /// Null is the default stream.
-  CUstream_st& stream(cudaStream_t handle) { return handle ? *handle : streams_.front(); }
+  /// These two are of the thread's card. Null is the default stream.
+  CUstream_st& new_stream();
+  CUstream_st& stream(cudaStream_t handle);
   Point end_of(cudaStream_t handle);
 
   /// Queues the work, or adds it to the graph that the stream is capturing.
   cudaError_t queue(cudaStream_t handle, Work work);
+
+  /// For a call that CUDA deems unsafe during a capture. It spoils each one that forbids it.
+  bool is_forbidden_by_capture();
 
   /// Runs all that the point depends on, and nothing else.
   void reach(Point point);
@@ -76,7 +96,8 @@ class Device {
   void run_next(CUstream_st& stream);
   void advance_by_schedule();
 
-  std::list<CUstream_st> streams_{1};  // Destroyed streams stay, since their work still runs.
+  std::list<CUstream_st> streams_;  // Destroyed streams stay, since their work still runs.
+  std::map<int, CUstream_st*> default_streams_;
   std::minstd_rand random_;
   bool open_ = false;
 };

@@ -24,6 +24,7 @@ struct Machine {
   int driver_version = 13'000;  ///< 0 for no driver.
   std::vector<Card> cards{{.name = "Emulated GPU", .major = 9}};
   std::size_t memory = std::size_t{4} << 30U;
+  bool has_memory_pools = true;
   bool faulty_mma = false;  ///< Whether mma mixes up two rows, as after a misread layout.
 };
 

@@ -2,7 +2,9 @@
 
 // The part of the CUDA runtime that Headrace uses, as owning objects. Every call is checked, and a
 // failure throws an Error that says what to do. Nothing here waits for the whole device, except
-// freeing a PinnedMemory. This header needs no CUDA. Link with pkg-config's headrace-gpu.
+// freeing a PinnedMemory or, on a card without memory pools, a DeviceMemory. Allocating and waiting
+// leave another stream's graph capture alone. This header needs no CUDA. Link with pkg-config's
+// headrace-gpu.
 
 #include <algorithm>
 #include <cstddef>
@@ -50,6 +52,23 @@ HEADRACE_API std::vector<Card> cards();
 HEADRACE_API int current_card();
 HEADRACE_API void select_card(int index);
 
+/// For the default stream, that is the current card. Before CUDA 12.8, which cannot tell, it is the
+/// current one for any stream.
+HEADRACE_API int card_of(StreamHandle stream);
+
+/// Selects a card for this thread, and at the end of the scope the one from before.
+class HEADRACE_API OnCard {
+ public:
+  explicit OnCard(int index);
+  OnCard(const OnCard&) = delete;
+  OnCard& operator=(const OnCard&) = delete;
+  ~OnCard();
+
+ private:
+  int index_;
+  int before_;
+};
+
 /// A stream that does not synchronise with the default one.
 class HEADRACE_API Stream {
  public:
@@ -64,7 +83,11 @@ class HEADRACE_API Stream {
 /// Blocks until the stream's work is done.
 HEADRACE_API void finish(StreamHandle stream);
 
-/// A point in a stream. Until it is first recorded it counts as reached.
+/// Whether its work goes into a graph, and does not run.
+HEADRACE_API bool is_capturing(StreamHandle stream);
+
+/// A point in a stream of the card that was current when this was made. Until it is first recorded
+/// it counts as reached.
 class HEADRACE_API Event {
  public:
   Event();
@@ -94,7 +117,9 @@ class HEADRACE_API PinnedMemory {
   std::size_t size_;
 };
 
-/// Device memory that is allocated and freed in the order of a stream, which must outlive it.
+/// Device memory that is allocated and freed in the order of a stream, which must outlive it. A
+/// card without memory pools, as some virtual ones are, cannot do that, so there freeing waits for
+/// it.
 class HEADRACE_API DeviceMemory {
  public:
   explicit DeviceMemory(StreamHandle stream) : stream_(stream) {}
@@ -107,7 +132,10 @@ class HEADRACE_API DeviceMemory {
   void* data() const { return data_; }
 
  private:
+  int release();  // Returns a cudaError_t.
+
   StreamHandle stream_;
+  bool is_pooled_ = false;
   void* data_ = nullptr;
   std::size_t size_ = 0;
 };

@@ -14,7 +14,7 @@ class HEADRACE_API Transfer {
  public:
   using Bytes = std::span<const std::byte>;
 
-  /// Both streams must outlive this object.
+  /// Both streams must be of the current card, and outlive this object. Later, any may be current.
   Transfer(StreamHandle copies, StreamHandle consumer);
   Transfer(const Transfer&) = delete;
   Transfer& operator=(const Transfer&) = delete;
@@ -33,6 +33,7 @@ class HEADRACE_API Transfer {
  private:
   std::byte* pinned(std::size_t bytes);
 
+  int card_ = current_card();
   StreamHandle copies_;
   StreamHandle consumer_;
   Event arrived_;
