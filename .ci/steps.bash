@@ -7,10 +7,24 @@ if [[ -z ${HEADRACE_TEST_DATA-} && -d ../shared/conformance ]]; then
   export HEADRACE_TEST_DATA
 fi
 
+# A step's log is deleted when it passes. The ends of the others come last, where they can be found.
+logs=$(mktemp -d)
+show_failures() {
+  local log
+  for log in "$logs"/*; do
+    [[ -e $log ]] || continue
+    echo "== ${log##*/} failed, and the later steps in its lane were not run. Its output ended:"
+    tail --lines 70 "$log" | cut --characters -200
+  done >&2
+  rm -rf -- "$logs"
+}
+trap show_failures EXIT
+
 run_steps() {
   for step in "$@"; do
     local started=$SECONDS
-    "step_$step" 2>&1 | sed -u "s/^/$step: /"
+    "step_$step" 2>&1 | tee "$logs/$step" | sed -u "s/^/$step: /"
+    rm -- "$logs/$step"
     echo "== $step passed in $((SECONDS - started)) s"
   done
 }
@@ -27,6 +41,5 @@ run_lanes() {
   for lane in "${running[@]}"; do
     wait "$lane" || status=$?
   done
-  ((status == 0)) || echo "== a step failed, and the later ones in its lane were not run" >&2
   return "$status"
 }
