@@ -10,6 +10,7 @@ if with_recordtool or with_python
 endif
 if with_tools
   subdir('tiff')
+  subdir('pages')
 endif
 if with_recordtool
   subdir('recordtool')

@@ -20,17 +20,12 @@ Target chosen_target;
 
 Target find_target(std::string_view flag) {
   const std::map<std::string_view, Target> targets{
-      {"--example", example_target()},
-      {"--framing", framing_target()},
-      {"--index", index_target()},
-      {"--labels", labels_target()},
-      {"--model", model_target()},
-      {"--png", png_target()},
-      {"--position", position_target()},
-      {"--image", image_target()},
-      {"--step-index", step_index_target()},
-      {"--tensor", tensor_target()},
-      {"--tfds", tfds_target()},
+      {"--example", example_target()}, {"--framing", framing_target()},
+      {"--index", index_target()},     {"--labels", labels_target()},
+      {"--model", model_target()},     {"--pages", pages_target()},
+      {"--png", png_target()},         {"--position", position_target()},
+      {"--image", image_target()},     {"--step-index", step_index_target()},
+      {"--tensor", tensor_target()},   {"--tfds", tfds_target()},
 #ifdef HEADRACE_HAS_CURL
       {"--storage", storage_target()},
 #endif

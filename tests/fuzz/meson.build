@@ -8,13 +8,15 @@ fuzz_sources = files(
   'labels.cpp',
   'main.cpp',
   'model.cpp',
+  'pages.cpp',
   'png.cpp',
   'position.cpp',
   'step_index.cpp',
   'tensor.cpp',
   'tfds.cpp',
 )
-fuzz_dependencies = [headrace_internal_dep, label_file_dep, ocr_training_dep, terminal_dep, test_main]
+fuzz_dependencies = [headrace_internal_dep, label_file_dep, ocr_training_dep, pages_dep]
+fuzz_dependencies += [terminal_dep, test_main]
 if with_curl
   fuzz_sources += files('storage.cpp')
   fuzz_dependencies += declare_dependency(compile_args: '-DHEADRACE_HAS_CURL')
@@ -42,6 +44,7 @@ fuzz_runs = {
   'index': 2000,
   'labels': 4000,
   'model': 2000,
+  'pages': 2000,
   'png': 6000,
   'position': 3000,
   'step-index': 2000,

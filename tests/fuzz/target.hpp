@@ -54,6 +54,7 @@ Target image_target();
 Target index_target();
 Target labels_target();
 Target model_target();
+Target pages_target();
 Target png_target();
 Target position_target();
 Target storage_target();  // Only in a build that reads URLs.

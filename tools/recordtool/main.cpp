@@ -74,8 +74,15 @@ void add_labels(CLI::App& flags, ConvertOptions& options) {
   file->group("Label file");
   add_choice<Layout>(
       flags, "--layout", options.layout,
-      "Images beside text files, in class folders, or alone (default: as found)",
-      {{"pairs", Layout::pairs}, {"classes", Layout::classes}, {"images", Layout::images}})
+      "Images with PAGE or ALTO, beside text files, in class folders, or alone (default: as found)",
+      {{"pages", Layout::pages},
+       {"pairs", Layout::pairs},
+       {"classes", Layout::classes},
+       {"images", Layout::images}})
+      ->excludes(file);
+  add_choice<pages::Format>(flags, "--xml", options.page_format,
+                            "Which files of pages to read (default: both)",
+                            {{"page", pages::Format::page}, {"alto", pages::Format::alto}})
       ->excludes(file);
   flags
       .add_option("--classes", options.classes,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/base/text.hpp"
+#include "unicode/bidi.hpp"
 #include "unicode/unicode.hpp"
 
 namespace headrace::sheet {
@@ -19,11 +20,18 @@ std::u32string escaped(char32_t letter) {
   return from_utf8(fmt::format("\\u{{{:x}}}", static_cast<std::uint32_t>(letter))).value();
 }
 
+/// The mark that gives a line the direction of most of its letters. Its first may be a quotation.
+std::u32string direction_mark(std::u32string_view text) {
+  const bool is_right_to_left = std::ranges::count(text, Direction::right_to_left, direction_of) >
+                                std::ranges::count(text, Direction::left_to_right, direction_of);
+  return {is_right_to_left ? U'\u200f' : U'\u200e'};
+}
+
 std::u32string characters_in(std::span<const Entry> entries) {
   std::u32string characters = U"Aa1×…";
   for (const Entry& entry : entries) {
-    characters += visible(entry.label);
-    for (const LabelledBox& box : entry.boxes) characters += visible(box.label);
+    characters += as_displayed(visible(entry.label));
+    for (const LabelledBox& box : entry.boxes) characters += as_displayed(visible(box.label));
   }
   return characters;
 }
@@ -33,15 +41,22 @@ std::u32string characters_in(std::span<const Entry> entries) {
 Typesetter::Typesetter(std::span<const Entry> entries)
     : font_(typeset::system_font("sans", characters_in(entries))) {}
 
-typeset::Bitmap Typesetter::set(std::string_view text, int size, std::int64_t room) {
-  std::u32string letters;
-  for (const char32_t letter : visible(text)) {
-    letters += font_.has(letter) ? std::u32string(1, letter) : escaped(letter);
+typeset::Bitmap Typesetter::set_whole(std::u32string_view text, int size) {
+  std::u32string glyphs;
+  for (const char32_t glyph : as_displayed(text)) {
+    glyphs += font_.has(glyph) ? std::u32string(1, glyph) : escaped(glyph);
   }
-  typeset::Bitmap line = font_.render(letters, {.size = size});
+  return font_.render(glyphs, {.size = size});
+}
+
+// It is cut before it is reordered, so that its end goes, on whichever side that is.
+typeset::Bitmap Typesetter::set(std::string_view text, int size, std::int64_t room) {
+  std::u32string letters = visible(text);
+  const std::u32string mark = direction_mark(letters);
+  typeset::Bitmap line = set_whole(mark + letters, size);
   while (line.width > room && !letters.empty()) {
     letters.resize(letters.size() * std::max<std::int64_t>(room, 0) / line.width);
-    line = font_.render(letters + U"…", {.size = size});
+    line = set_whole(mark + letters + U"…", size);
   }
   return line;
 }

@@ -19,6 +19,8 @@ class Typesetter {
   typeset::Bitmap set(std::string_view text, int size, std::int64_t room = largest_strip.width);
 
  private:
+  typeset::Bitmap set_whole(std::u32string_view text, int size);
+
   typeset::Font font_;
 };
 

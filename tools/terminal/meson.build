@@ -5,6 +5,7 @@ terminal_dep = declare_dependency(
     'terminal',
     'arguments.cpp',
     'console.cpp',
+    'like_notes.cpp',
     cpp_args: '-DHEADRACE_TOOL_VERSION="@0@"'.format(meson.project_version()),
     dependencies: [fmt, text_dep, utf8proc],
     include_directories: tool_headers,

@@ -39,10 +39,10 @@ Pixels upright(Pixels stored, int orientation) {
 }
 
 template <class Sample>
-std::string as_png(const Pixels& pixels) {
+std::string as_png(const Pixels& pixels, PngAim aim) {
   Tensor image(dtype_of<Sample>, {pixels.height, pixels.width, pixels.channels});
   std::ranges::copy(pixels.values, image.values<Sample>().begin());
-  return encode_png(image);
+  return encode_png(image, aim);
 }
 
 }  // namespace
@@ -53,11 +53,11 @@ bool is_tiff(std::string_view bytes) {
   return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
 }
 
-std::string to_png(std::string_view bytes, std::int64_t pixel_limit) {
+std::string to_png(std::string_view bytes, std::int64_t pixel_limit, PngAim aim) {
   const TiffFile file(bytes);
   const int orientation = file.tag<std::uint16_t>(TIFFTAG_ORIENTATION);
   const Pixels pixels = upright(read_pixels(file, pixel_limit), orientation);
-  return pixels.bits == 16 ? as_png<std::uint16_t>(pixels) : as_png<std::uint8_t>(pixels);
+  return pixels.bits == 16 ? as_png<std::uint16_t>(pixels, aim) : as_png<std::uint8_t>(pixels, aim);
 }
 
 }  // namespace headrace::tiff

@@ -282,10 +282,10 @@ TEST_CASE_FIXTURE(Workspace, "a full disk leaves the dataset that was there") {
 }
 
 TEST_CASE_FIXTURE(Workspace, "a kill leaves no dataset, and the next run needs no --force") {
-  // A warning for each line fills a pipe, which holds convert up part of the way through.
+  // An error for each line fills a pipe, which holds convert up part of the way through.
   const std::string deep = "in/" + std::string(200, 'd') + "/" + std::string(200, 'e');
   write_lines(deep, 400);
-  for (int i = 0; i < 400; ++i) write_file(*this / fmt::format("{}/{}.gt.txt", deep, i), "");
+  for (int i = 0; i < 400; ++i) write_file(*this / fmt::format("{}/{}.gt.txt", deep, i), "\xff");
   const Outcome outcome = shell(R"(
       mkfifo pipe
       recordtool convert in -o out --shards 20 2>pipe &
@@ -299,6 +299,7 @@ TEST_CASE_FIXTURE(Workspace, "a kill leaves no dataset, and the next run needs n
   CHECK_CONTAINS(outcome.err, "another recordtool is writing there");
   CHECK(run("count out").status == 1);
 
+  write_lines(deep, 400);
   output("convert in -o out");
   CHECK(list("out").size() == 2);
 }

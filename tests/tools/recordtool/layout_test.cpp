@@ -37,7 +37,7 @@ TEST_CASE_FIXTURE(Workspace, "convert names all that a label file and the images
   const Outcome refused = run("convert in -o out --labels l.csv");
   CHECK(refused.status == 1);
   for (const char* part : {"in/bare.png: l.csv gives it no label", "in/blank.png: l.csv gives",
-                           "l.csv: line 2: no image has the name \"lost\\x1b.png\"",
+                           "l.csv: line 2: lost\\x1b.png: no image has its name",
                            "error: in/twice.png: it is listed twice"}) {
     CHECK_CONTAINS(refused.err, part);
   }

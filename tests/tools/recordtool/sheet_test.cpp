@@ -85,6 +85,17 @@ TEST_CASE_FIXTURE(SheetWorkspace,
                  "a: record 0 at byte 0: it has no feature \"z\", only \"a\", \"x\" and \"y\"");
 }
 
+TEST_CASE_FIXTURE(SheetWorkspace, "a sheet sets a label in the direction of most of its letters") {
+  const auto labelled = [&](const char* text) {
+    return sheet_of({Example().set("x", black_png(10, 400)).set("image/text", text)});
+  };
+  // A left-to-right mark between two letters keeps them in the order that they are written in.
+  CHECK((labelled("abc \u05d0\u05d1") == labelled("abc \u05d1\u200e\u05d0")));
+  CHECK((labelled("abc \u05d0\u05d1") != labelled("abc \u05d0\u200e\u05d1")));
+  // Mostly Hebrew, so it runs from the right, and the dot is to the left of its first word.
+  CHECK((labelled("x. \u05d0\u05d1") == labelled("\u200e.x\u200f \u05d0\u05d1")));
+}
+
 TEST_CASE_FIXTURE(SheetWorkspace, "a sheet draws the boxes and masks of detection records") {
   const Example bare = Example().set("image/encoded", black_png(200, 200));
   const Example boxed = with_box_sides(bare, {0.1F, 0.7F}, {0.6F, 0.9F});

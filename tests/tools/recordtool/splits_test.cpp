@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(SplitWorkspace, "splits take one label file, or one each") {
   write_file(*this / "in/val.txt", "1.png owl\n9.png owl\n");
   output("convert in -o one --labels all.csv --label-type class");
   const Outcome each = run("convert in -o each --labels 'in/{split}.txt' --label-type class");
-  CHECK_CONTAINS(each.err, "in/val.txt: line 2: no image has the name \"9.png\"");
+  CHECK_CONTAINS(each.err, "in/val.txt: line 2: 9.png: no image has its name");
   CHECK_CONTAINS(each.err, "in/test.txt: there is no such file");
   CHECK(classes_in("one/val") == ClassByImage{{"val/1.png", "1 owl"}});
   CHECK(shell("diff -r one each").status == 0);

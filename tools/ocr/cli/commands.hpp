@@ -37,6 +37,8 @@ struct PredictOptions {
   ModelChoice model{};
   std::vector<std::string> inputs{};
   std::string image_key = ocr::RecordKeys().image;
+  std::string output{};  ///< A folder for copies of PAGE and ALTO files, or empty.
+  bool force = false;
   Hardware hardware{};
   bool json = false;
 };

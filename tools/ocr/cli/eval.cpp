@@ -4,6 +4,7 @@
 
 #include "ocr/cli/commands.hpp"
 #include "ocr/cli/report.hpp"
+#include "ocr/cli/sources.hpp"
 #include "ocr/decode/confusions.hpp"
 #include "ocr/decode/error_rate.hpp"
 #include "ocr/decode/reading.hpp"
@@ -113,7 +114,7 @@ class Assessment {
 
 int eval(const EvalOptions& options) {
   const ocr::Model model = options.model.load();
-  const Dataset lines = ocr::transcribed_lines(tfrecord(options.records), options.keys);
+  const Dataset lines = ocr::transcribed_lines(open_records(options.records), options.keys);
   const auto backend = options.hardware.open_and_tell(model.architecture());
   backend->set_state({.weights = model.weights});
 
@@ -128,7 +129,7 @@ int eval(const EvalOptions& options) {
       terminal::flush_output();
     }
     assessment.add(line);
-    for (const char32_t character : line.truth) ++characters[character];
+    for (const char32_t character : line.truth) characters[character].add(line.name);
     bar.update({.done = totals.lines, .status = "CER " + as_percent(totals.cer())});
   });
   bar.clear();

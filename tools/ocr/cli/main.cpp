@@ -208,8 +208,17 @@ void define_predict(CommandLine& line) {
   auto [flags, options] = line.add("predict", "Read line images, and print each path and its text.",
                                    "ocrtool predict --model model page/*.png", predict);
   add_model_choice(flags, options.model);
-  flags.add_option("IMAGE", options.inputs, "Images of one line each, folders of them, or records")
+  flags
+      .add_option("IMAGE", options.inputs,
+                  "Images of one line each, PAGE or ALTO files, records, or folders of these")
       ->required();
+  CLI::Option* output = flags
+                            .add_option("-o,--output", options.output,
+                                        "Write PAGE and ALTO files here, with the new text")
+                            ->check(refuse_url)
+                            ->type_name("DIR");
+  flags.add_flag("--force", options.force, "Replace files there, even those that were read")
+      ->needs(output);
   flags
       .add_option("--image-key", options.image_key, "In records, the feature that holds the image")
       ->capture_default_str();

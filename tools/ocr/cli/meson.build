@@ -21,6 +21,7 @@ endif
 ocrtool_dependencies = [
   json,
   ocr_training_dep,
+  pages_dep,
   png_writer_dep,
   terminal_dep,
   typeset_dep,
@@ -30,6 +31,7 @@ ocrtool_sources = files(
   'hardware.cpp',
   'job.cpp',
   'main.cpp',
+  'page_job.cpp',
   'placement.cpp',
   'predict.cpp',
   'prose.cpp',

@@ -3,15 +3,20 @@
 #include <atomic>
 #include <cmath>
 #include <deque>
+#include <filesystem>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <span>
 
 #include "ocr/cli/commands.hpp"
+#include "ocr/cli/page_job.hpp"
 #include "ocr/cli/report.hpp"
 #include "ocr/cli/sources.hpp"
 #include "ocr/decode/reading.hpp"
 #include "terminal/console.hpp"
 #include "terminal/json.hpp"
+#include "terminal/like_notes.hpp"
 #include "terminal/text.hpp"
 
 namespace headrace::ocrtool {
@@ -63,44 +68,71 @@ class Predictor {
   }
 
   void read_all(const std::vector<Source>& sources) {
+    if (!options_.output.empty()) copies_ = plan_copies(sources, options_.output, options_.force);
     std::vector<std::string> images;  // Neighbours share a pipeline, and so their batches.
-    for (const auto& [kind, text] : sources) {
-      if (kind == Source::Kind::image) {
-        images.push_back(text);
+    for (const Source& source : sources) {
+      if (source.kind == Source::Kind::image) {
+        images.push_back(source.text);
         continue;
       }
       read_images(std::exchange(images, {}));
-      if (kind == Source::Kind::records) {
-        read_records(text);
+      if (source.kind == Source::Kind::records) {
+        read_records(source.text);
+      } else if (source.kind == Source::Kind::page) {
+        read_page(source.text);
       } else {
-        fail(text);
+        fail(source.text);
       }
     }
     read_images(images);
+    notes_.print();
+    if (copies_.empty()) return;
+    terminal::print_note(
+        fmt::format("Wrote {} to {}.", counted(written_, "page"), printable(options_.output)));
   }
 
   std::int64_t printed() const { return printed_; }
   std::int64_t failures() const { return failures_; }
+  std::int64_t pages_tried() const { return pages_; }
 
  private:
   void read_images(const std::vector<std::string>& paths) {
-    if (paths.empty()) return;
-    // An error does not know its image's path, but the gap that it leaves in the readings does.
+    if (!paths.empty()) read_named(ocr::image_files(paths), paths);
+  }
+
+  void read_page(const std::string& path) {
+    ++pages_;
+    std::optional<PageJob> page;
+    try {
+      page.emplace(path, image_finder_);
+    } catch (const std::runtime_error& error) {
+      fail_as(path, error.what());
+      return;
+    }
+    if (!page->doubt().empty()) notes_.add("warning", "page", path, page->doubt());
+    const std::int64_t printed_before = printed_;
+    read_named(page->lines(), page->names(), &*page);
+    if (copies_.empty() || (printed_ == printed_before && !page->names().empty())) return;
+    page->write(copies_.at(path));
+    ++written_;
+  }
+
+  /// `names` are those of the lines, which are the page's if there is one.
+  void read_named(const Dataset& lines, const std::vector<std::string>& names,
+                  PageJob* page = nullptr) {
+    // An error does not know its line's name, but the gap that it leaves in the readings does.
     Reasons reasons;
-    auto next = paths.begin();
-    const auto fail_next = [&] {
-      const std::string reason = reasons.pop();
-      const std::string& path = *next++;
-      fail(reason.starts_with(path) ? reason : fmt::format("{}: {}", path, reason));
-    };
-    ocr::read_lines(*backend_, model_, ocr::image_files(paths),
+    auto next = names.begin();
+    const auto fail_next = [&] { fail_as(*next++, reasons.pop()); };
+    ocr::read_lines(*backend_, model_, lines,
                     reading([&](const DataError& error) { reasons.push(error.reason()); }),
                     [&](const ocr::Reading& line) {
-                      while (next + 1 < paths.end() && *next != line.name) fail_next();
+                      while (next + 1 < names.end() && *next != line.name) fail_next();
+                      if (page) page->set_reading(next - names.begin(), line.details);
                       ++next;
                       print(line);
                     });
-    while (next != paths.end()) fail_next();
+    while (next != names.end()) fail_next();
   }
 
   void read_records(const std::string& path) {
@@ -116,7 +148,7 @@ class Predictor {
 
   ocr::ReadingOptions reading(std::function<void(const DataError&)> on_error) const {
     return {.threads = options_.hardware.threads,
-            .details = options_.json,
+            .details = options_.json || !copies_.empty(),
             .on_error = std::move(on_error)};
   }
 
@@ -130,6 +162,10 @@ class Predictor {
     ++printed_;
   }
 
+  void fail_as(const std::string& name, const std::string& reason) {
+    fail(reason.starts_with(name) ? reason : fmt::format("{}: {}", name, reason));
+  }
+
   /// Any thread may call it.
   void fail(std::string_view message) {
     terminal::print_note(printable(message));
@@ -139,6 +175,11 @@ class Predictor {
   const PredictOptions& options_;
   ocr::Model model_;
   std::unique_ptr<ocr::Backend> backend_;
+  pages::ImageFinder image_finder_;
+  std::map<std::string, std::filesystem::path> copies_;
+  terminal::LikeNotes notes_;
+  std::int64_t pages_ = 0;
+  std::int64_t written_ = 0;
   std::int64_t printed_ = 0;
   std::atomic<std::int64_t> failures_ = 0;
 };
@@ -147,12 +188,13 @@ class Predictor {
 
 int predict(const PredictOptions& options) {
   Predictor predictor(options);
-  predictor.read_all(find_sources(options.inputs));
+  predictor.read_all(find_sources(options.inputs, options.output));
   const std::int64_t tried = predictor.printed() + predictor.failures();
-  require_lines(tried, options.inputs);
+  if (predictor.pages_tried() == 0) require_lines(tried, options.inputs);
   if (predictor.failures() == 0) return terminal::exit_done;
-  throw std::runtime_error(fmt::format("{} of {} could not be read.",
-                                       with_commas(predictor.failures()), counted(tried, "image")));
+  throw std::runtime_error(
+      fmt::format("{} of {} could not be read.", with_commas(predictor.failures()),
+                  counted(tried, predictor.pages_tried() > 0 ? "line" : "image")));
 }
 
 }  // namespace headrace::ocrtool

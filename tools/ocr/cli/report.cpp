@@ -15,16 +15,23 @@ std::string as_percent(double fraction) { return fmt::format("{:.2f}%", 100 * fr
 
 std::string shown(std::u32string_view text) { return printable(to_utf8(text)); }
 
+std::string listed(const ocr::CharacterCounts& characters) {
+  constexpr std::size_t most_lines = 20;
+  std::vector<std::string> entries;
+  for (const auto& [character, seen] : characters) {
+    entries.push_back(fmt::format("{} x {}, first in {}", printable(character_name(character)),
+                                  with_commas(seen.count), printable(seen.first_line)));
+  }
+  return fmt::format("\n  {}", fmt::join(entries, entries.size() <= most_lines ? "\n  " : "; "));
+}
+
 void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view alphabet,
                     std::string_view where) {
-  std::vector<std::string> unseen;
-  for (const auto& [character, count] : ocr::outside_alphabet(characters, alphabet)) {
-    unseen.push_back(fmt::format("{} x {}", character_name(character), with_commas(count)));
-  }
+  const ocr::CharacterCounts unseen = ocr::outside_alphabet(characters, alphabet);
   if (unseen.empty()) return;
   terminal::print_note(
-      fmt::format("warning: {} characters that training never saw, which count as errors: {}",
-                  where, fmt::join(unseen, ", ")));
+      fmt::format("warning: {} characters that training never saw, which count as errors:{}", where,
+                  listed(unseen)));
 }
 
 void require_lines(std::int64_t lines, const std::vector<std::string>& records) {

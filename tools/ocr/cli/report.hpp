@@ -16,6 +16,9 @@ std::string as_percent(double fraction);
 /// Text that is safe to print on one line.
 std::string shown(std::u32string_view text);
 
+/// Each with its count and the first line that has it. It starts with a line break.
+std::string listed(const ocr::CharacterCounts& characters);
+
 /// Warns of the characters that the model cannot write, if there are any. `where` names their data.
 void warn_of_unseen(const ocr::CharacterCounts& characters, std::u32string_view alphabet,
                     std::string_view where);

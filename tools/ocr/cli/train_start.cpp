@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "ocr/cli/report.hpp"
+#include "ocr/cli/sources.hpp"
 #include "ocr/model/model_file.hpp"
 #include "ocr/training/fine_tuning.hpp"
 #include "terminal/console.hpp"
@@ -19,7 +20,7 @@ namespace {
 Corpus open_corpus(const std::vector<std::string>& records, const TrainOptions& options) {
   // Shards often follow the books' order, so reading several at once helps the shuffle.
   const Dataset lines =
-      ocr::transcribed_lines(tfrecord(records, {.num_parallel_reads = 8}), options.keys);
+      ocr::transcribed_lines(open_records(records, {.num_parallel_reads = 8}), options.keys);
   terminal::ProgressBar bar("lines");
   ocr::Survey survey = ocr::survey_lines(lines, options.hardware.threads, [&](std::int64_t done) {
     bar.update({.done = done, .status = "reading"});
@@ -52,6 +53,12 @@ std::int64_t list_crowded_lines(const Corpus& corpus, const ocr::Framing& framin
     list += part;
   const std::int64_t count = std::ranges::count(list, '\n');
   if (count == 0 || !ranks.is_chief()) return count;
+  constexpr int most_listed = 10;
+  if (count > most_listed) {
+    std::size_t end = 0;
+    for (int i = 0; i < most_listed; ++i) end = list.find('\n', end) + 1;
+    list = fmt::format("{}  and {} more\n", list.substr(0, end), with_commas(count - most_listed));
+  }
   terminal::print_note(fmt::format(heading, counted(count, "line")));
   terminal::print_note(
       list + "Check that each shows one upright line. For narrow type, lower --frame-columns.");
@@ -78,13 +85,15 @@ std::string describe_lines(const ocr::Digest& digest) {
                      digest.text_checksum, digest.image_checksum);
 }
 
-/// As in "2 new characters: a (U+0061), b (U+0062)", or empty if there are none.
+/// As in "1 new character: a (U+0061) in 7.png", or empty if there are none.
 std::string new_characters(const ocr::Survey& survey, const ocr::Model& model) {
   constexpr std::size_t most_named = 20;
   const ocr::CharacterCounts added = ocr::outside_alphabet(survey.characters, model.alphabet);
   if (added.empty()) return "";
   std::vector<std::string> names;
-  for (const auto& [character, count] : added) names.push_back(character_name(character));
+  for (const auto& [character, seen] : added) {
+    names.push_back(printable(fmt::format("{} in {}", character_name(character), seen.first_line)));
+  }
   if (names.size() > most_named) {
     names.resize(most_named);
     names.emplace_back("...");

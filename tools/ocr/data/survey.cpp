@@ -13,8 +13,9 @@ Survey survey_lines(const Dataset& lines, int threads,
   Survey survey;
   Digest& digest = survey.digest;
   for (const Element& line : lines.iterate({.threads = threads})) {
+    const auto& name = line["name"].item<std::string>();
     for (const std::int32_t character : line["text"].values<std::int32_t>())
-      ++survey.characters[character];
+      survey.characters[character].add(name);
     survey.image_bytes += std::ssize(line["image"].item<std::string>());
     digest.text_checksum = checksum_of(line["text"], digest.text_checksum);
     digest.image_checksum = checksum_of(line["image"], digest.image_checksum);
@@ -39,13 +40,13 @@ std::vector<UnlearnableLine> unlearnable_lines(const Dataset& lines, const Frami
 
 std::u32string Survey::alphabet() const {
   std::u32string found;
-  for (const auto& [character, count] : characters) found.push_back(character);
+  for (const auto& [character, seen] : characters) found.push_back(character);
   return found;
 }
 
 bool Survey::right_to_left() const {
   std::map<Direction, std::int64_t> letters;
-  for (const auto& [character, count] : characters) letters[direction_of(character)] += count;
+  for (const auto& [character, seen] : characters) letters[direction_of(character)] += seen.count;
   return letters[Direction::right_to_left] > letters[Direction::left_to_right];
 }
 

@@ -11,7 +11,17 @@
 
 namespace headrace::ocr {
 
-using CharacterCounts = std::map<char32_t, std::int64_t>;
+/// How often a character occurs, and where to see it.
+struct Occurrences {
+  std::int64_t count = 0;
+  std::string first_line{};
+
+  void add(const std::string& line) {
+    if (count++ == 0) first_line = line;
+  }
+};
+
+using CharacterCounts = std::map<char32_t, Occurrences>;
 
 /// A line whose text cannot fit its frames.
 struct UnlearnableLine {

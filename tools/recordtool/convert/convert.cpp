@@ -4,6 +4,7 @@
 #include <deque>
 #include <filesystem>
 #include <headrace/headrace.hpp>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "lib/base/url.hpp"
 #include "lib/io/file.hpp"
 #include "recordtool/convert/class_list.hpp"
+#include "recordtool/convert/cut_pages.hpp"
 #include "recordtool/convert/layouts.hpp"
 #include "recordtool/convert/make_record.hpp"
 #include "recordtool/convert/options.hpp"
@@ -32,11 +34,11 @@ constexpr std::int64_t shards_at_once = 8;
 // ahead.
 class RecordMaker {
  public:
-  RecordMaker(std::span<const Sample> samples, const ConvertOptions& options)
+  RecordMaker(std::span<const Sample> samples, const ConvertOptions& options, const File* spool)
       : pipeline_(range(std::ssize(samples))
-                      .map([samples, &options](Element& row) {
+                      .map([samples, &options, spool](Element& row) {
                         MadeRecord made =
-                            make_record(samples[row[0].item<std::int64_t>()], options);
+                            make_record(samples[row[0].item<std::int64_t>()], options, spool);
                         row.set("record", std::move(made.record));
                         row.set("file", std::move(made.remark.file));
                         row.set("reason", std::move(made.remark.reason));
@@ -63,6 +65,7 @@ class Conversion {
   void run() {
     Listing listing = find_samples(options_);
     OutputFolder output(options_.output, options_.force);
+    if (!listing.pages.empty()) spool_ = cut_pages(listing, options_, output.scratch_path());
     report_.found(listing);
     if (!options_.skip_bad) bad_ = std::ssize(listing.bad_files);
     if (listing.samples.empty()) refuse_all_bad();
@@ -76,12 +79,14 @@ class Conversion {
     for (const Part& part : parts) output.stage(part.name);
     output.check_class_list();
     for (const Part& part : parts) write_part(part, output.staged(part.name));
+    report_.print_notes();
     if (bad_ > 0) {
       throw Error(
           fmt::format("nothing was written, because of {}. Mend or remove what is listed "
                       "above, or give --skip-bad.",
                       counted(bad_, "bad file")));
     }
+    spool_.reset();
     const std::vector<std::string> strangers = output.publish();
     if (!strangers.empty()) {
       report_.warn(fmt::format("left beside the shards: {}", quoted_list(strangers)));
@@ -99,7 +104,7 @@ class Conversion {
     std::vector<Sample> good;
     {
       terminal::ProgressBar bar("images");
-      RecordMaker maker(samples, options_);
+      RecordMaker maker(samples, options_, spool_.get());
       for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
         const MadeRecord made = maker.next();
         if (made.record.empty()) {
@@ -110,6 +115,7 @@ class Conversion {
         bar.update(i + 1, std::ssize(samples), "checking");
       }
     }
+    report_.print_notes();
     if (good.empty()) refuse_all_bad();
     samples = std::move(good);
   }
@@ -119,7 +125,7 @@ class Conversion {
       report_.warn(fmt::format("{} can fill only {}", counted(std::ssize(part.samples), "record"),
                                counted(part.shards, "shard")));
     }
-    RecordMaker maker(part.samples, options_);
+    RecordMaker maker(part.samples, options_, spool_.get());
     for (std::int64_t first = 0; first < part.shards; first += shards_at_once) {
       write_shards(maker, part, first, folder);
     }
@@ -159,6 +165,7 @@ class Conversion {
 
   const ConvertOptions& options_;
   ConvertReport report_;
+  std::unique_ptr<File> spool_;  // The lines that were cut from pages.
   terminal::ProgressBar bar_{"images"};
   std::int64_t done_ = 0;
   std::int64_t total_ = 0;
@@ -175,6 +182,10 @@ int convert(const ConvertOptions& options) {
       options.labels_are_classes == false || (options.layout && options.layout != Layout::classes);
   if (rules_out_classes && !options.classes.empty()) {
     throw terminal::UsageError("--classes needs class folders, or labels that are classes");
+  }
+  if (options.page_format &&
+      (options.layout.value_or(Layout::pages) != Layout::pages || !options.classes.empty())) {
+    throw terminal::UsageError("--xml is for --layout pages alone");
   }
   check_can_write_to(options.output);
   for (const std::string& path : {options.input, options.labels, options.classes}) {

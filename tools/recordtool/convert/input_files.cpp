@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lib/base/text.hpp"
+#include "pages/document.hpp"
 #include "recordtool/text/file_names.hpp"
 
 namespace headrace::recordtool {
@@ -40,6 +41,7 @@ class FolderWalker {
       if (is_image_name(name)) found_.images.push_back(prefix + name);
       if (is_text_name(name)) found_.texts.push_back(prefix + name);
       if (is_table_name(name)) found_.tables.push_back(prefix + name);
+      if (pages::is_xml_name(name)) found_.xml.push_back(prefix + name);
     }
     for (const std::string& name : folders) {
       if (!may_enter(folder / name)) continue;

@@ -11,6 +11,7 @@ struct InputFiles {
   std::vector<std::string> images{};
   std::vector<std::string> texts{};
   std::vector<std::string> tables{};
+  std::vector<std::string> xml{};
   std::vector<std::string> folders{};
   std::vector<std::string> warnings{};
 };

@@ -14,6 +14,7 @@
 #include "recordtool/convert/classes.hpp"
 #include "recordtool/convert/input_files.hpp"
 #include "recordtool/convert/label_files.hpp"
+#include "recordtool/convert/page_files.hpp"
 #include "recordtool/convert/paired_files.hpp"
 #include "recordtool/convert/splits.hpp"
 #include "recordtool/text/file_names.hpp"
@@ -111,10 +112,33 @@ void add_classes(Listing& listing, const ConvertOptions& options) {
   }
 }
 
+/// The PAGE and ALTO files, if they are what is to be converted.
+std::vector<std::string> page_files_to_convert(InputFiles& files, const ConvertOptions& options) {
+  const bool is_asked_for = options.layout == Layout::pages || options.page_format;
+  if (!is_asked_for && (options.layout || !options.labels.empty() || !options.classes.empty())) {
+    return {};
+  }
+  std::vector<std::string> page_files = find_page_files(files, options);
+  if (is_asked_for && page_files.empty()) {
+    throw Error(fmt::format("{}: no .xml file in or below it is {}.", printable(options.input),
+                            options.page_format ? "in the format of --xml" : "PAGE or ALTO"));
+  }
+  // Lines that were cut already may lie beside their pages, and so may each page's plain text.
+  if (is_asked_for || page_files.empty() || pair_files(files).samples.size() <= page_files.size()) {
+    return page_files;
+  }
+  files.warnings.push_back(fmt::format("not read: {}. --layout pages cuts their lines instead",
+                                       counted(std::ssize(page_files), "PAGE or ALTO file")));
+  return {};
+}
+
 }  // namespace
 
 Listing find_samples(const ConvertOptions& options) {
   InputFiles files = find_input_files(options.input, options.output);
+  if (const auto page_files = page_files_to_convert(files, options); !page_files.empty()) {
+    return list_pages(page_files, files, options);
+  }
   if (files.images.empty()) {
     throw Error(fmt::format("{}: no file in or below it is named like an image, such as x.png.",
                             printable(options.input)));

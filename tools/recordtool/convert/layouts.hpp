@@ -6,7 +6,7 @@
 namespace headrace::recordtool {
 
 /// Finds the images and their labels, in the layout that the options give or else the files show.
-/// It opens no file but label files and a class list. Throws Error if there is no sample, or the
+/// It decodes no image. Throws Error if there is no sample, or the
 /// layout or the splits are in doubt.
 Listing find_samples(const ConvertOptions& options);
 

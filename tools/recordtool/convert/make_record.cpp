@@ -45,13 +45,16 @@ std::string read_whole(const std::string& path, std::int64_t limit) {
   return read_part(*file, 0, file->size());
 }
 
-MadeRecord make_record(const Sample& sample, const ConvertOptions& options) {
+MadeRecord make_record(const Sample& sample, const ConvertOptions& options, const File* spool) {
   const std::filesystem::path folder = options.input;
   const std::string* file = &sample.image;
   try {
     Example example;
     example.set("image/filename", composed(sample.image));
-    set_image(read_whole(folder / *file, max_image_bytes), options.scaling, example);
+    set_image(sample.page_image.empty()
+                  ? read_whole(folder / *file, max_image_bytes)
+                  : read_part(*spool, sample.offset_in_spool, sample.image_bytes),
+              options.scaling, example);
     if (sample.class_number >= 0) {
       example.set("image/class/label", sample.class_number).set("image/class/text", sample.label);
       return {example.serialize()};

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "lib/io/file.hpp"
 #include "recordtool/convert/options.hpp"
 #include "recordtool/convert/sample.hpp"
 
@@ -13,8 +14,9 @@ struct MadeRecord {
   Remark remark{};       ///< Why it is bad or, beside a record, any warning.
 };
 
-/// Reads and checks a sample's files. Several threads may call it at once.
-MadeRecord make_record(const Sample& sample, const ConvertOptions& options);
+/// Reads and checks a sample's files, or takes a page's line from the spool. Several threads may
+/// call it at once.
+MadeRecord make_record(const Sample& sample, const ConvertOptions& options, const File* spool);
 
 /// Throws Error, before it reads any, if the file has more than `limit` bytes.
 std::string read_whole(const std::string& path, std::int64_t limit);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "pages/page.hpp"
 #include "recordtool/convert/sample.hpp"
 #include "recordtool/convert/stored_image.hpp"
 #include "recordtool/labels/format.hpp"
@@ -17,6 +18,7 @@ struct ConvertOptions {
   std::optional<Layout> layout{};  ///< Without one or a label file, the files' names decide.
   std::string labels{};            ///< A label file's path, or empty.
   LabelFormat label_format{};
+  std::optional<pages::Format> page_format{};  ///< Without one, both are read.
   std::optional<bool> labels_are_classes{};
   std::string classes{};                     ///< A class list's path, or empty.
   std::optional<bool> folders_are_splits{};  ///< Without it, their names decide.

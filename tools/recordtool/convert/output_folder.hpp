@@ -31,6 +31,9 @@ class OutputFolder {
   void stage(const std::string& part);
   std::filesystem::path staged(const std::string& part) const { return staging_ / part; }
 
+  /// For a file that is never published.
+  std::filesystem::path scratch_path() const { return staging_ / ".scratch"; }
+
   void stage_class_list(std::string text);
 
   /// Throws Error if the new class list would misname the classes of shards that stay.

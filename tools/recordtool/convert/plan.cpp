@@ -27,8 +27,9 @@ Random generator_for(const std::string& name, std::uint64_t seed) {
   return random;
 }
 
-// By the transcription's name if it has one, so that two images of one line stay on one side.
+// The lines of one page stay on one side, and so do two images of one transcription.
 bool is_for_validation(const Sample& sample, double fraction) {
+  if (!sample.page_image.empty()) return generator_for(sample.page_image, 0).uniform() < fraction;
   const std::string& name = sample.transcription.empty() ? sample.image : sample.transcription;
   return generator_for(name, 0).uniform() < fraction;
 }
@@ -95,14 +96,17 @@ Part& part_to_divide(std::vector<Part>& parts, const std::vector<std::string>& s
 
 Part take_validation(Part& train, double fraction) {
   const std::int64_t total = std::ssize(train.samples);
+  const bool are_lines = !train.samples.front().page_image.empty();
   Part valid{.name = "valid"};
   for (Sample& sample : std::exchange(train.samples, {})) {
     (is_for_validation(sample, fraction) ? valid : train).samples.push_back(std::move(sample));
   }
   if (!train.samples.empty() && !valid.samples.empty()) return valid;
-  throw Error(fmt::format(
-      "--valid-fraction {} leaves {}/ with none of the {}. Change it, or add images.", fraction,
-      printable((train.samples.empty() ? train : valid).name), counted(total, "image")));
+  throw Error(
+      fmt::format("--valid-fraction {} leaves {}/ with none of the {}{}. Change it, or add images.",
+                  fraction, printable((train.samples.empty() ? train : valid).name),
+                  counted(total, are_lines ? "line" : "image"),
+                  are_lines ? ", as those of a page stay together" : ""));
 }
 
 }  // namespace

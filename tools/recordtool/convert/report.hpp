@@ -6,6 +6,7 @@
 
 #include "recordtool/convert/options.hpp"
 #include "recordtool/convert/sample.hpp"
+#include "terminal/like_notes.hpp"
 
 namespace headrace::recordtool {
 
@@ -21,6 +22,9 @@ class ConvertReport {
   void wrote(const std::string& part, std::int64_t records, std::int64_t shards,
              std::int64_t bytes);
 
+  /// Remarks on single files wait for this, so that many of a kind can share a line.
+  void print_notes() { notes_.print(); }
+
   void print_summary() const;
 
  private:
@@ -31,11 +35,15 @@ class ConvertReport {
     std::int64_t bytes;
   };
 
+  std::string path_of(const std::string& file) const;
   std::string describe(const Remark& remark) const;
   void print_words() const;
   void print_object() const;
 
   const ConvertOptions& options_;
+  terminal::LikeNotes notes_;
+  std::int64_t lines_without_text_ = 0;
+  std::vector<Remark> unused_xml_;
   Layout layout_ = Layout::pairs;
   std::string description_;
   std::vector<std::string> splits_;

@@ -1,4 +1,5 @@
 #include "tests/tools/ocr/cli/workshop.hpp"
+#include "tests/tools/ocr/data/toy_lines.hpp"
 
 namespace headrace::ocrtool {
 namespace {
@@ -23,6 +24,23 @@ TEST_CASE("The manual's commands run, at a smaller size") {
   CHECK(outcome.status == 0);
   CHECK(outcome.output.c_str() == doctest::Contains("\nCER "));
   CHECK(outcome.output.c_str() == doctest::Contains("\nlines/line-000001.png\t"));
+}
+
+TEST_CASE("The commands for PAGE and ALTO run, at a smaller size") {
+  const Workshop shop;
+  for (int page = 1; page <= 12; ++page) {
+    const std::string name = "export/" + std::to_string(page);
+    testing::write_file(shop / (name + ".png"), ocr::toy::image(std::string(page, 'a')));
+    testing::write_file(shop / (name + ".xml"),
+                        R"(<alto><Page><TextLine HPOS="0" VPOS="0" WIDTH="16" HEIGHT="16">)"
+                        R"(<String CONTENT="a"/></TextLine></Page></alto>)");
+  }
+  std::string script = "ln -s export more-pages\n" + first_script_in("pages.md");
+  script.insert(script.find("--model-dir"), "--hidden 4 --max-steps 1 ");
+  const Outcome outcome = shop.shell(script);
+  CAPTURE(outcome.errors);
+  CHECK(outcome.status == 0);
+  CHECK(testing::read_file(shop / "read/12.xml").c_str() == doctest::Contains(" WC="));
 }
 
 TEST_CASE("The training manual's commands run, at a smaller size") {

@@ -50,7 +50,7 @@ TEST_CASE("eval counts edits, with characters that training never saw as errors"
   CHECK(result.at("confusions").dump() == R"([{"count":1,"text":"a","truth":"é"}])");
   CHECK(result.at("worst_lines").dump() ==
         R"([{"errors":1,"path":"2.png","text":"ab\tba","truth":"ab\tbé"}])");
-  CHECK(outcome.errors.c_str() == Contains("\u00e9 (U+00E9) x 1"));
+  CHECK(outcome.errors.c_str() == Contains("\u00e9 (U+00E9) x 1, first in 2.png"));
 
   CHECK(shop.run("eval --device cpu --model model/last.safetensors test --show 1").output ==
         "1.png\n  truth  ab\\tab\n  read   ab\\tab\n"
@@ -137,10 +137,82 @@ TEST_CASE("predict takes images, folders and records in their order, and reads p
   CHECK(outcome.output ==
         "mixed/1\tabba\nmixed/2.PNG\tbaab\nfirst\tabab\nshard, record 2\tbaba\nmixed/1\tabba\n");
   CHECK(outcome.status == 1);
-  for (const char* words : {"records: \"labels.csv\"\n", "mixed/3.png: ", "shard: record 1 ",
+  for (const char* words : {"left out: mixed/labels.csv", "mixed/3.png: ", "shard: record 1 ",
                             "truncated", "absent: there is no such", "4 of 9 images"}) {
     CHECK(outcome.errors.c_str() == Contains(words));
   }
+}
+
+TEST_CASE("predict reads subfolders once each, and passes over hidden ones") {
+  const Workshop& shop = trained_workshop();
+  for (const char* name : {"tree/b/deep/1.png", "tree/a/1.png", "tree/.cache/1.png"}) {
+    write_file(shop / name, toy::image("abba"));
+  }
+  write_file(shop / "tree/notes/README.md", "");
+  std::filesystem::create_directory_symlink("..", shop / "tree/b/up");
+  const Outcome outcome = shop.run("predict --device cpu --model model tree");
+  CHECK(outcome.output == "tree/a/1.png\tabba\ntree/b/deep/1.png\tabba\n");
+  CHECK(outcome.status == 0);
+}
+
+TEST_CASE("train and eval name convert when they are given images or pages") {
+  const Workshop& shop = trained_workshop();
+  write_file(shop / "raw/book/1.xml", "<alto/>");
+  write_file(shop / "raw/book/2.pgm", "P5");
+  for (const char* command : {"eval --model model raw", "eval --model model raw/book/*",
+                              "train --model-dir new --train raw/book"}) {
+    shop.refuses(command, 1, "`recordtool convert FOLDER");
+  }
+}
+
+/// A page of one row: "abba" and "baab", side by side.
+void write_toy_page(const Workshop& shop, const std::string& folder, const std::string& more = "") {
+  write_file(shop / (folder + "/scan.png"), toy::image("abbabaab"));
+  write_file(shop / (folder + "/page/1.xml"),
+             R"(<PcGts><Page imageFilename="scan.png"><TextRegion>)" + more +
+                 R"(<TextLine id="l1"><Coords points="0,0 63,0 63,15 0,15"/><TextEquiv>)"
+                 R"(<Unicode>truth</Unicode></TextEquiv></TextLine>)"
+                 R"(<TextLine id="l2"><Coords points="64,0 127,0 127,15 64,15"/></TextLine>)"
+                 "</TextRegion></Page></PcGts>");
+}
+
+constexpr const char* first_line_read =
+    R"(>abba</Unicode></TextEquiv></TextLine><TextLine id="l2">)";
+
+TEST_CASE("predict reads a page's lines, and replaces no file unless it is forced to") {
+  const Workshop& shop = trained_workshop();
+  write_toy_page(shop, "book");
+  const std::string original = testing::read_file(shop / "book/page/1.xml");
+  const std::string predict = "predict --device cpu --model model book ";
+  const std::string printed = "book/page/1.xml#l1\tabba\nbook/page/1.xml#l2\tbaab\n";
+  CHECK(shop.run(predict).output == printed);
+  CHECK(shop.run(predict + "-o book/read").output == printed);
+  const std::string copy = testing::read_file(shop / "book/read/page/1.xml");
+  CHECK(copy.c_str() == Contains(R"(<TextEquiv conf=")"));
+  CHECK(copy.c_str() == Contains(first_line_read));
+  CHECK(copy.find("truth") == std::string::npos);
+
+  shop.refuses(predict + "-o book/read", 1, "book/read/page/1.xml: the file exists");
+  std::filesystem::remove_all(shop / "book/read");
+  shop.refuses(predict + "-o book", 1, "--force");
+  CHECK(testing::read_file(shop / "book/page/1.xml") == original);
+  CHECK(shop.run(predict + "-o book --force").status == 0);
+  CHECK(testing::read_file(shop / "book/page/1.xml") == copy);
+}
+
+TEST_CASE("predict names the pages and lines that it cannot read, and writes the rest") {
+  const Workshop& shop = trained_workshop();
+  write_toy_page(shop, "torn",
+                 R"(<TextLine id="far"><Coords points="0,0 9,0 9,9999"/>)"
+                 "<TextEquiv><Unicode>stale</Unicode></TextEquiv></TextLine>");
+  write_file(shop / "torn/page/0.xml", "<!DOCTYPE alto [<!ENTITY a 'b'>]><alto/>");
+  const Outcome outcome = shop.run("predict --device cpu --model model torn/page/*.xml -o mended");
+  CHECK(outcome.status == 1);
+  CHECK(outcome.errors.c_str() == Contains("torn/page/0.xml: it declares entities"));
+  CHECK(outcome.errors.c_str() == Contains("torn/page/1.xml#far: its point 9,9999 is far"));
+  const std::string copy = testing::read_file(shop / "mended/1.xml");
+  CHECK(copy.c_str() == Contains(first_line_read));
+  CHECK(copy.find("stale") == std::string::npos);
 }
 
 /// A little-endian TIFF of one uncompressed strip of grey pixels.

@@ -39,9 +39,19 @@ TEST_CASE("train names the lines and characters that it cannot learn") {
   REQUIRE(outcome.status == 0);
   CHECK(outcome.errors.c_str() == Contains("long\\x1b[2J.png: needs 12 frames"));
   CHECK(outcome.errors.c_str() == Contains("train, record 7: needs 3 frames"));
-  CHECK(outcome.errors.c_str() == Contains("U+001B x 1, \u017f (U+017F) x 2"));
+  CHECK(outcome.errors.c_str() ==
+        Contains("U+001B x 1, first in v.png\n  \u017f (U+017F) x 2, first in v.png"));
   CHECK(outcome.errors.find('\x1b') == std::string::npos);
   CHECK(nlohmann::json::parse(outcome.output).at("skipped_lines") == 4);
+}
+
+TEST_CASE("train lists only the first of many lines that it cannot learn") {
+  const Workshop shop;
+  std::vector<Example> lines = toy_examples(2, 1);
+  lines.resize(42, toy::example("long.png", "a", "abcabcabcabc"));
+  shop.write_records("train", lines);
+  const Outcome outcome = shop.run("train --train train --model-dir m --max-steps 1" + tiny_model);
+  CHECK(outcome.errors.c_str() == Contains("\n  and 30 more\n"));
 }
 
 TEST_CASE("train composes accents, finds the direction, and takes other keys and a time limit") {
