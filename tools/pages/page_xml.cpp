@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <sstream>
 
 #include "pages/dialect.hpp"
 #include "pages/outlines.hpp"
@@ -95,6 +96,27 @@ void remove_texts_in(Node element) {
   for (const Node text : descendants(element, "TextEquiv")) remove_element(text);
 }
 
+struct Change {
+  std::string from;
+  std::string to;
+};
+
+/// The lines of a region may be out of order. Its old text shows the right one, if it has them all.
+std::string new_text_of(Node region, std::vector<Change> lines) {
+  std::map<std::string, std::size_t> places;
+  std::istringstream old_lines(own_text(region));
+  for (std::string text; std::getline(old_lines, text);) places.emplace(text, places.size());
+  const bool shows_order =
+      places.size() == lines.size() &&
+      std::ranges::all_of(lines, [&](const Change& line) { return places.contains(line.from); });
+  if (shows_order) {
+    std::ranges::sort(lines, {}, [&](const Change& line) { return places.at(line.from); });
+  }
+  std::string text;
+  for (const Change& line : lines) text += '\n' + line.to;
+  return text.substr(1);
+}
+
 class PageWriter {
  public:
   explicit PageWriter(Node page) : page_(page) {
@@ -107,20 +129,19 @@ class PageWriter {
   }
 
   void write(const std::vector<Reading>& readings) const {
-    std::map<Node, std::string> regions;
+    std::map<Node, std::vector<Change>> regions;
     for (std::size_t i = 0; const Node line : descendants(page_, "TextLine")) {
       const Reading& reading = readings.at(i++);
+      regions[line.parent()].push_back({whole_text(line), reading.text()});
       write_line(line, reading);
-      const auto [region, is_new] = regions.try_emplace(line.parent());
-      region->second += (is_new ? "" : "\n") + reading.text();
     }
     // A region's text repeats that of its lines, or of the regions within it.
     std::set<Node> done;
-    for (const auto& [inner, text] : regions) {
+    for (const auto& [inner, lines] : regions) {
       for (Node region = inner; region && done.insert(region).second; region = region.parent()) {
         if (!child(region, "TextEquiv")) continue;
         if (regions.contains(region)) {
-          set_text(region, regions.at(region));
+          set_text(region, new_text_of(region, regions.at(region)));
         } else {
           for (const Node old : children(region, "TextEquiv")) remove_element(old);
         }

@@ -225,6 +225,13 @@ TEST_CASE("new text replaces all that repeated a PAGE line's old text, and nothi
             "\n");
 }
 
+TEST_CASE("a region's new text keeps the order of its old, though its lines have another") {
+  const std::string copy = pages::with_readings(
+      page_with(text_line("l1", "second") + text_line("l2", "first") + equiv("first\nsecond")),
+      two_readings);
+  CHECK_CONTAINS(copy, equiv("c\ufffd\na&lt; b"));
+}
+
 TEST_CASE("a PAGE file of 2010 gets what its schema has, with its prefix and in UTF-8") {
   const std::string start =
       R"(<p:PcGts xmlns:p="http://schema.primaresearch.org/PAGE/gts/pagecontent/2010-03-19">)"
@@ -373,6 +380,14 @@ TEST_CASE_FIXTURE(PagesWorkspace, "lines that are cut already come before their 
   CHECK_CONTAINS(outcome.out, "Wrote 2 records");
   CHECK_CONTAINS(outcome.err, "--layout pages cuts");
   CHECK_CONTAINS(output("convert in -o lines --layout pages"), "Wrote 1 record");
+}
+
+TEST_CASE_FIXTURE(PagesWorkspace, "other XML is named, and not passed over") {
+  write_scan("p.png");
+  write_xml("p.xml", "");
+  CHECK_CONTAINS(run("convert in -o bare").err, "neither PAGE nor ALTO: \"p.xml\"");
+  write_xml("q.xml", page_with(text_line("l", "x")));
+  CHECK_CONTAINS(run("convert in -o out").err, "in/p.xml: it is neither PAGE nor ALTO");
 }
 
 TEST_CASE_FIXTURE(PagesWorkspace, "many like warnings take one line, and JSON has them all") {

@@ -152,12 +152,15 @@ void remove_images_of_pages(std::vector<Source>& sources) {
 
 /// Where there are records, the library's own errors are the better.
 bool names_images_alone(const std::string& argument) {
-  if (is_url(argument)) return false;
+  std::error_code no_folder;
+  const fs::directory_iterator entries(argument, no_folder);
+  if (is_url(argument) || is_named_as_records(argument) ||
+      std::any_of(entries, {}, is_named_as_records)) {
+    return false;
+  }
   try {
-    std::error_code unknown;
-    const std::vector<std::string> files = fs::is_directory(argument, unknown)
-                                               ? FolderSearch("").files_below(argument)
-                                               : files_named_by(argument);
+    const std::vector<std::string> files =
+        no_folder ? files_named_by(argument) : FolderSearch("").files_below(argument);
     return std::ranges::any_of(files, is_image_or_xml) &&
            std::ranges::none_of(files, holds_records);
   } catch (const Error&) {

@@ -123,6 +123,9 @@ std::vector<std::string> page_files_to_convert(InputFiles& files, const ConvertO
     throw Error(fmt::format("{}: no .xml file in or below it is {}.", printable(options.input),
                             options.page_format ? "in the format of --xml" : "PAGE or ALTO"));
   }
+  if (page_files.empty() && !files.xml.empty()) {
+    files.warnings.push_back("not read, as neither PAGE nor ALTO: " + quoted_list(files.xml));
+  }
   // Lines that were cut already may lie beside their pages, and so may each page's plain text.
   if (is_asked_for || page_files.empty() || pair_files(files).samples.size() <= page_files.size()) {
     return page_files;

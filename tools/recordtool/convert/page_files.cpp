@@ -10,6 +10,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <tuple>
 #include <utility>
 
 #include "lib/base/text.hpp"
@@ -67,7 +68,8 @@ class PageLister {
   }
 
   void finish(const InputFiles& files) {
-    std::ranges::stable_sort(texts_, {}, &PageText::format);
+    std::ranges::sort(texts_, {},
+                      [](const PageText& text) { return std::tie(text.format, text.page.file); });
     for (const std::vector<PageText>& rivals : grouped_by_image()) choose_among(rivals);
     for (const std::string& image : files.images) {
       if (!claimed_.contains(image)) listing_.images_without_label.push_back(image);
