@@ -12,7 +12,7 @@ sheet_dep = declare_dependency(
     'pictures.cpp',
     'sheet.cpp',
     'typesetter.cpp',
-    dependencies: [fmt, png_writer_dep, typeset_dep, unicode_dep],
+    dependencies: [fmt, png_writer_dep, typeset_dep, unicode_dep, utf8proc],
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: [public_headers, private_headers],
     override_options: [lightly_optimized],

@@ -1,6 +1,7 @@
 #include "sheet/typesetter.hpp"
 
 #include <fmt/format.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 
@@ -27,6 +28,19 @@ std::u32string direction_mark(std::u32string_view text) {
   return {is_right_to_left ? U'\u200f' : U'\u200e'};
 }
 
+/// Fonts draw the vowel points of Hebrew and Arabic over the glyph that is set next.
+std::u32string with_points_first(std::u32string glyphs) {
+  const auto is_point = [](char32_t glyph) {
+    return utf8proc_category(static_cast<utf8proc_int32_t>(glyph)) == UTF8PROC_CATEGORY_MN;
+  };
+  for (auto letter = glyphs.begin(); letter != glyphs.end();) {
+    const auto next = std::find_if_not(letter + 1, glyphs.end(), is_point);
+    if (direction_of(*letter) == Direction::right_to_left) std::rotate(letter, letter + 1, next);
+    letter = next;
+  }
+  return glyphs;
+}
+
 std::u32string characters_in(std::span<const Entry> entries) {
   std::u32string characters = U"Aa1×…";
   for (const Entry& entry : entries) {
@@ -43,7 +57,7 @@ Typesetter::Typesetter(std::span<const Entry> entries)
 
 typeset::Bitmap Typesetter::set_whole(std::u32string_view text, int size) {
   std::u32string glyphs;
-  for (const char32_t glyph : as_displayed(text)) {
+  for (const char32_t glyph : with_points_first(as_displayed(text))) {
     glyphs += font_.has(glyph) ? std::u32string(1, glyph) : escaped(glyph);
   }
   return font_.render(glyphs, {.size = size});
