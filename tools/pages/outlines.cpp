@@ -67,9 +67,8 @@ Points band_along_baseline(const Line& line, double spacing) {
   const Point below = turned({0, 0.3 * spacing}, -line.turn);
   Points band;
   for (const auto& [x, y] : line.baseline) band.push_back({x + above.x, y + above.y});
-  for (auto point = line.baseline.rbegin(); point != line.baseline.rend(); ++point) {
-    band.push_back({point->x + below.x, point->y + below.y});
-  }
+  std::ranges::reverse(band);
+  for (const auto& [x, y] : line.baseline) band.push_back({x + below.x, y + below.y});
   return band;
 }
 
