@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 import headrace as hr
+from headrace.torch import Loader
 
 LENGTH, BATCH, STEPS, VOCABULARY, WIDTH = 64, 8, 30, 100, 16
 
@@ -31,7 +32,7 @@ batches = (
     .take(STEPS)
     .prefetch()
 )
-run = batches.iterate(seed=7)  # The same on every rank.
+loader = Loader(batches, seed=7)  # It checks that every rank has the same.
 
 
 class Model(torch.nn.Module):  # type: ignore[misc]
@@ -61,12 +62,12 @@ if options.checkpoint.exists():
     step = saved["step"]
     model.load_state_dict(saved["model"])
     optimizer.load_state_dict(saved["optimizer"])
-    run.load_state_dict(saved["data"][rank.index])
+    loader.load_state_dict(saved["data"][rank.index])
 
 
 def save() -> None:
     positions = [None] * rank.world_size  # Each rank has its own.
-    torch.distributed.all_gather_object(positions, run.state_dict())
+    torch.distributed.all_gather_object(positions, loader.state_dict())
     if rank.index == 0:
         parts = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
         unfinished = options.checkpoint.with_suffix(".unfinished")
@@ -75,9 +76,9 @@ def save() -> None:
 
 
 replica = torch.nn.parallel.DistributedDataParallel(model)
-for batch in run:
+for batch in loader:
     tokens, segments, positions = (
-        torch.from_numpy(batch[f"tokens{part}"]) for part in ("", "_segment_ids", "_positions")
+        batch[f"tokens{part}"] for part in ("", "_segment_ids", "_positions")
     )
     has_next = positions[:, 1:] > 0  # Not at a document's end, nor in padding.
     scores = replica(tokens, segments, positions)[:, :-1]

@@ -10,6 +10,9 @@ from pathlib import Path
 import torch
 
 import headrace as hr
+from headrace.torch import Loader
+
+EPOCHS = 2
 
 parser = argparse.ArgumentParser()
 parser.add_argument("records")
@@ -20,19 +23,18 @@ options = parser.parse_args()
 batches = (
     hr.tfrecord(options.records)
     .shuffle(500)
-    .repeat(2)
     .parse_example({"label": hr.fixed("int64"), "tokens": hr.varlen("int64")})
     .padded_batch(50)
     .prefetch()
 )
-run = batches.iterate(seed=7)
+loader = Loader(batches, seed=7)
 
 torch.manual_seed(7)
 model = torch.nn.Sequential(torch.nn.EmbeddingBag(100, 16, padding_idx=0), torch.nn.Linear(16, 4))
 optimizer = torch.optim.Adam(model.parameters(), lr=0.02)
 
-# A pipeline is saved and restored just as the other two are.
-parts = {"model": model, "optimizer": optimizer, "data": run}
+# A loader is saved and restored just as the other two are.
+parts = {"model": model, "optimizer": optimizer, "data": loader}
 step = 0
 if options.checkpoint.exists():
     saved = torch.load(options.checkpoint)
@@ -49,17 +51,17 @@ def save() -> None:
     unfinished.replace(options.checkpoint)
 
 
-for batch in run:
-    scores = model(torch.from_dlpack(batch["tokens"]))
-    loss = torch.nn.functional.cross_entropy(scores, torch.from_dlpack(batch["label"]))
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()
+while loader.epoch < EPOCHS and step != options.stop_at:
+    for batch in loader:  # After a resume, the rest of that epoch.
+        loss = torch.nn.functional.cross_entropy(model(batch["tokens"]), batch["label"])
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
 
-    step += 1
-    print(f"step {step}: loss {loss.item():.6f}")
-    if step == options.stop_at:
-        break
-    if step % 10 == 0:
-        save()
+        step += 1
+        print(f"step {step}: loss {loss.item():.6f}")
+        if step == options.stop_at:
+            break
+        if step % 10 == 0:
+            save()
 save()

@@ -12,8 +12,9 @@ from pathlib import Path
 import torch
 
 import headrace as hr
+from headrace.torch import Loader
 
-GLOBAL_BATCH = 64
+EPOCHS, GLOBAL_BATCH = 2, 64
 
 parser = argparse.ArgumentParser()
 parser.add_argument("records")
@@ -29,16 +30,15 @@ batches = (
     .shard_by_rank(rank, "pad", global_batch_size=GLOBAL_BATCH)
     .parse_example(features)
     .batch(rank.share_of(GLOBAL_BATCH, "pad"))
-    .repeat(2)
     .prefetch()
 )
-run = batches.iterate(seed=7)  # The same on every rank.
+loader = Loader(batches, seed=7)  # It checks that every rank has the same.
 
 torch.manual_seed(7)
 model = torch.nn.Linear(32, 4)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.2)
 
-parts = {"model": model, "optimizer": optimizer, "data": run}
+parts = {"model": model, "optimizer": optimizer, "data": loader}
 step = 0
 if options.checkpoint.exists():
     saved = torch.load(options.checkpoint)
@@ -49,7 +49,7 @@ if options.checkpoint.exists():
 
 def save() -> None:
     if rank.index != 0:
-        return  # Any rank's position resumes them all.
+        return  # Any rank's state resumes them all.
     unfinished = options.checkpoint.with_suffix(".unfinished")
     torch.save(
         {"step": step} | {name: part.state_dict() for name, part in parts.items()}, unfinished
@@ -59,23 +59,23 @@ def save() -> None:
 
 torch.distributed.init_process_group("gloo")
 replica = torch.nn.parallel.DistributedDataParallel(model)
-for batch in run:
-    is_real = ~batch["is_padding"]
-    scores = replica(torch.from_numpy(batch["dense"][is_real]))
-    labels = torch.from_numpy(batch["label"][is_real])
-    total = torch.nn.functional.cross_entropy(scores, labels, reduction="sum")
-    optimizer.zero_grad()
-    (total * rank.world_size / GLOBAL_BATCH).backward()  # The ranks' gradients are averaged.
-    optimizer.step()
+while loader.epoch < EPOCHS and step != options.stop_at:
+    for batch in loader:
+        is_real = ~batch["is_padding"]
+        scores = replica(batch["dense"][is_real])
+        total = torch.nn.functional.cross_entropy(scores, batch["label"][is_real], reduction="sum")
+        optimizer.zero_grad()
+        (total * rank.world_size / GLOBAL_BATCH).backward()  # The ranks' gradients are averaged.
+        optimizer.step()
 
-    step += 1
-    seen = {"step": step, "rank": rank.index, "ids": batch["id"][is_real].tolist()}
-    sys.stdout.write(json.dumps(seen) + "\n")  # In one piece, so that ranks' lines do not mix.
-    sys.stdout.flush()
-    if step == options.stop_at:
-        break
-    if step % 10 == 0:
-        save()
+        step += 1
+        seen = {"step": step, "rank": rank.index, "ids": batch["id"][is_real].tolist()}
+        sys.stdout.write(json.dumps(seen) + "\n")  # In one piece, so that ranks' lines do not mix.
+        sys.stdout.flush()
+        if step == options.stop_at:
+            break
+        if step % 10 == 0:
+            save()
 save()
 torch.distributed.barrier()
 torch.distributed.destroy_process_group()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import operator
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
@@ -145,7 +146,7 @@ class BaseLoader:
         self._last = self._next
 
     def skip(self, batches: int) -> Self:
-        """Makes the next loop read past so many batches, for frameworks that resume that way."""
+        """Makes the next loop read past its epoch's first batches, as some frameworks resume."""
         self._skipped = whole_number("skip", "batches", batches)
         return self
 
@@ -162,6 +163,10 @@ class BaseLoader:
         """
         place = self._last
         may_be_replayed = place.batches > 0 and (place.save is None or self._has_own_position())
+        if place.batches > 0 and (reason := self._why_it_cannot_resume()):
+            # To raise here would lose the model's checkpoint too.
+            warnings.warn(f"Loader: this state will not load. {reason}", stacklevel=2)
+            place, may_be_replayed = replace(place, save=None), False
         return {
             "seed": self._seed,
             "epoch": place.epoch,
@@ -182,6 +187,8 @@ class BaseLoader:
                 f"resume: the state was saved with the seed {seed}, not {self._given_seed}. "
                 "Give that seed, or none."
             )
+        if place.batches > 0 and (reason := self._why_it_cannot_resume()):
+            raise Error(f"resume: this state cannot be loaded. {reason} Call set_epoch() instead.")
         # Frameworks save the state of one rank. In one job, the others have had as many batches.
         if rank != self._properties["rank"][0] and plan and self._job() and plan == self._plan:
             place = replace(place, save=None)
@@ -189,7 +196,7 @@ class BaseLoader:
             raise Error("resume: the state is from another dataset or world size. Undo the change.")
         self._run = self._iterate(place, seed) if place.save else None
         self._run_waits_at = place if place.save else None
-        self._seed = self._given_seed if seed is None else seed
+        self._seed = self._seed if seed is None else seed
         self._next = self._last = place
         self._loads += 1
 
@@ -208,6 +215,10 @@ class BaseLoader:
 
     def _has_own_position(self) -> bool:
         return self._properties["rank"][1] > 1 and not self._properties["shares_positions"]
+
+    def _why_it_cannot_resume(self) -> str:
+        op = self._properties["unreplayable_op"]
+        return f"It is within an epoch, and {op} cannot give its rows again." if op else ""
 
     def _iterate(self, place: Place, seed: int | None) -> Pipeline:
         resume = place.save() if place.save else None
@@ -229,8 +240,8 @@ class BaseLoader:
     def _open_next_epoch(self) -> tuple[Place, EpochReader]:
         self._check_ranks()
         start = self._last = self._next
-        if self._skipped:
-            start = Place(start.epoch, start.batches + self._skipped)
+        if self._skipped not in (0, start.batches):
+            start = Place(start.epoch, self._skipped)
         if self._run is None or self._run_waits_at is not start:
             self._run = None
             self._run = self._iterate(start, self._seed)

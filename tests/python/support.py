@@ -74,12 +74,17 @@ class Server(subprocess.Popen):
         super().__exit__(*failure)
 
 
-def manual_examples(with_torch):
+def manual_examples():
     manual = (ROOT / "docs" / "python.md").read_text() + (ROOT / "README.md").read_text()
     blocks = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
-    chosen = [code for code in blocks if ("import torch" in code) == with_torch]
+    chosen = [code for code in blocks if "torch" not in code]
     assert chosen
     return [pytest.param(code, id=str(blocks.index(code))) for code in chosen]
+
+
+def loop_example(heading):
+    manual = (ROOT / "docs" / "loops.md").read_text()
+    return re.search(rf"^## {heading}$.*?^```python\n(.*?)^```", manual, re.S | re.M)[1]
 
 
 def plain(value):

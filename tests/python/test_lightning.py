@@ -4,7 +4,7 @@ import json
 import logging
 
 import pytest
-from support import torchrun
+from support import loop_example, torchrun
 
 import headrace as hr
 
@@ -144,10 +144,22 @@ def test_one_loader_serves_several_trainers(batches, tmp_path):
 
 @with_and_without_length
 @pytest.mark.parametrize("limit", [1, 3])
-def test_epochs_that_lightning_cuts_short(batches, limit):
-    model = Model(batches)
-    fit(model, max_epochs=EPOCHS, limit_train_batches=limit)
-    assert model.seen == [batch for i, batch in enumerate(UNBROKEN) if i % 4 < limit]
+def test_epochs_that_lightning_cuts_short(batches, limit, tmp_path):
+    options = {"max_epochs": EPOCHS, "limit_train_batches": limit}
+    whole = Model(batches)
+    fit(whole, saver=saver_in(tmp_path, every_n_train_steps=1), **options)
+    assert whole.seen == [batch for i, batch in enumerate(UNBROKEN) if i % 4 < limit]
+    for path, step in checkpoints(tmp_path):
+        model = Model(batches)
+        fit(model, path, **options)
+        assert model.seen == whole.seen[step:], step
+
+
+def test_the_manuals_example(records, monkeypatch):
+    monkeypatch.chdir(records.parent.parent)
+    names = {}
+    exec(loop_example("Lightning"), names)
+    assert names["trainer"].global_step == 60
 
 
 def test_two_ranks_resume_from_the_first_ones_checkpoint(tmp_path):

@@ -93,7 +93,7 @@ def test_the_stub_agrees_with_the_native_module():
     compare(ast.parse((Path(hr.__file__).parent / "_native.pyi").read_text()), hr._native)
 
 
-@pytest.mark.parametrize("code", manual_examples(with_torch=False))
+@pytest.mark.parametrize("code", manual_examples())
 def test_the_manuals_examples(code, records, monkeypatch):
     monkeypatch.chdir(records.parent.parent)
     exec(code, {"hr": hr})

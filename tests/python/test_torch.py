@@ -3,7 +3,7 @@ import re
 import runpy
 
 import pytest
-from support import EXAMPLES, ROOT, manual_examples, run_script, torchrun
+from support import EXAMPLES, ROOT, loop_example, run_script, torchrun
 
 import headrace as hr
 
@@ -22,10 +22,10 @@ def test_tensors_share_a_batchs_memory():
     assert next(iter(hr.from_tensors(tensor[::2])))["0"].tolist() == [0, 2, 4]
 
 
-@pytest.mark.parametrize("code", manual_examples(with_torch=True))
-def test_the_manuals_examples(code, records, monkeypatch):
+@pytest.mark.parametrize("heading", ["PyTorch", "DataLoader and StatefulDataLoader"])
+def test_the_manuals_examples(heading, records, monkeypatch):
     monkeypatch.chdir(records.parent.parent)
-    exec(code, {})
+    exec(loop_example(heading), {})
 
 
 def test_the_recommender_recipe_gives_each_row_its_own_bags(tmp_path, monkeypatch):

@@ -2,7 +2,6 @@ import gzip
 import io
 import itertools
 import pickle
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +133,18 @@ def test_after_an_error_the_state_is_that_of_the_last_batch():
     assert values(loader) == [[1] * 6, [1] * 2]
 
 
+def test_a_generator_resumes_only_between_epochs():
+    loader = Loader(hr.from_generator(lambda: range(3)))
+    next(iter(loader))
+    with pytest.warns(UserWarning, match="will not load"):
+        state = loader.state_dict()
+    with pytest.raises(hr.Error, match="from_generator cannot give its rows again"):
+        loader.load_state_dict(state)
+    assert values(loader) == [0, 1, 2]
+    loader.load_state_dict(loader.state_dict())
+    assert loader.epoch == 2
+
+
 def test_skipping():
     loader = Loader(BATCHES, seed=7).skip(3)
     loader.set_epoch(2)
@@ -150,9 +161,6 @@ def test_a_copy_goes_on_from_the_same_place():
     assert again.state_dict() == loader.state_dict() and values(again) == epoch(1)
     loader.load_state_dict(loader.state_dict())
     assert values(pickle.loads(pickle.dumps(loader))) == epoch(0)[1:]
-
-    live = Loader(hr.from_generator(threading.enumerate).map(len).take(0))
-    assert list(pickle.loads(pickle.dumps(live))) == []
 
 
 def test_lengths(records, tmp_path):

@@ -10,6 +10,10 @@ sampler's set_epoch(). In later epochs set_epoch() comes first. Three of its hab
 - It counts an epoch too many after stopping at max_steps. So a loaded state outranks its number.
 """
 
+import contextlib
+import inspect
+import math
+import traceback
 import weakref
 from dataclasses import dataclass
 from typing import Any
@@ -35,6 +39,7 @@ class TrainerView:
     """The state that it last resumed from."""
     is_past_loaded_epoch: bool = False
     """By its own count."""
+    epoch_size: float = math.inf
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TrainerView, ()
@@ -80,14 +85,26 @@ class TrainerLoop(Loop):
 
     def _fetch_or_roll_over(self) -> tuple[Element, Place]:
         """If a loaded epoch has nothing left, and the Trainer is in the next, so is this loop."""
-        try:
+        loader, trainer = self._loader, self._trainer
+        if self._fetched or loader._next is not trainer.loaded or not trainer.is_past_loaded_epoch:
             return self.fetch()
-        except StopIteration:
-            is_empty_rest = self._fetched is None and self.start is self._trainer.loaded
-            if not is_empty_rest or not self._trainer.is_past_loaded_epoch or self.has_rolled_over:
-                raise
+        if loader._next.batches < trainer.epoch_size:
+            with contextlib.suppress(StopIteration):
+                return self.fetch()
+        loader.set_epoch(trainer.loaded.epoch + 1)
         self._has_ended, self.has_rolled_over = False, True
         return self.fetch()
+
+
+def find_epoch_size() -> float:
+    """The batches after which the calling Trainer ends an epoch, by limit_train_batches too.
+
+    No call on a loader tells that, and a state at that limit looks like one within an epoch.
+    """
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        if frame.f_globals.get("__name__", "").endswith(".loops.fit_loop"):
+            return float(frame.f_locals["self"].trainer.num_training_batches)
+    return math.inf
 
 
 class EpochSampler:
@@ -110,7 +127,8 @@ class EpochSampler:
 
         if loader._next is trainer.loaded:
             trainer.is_past_loaded_epoch = epoch > loader._next.epoch
-        elif loop is not None and loop.has_rolled_over:
+            trainer.epoch_size = find_epoch_size()
+        elif loop is not None and loop.has_rolled_over and trainer.epoch_size > 1:
             # It thought its epoch at an end, and left after one batch. The rest are still to come.
             loader._next = loader._last
         else:

@@ -55,6 +55,14 @@ class Loader(BaseLoader):
         # Its DeepSpeed strategy logs the size, and assumes 1 if there is no sampler.
         return SimpleNamespace(sampler=EpochSampler(self, self._trainer), batch_size=1)
 
+    @property
+    def dataset(self) -> NoReturn:
+        """There is none. Whoever asks for it would make a DataLoader that is in another epoch."""
+        raise AttributeError(
+            "a Loader has no dataset for PyTorch to read. To skip batches, use its skip(): a "
+            "Trainer of Transformers needs that in its get_resumed_dataloader()."
+        )
+
     def __iter__(self) -> Loop:
         return TrainerLoop(self, self._trainer)
 

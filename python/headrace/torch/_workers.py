@@ -18,13 +18,12 @@ from headrace._loader import whole_number
 from headrace._pipeline import Pipeline
 from headrace._rank import Rank
 from headrace._values import Element
+from headrace.torch._epoch_log import EpochLog
 from headrace.torch._job import current_job
 from headrace.torch._transfers import to_tensors
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-MOST_WORKERS = 1024
 
 
 def share_of_worker(dataset: Dataset, worker: Rank) -> Dataset:
@@ -57,44 +56,14 @@ def share_of_worker(dataset: Dataset, worker: Rank) -> Dataset:
     return dataset
 
 
-class SharedEpoch:
-    """The number of the next loop's epoch, in memory that the workers' copies share.
-
-    Each worker counts the loops for itself, so that none needs a lock. It also counts for those
-    that a later loop with more workers would have.
-    """
-
-    def __init__(self) -> None:
-        self._numbers = torch.zeros(1 + MOST_WORKERS, dtype=torch.int64, device="cpu")
-        self._numbers.share_memory_()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._numbers = state["_numbers"].share_memory_()
-
-    def set_next(self, epoch: int) -> None:
-        numbers = self._numbers.numpy()
-        numbers[0] = epoch - numbers[1:].max()
-
-    def set_current(self, epoch: int, worker: Rank) -> None:
-        numbers = self._numbers.numpy()
-        numbers[0] = epoch + 1 - numbers[1 + worker.index]
-
-    def take(self, worker: Rank) -> int:
-        numbers = self._numbers.numpy()
-        loops = numbers[1 + worker.index]
-        numbers[1 + worker.index :: worker.world_size] = loops + 1
-        return int(numbers[0] + loops)
-
-
 class WorkerLoop:
     """One worker's part of an epoch, with the state that a StatefulDataLoader saves."""
 
     def __init__(self, owner: IterableDataset, worker: Rank, threads: int) -> None:
+        self._log = owner._log
+        self._epoch = self._log.begin_loop()
         self._rows = share_of_worker(owner._dataset, worker)
         self._options: dict[str, Any] = {"seed": owner._seed, "threads": threads}
-        self._worker = worker
-        self._shared_epoch = owner._epoch
-        self._epoch = owner._epoch.take(worker)
 
     @cached_property
     def _run(self) -> Pipeline:
@@ -113,7 +82,7 @@ class WorkerLoop:
         epoch, position = state_dict["epoch"], bytes.fromhex(state_dict["position"])
         self._run = self._rows.iterate(epoch=epoch, resume=position, **self._options)
         self._epoch = epoch
-        self._shared_epoch.set_current(epoch, self._worker)
+        self._log.set_next(epoch + 1)
 
 
 class IterableDataset(torch.utils.data.IterableDataset):  # type: ignore[misc]
@@ -135,7 +104,7 @@ class IterableDataset(torch.utils.data.IterableDataset):  # type: ignore[misc]
         self._dataset = check_dataset("IterableDataset", dataset)
         self._seed = whole_number("IterableDataset", "seed", seed, 64)
         self._threads = whole_number("IterableDataset", "threads", threads, 31)
-        self._epoch = SharedEpoch()
+        self._log = EpochLog()
         self._must_check_ranks = check_ranks
         self._check_ranks()
 
@@ -164,7 +133,7 @@ class IterableDataset(torch.utils.data.IterableDataset):  # type: ignore[misc]
         if is_accelerated:
             self._check_accelerate_can_divide()
         self._check_ranks(are_rows_divided_later=is_accelerated)
-        self._epoch.set_next(whole_number("set_epoch", "epoch", epoch))
+        self._log.set_next(whole_number("set_epoch", "epoch", epoch))
 
     @cached_property
     def _length(self) -> int | None:
