@@ -20,17 +20,23 @@ PEERS = {
     "vendors": ["botocore", "google", "google.auth", "requests"],
 }
 
-peers = sys.argv[1:]
-for package in ["numpy", "pytest", *(package for peer in peers for package in PEERS[peer])]:
-    if importlib.util.find_spec(package) is None:
-        print(f"Skipped, since {sys.executable} has no {package}.")
-        sys.exit(SKIPPED)
 
-import pytest  # noqa: E402
+def files_of(peer):
+    return sorted([*HERE.glob(f"test_{peer}.py"), *HERE.glob(f"test_{peer}_*.py")])
 
-own_files = {
-    peer: sorted([*HERE.glob(f"test_{peer}.py"), *HERE.glob(f"test_{peer}_*.py")]) for peer in PEERS
-}
-usual_files = sorted(set(HERE.glob("test_*.py")) - set().union(*own_files.values()))
-files = [file for peer in peers for file in own_files[peer]] or usual_files
-sys.exit(pytest.main(["-q", "-ra", "-p", "no:cacheprovider", *map(str, files)]))
+
+def main(peers):
+    for package in ["numpy", "pytest", *(package for peer in peers for package in PEERS[peer])]:
+        if importlib.util.find_spec(package) is None:
+            print(f"Skipped, since {sys.executable} has no {package}.")
+            return SKIPPED
+
+    import pytest
+
+    usual_files = sorted(set(HERE.glob("test_*.py")).difference(*map(files_of, PEERS)))
+    files = [file for peer in peers for file in files_of(peer)] or usual_files
+    return pytest.main(["-q", "-ra", "-p", "no:cacheprovider", *map(str, files)])
+
+
+if __name__ == "__main__":  # Processes that a test spawns import this again.
+    sys.exit(main(sys.argv[1:]))
