@@ -44,12 +44,6 @@ def through(value):
         (range(3), "int64"),
     ],
 )
-def test_arrays_start_on_a_multiple_of_64_bytes():
-    for size in [1, 3, 100, 100_000]:
-        batches = list(hr.range(4 * size).cast("0", "float32").batch(size))
-        assert [batch["0"].ctypes.data % 64 for batch in batches] == [0] * 4
-
-
 def test_numbers(value, dtype):
     result = through(value)
     assert type(result) is np.ndarray
@@ -167,3 +161,9 @@ def test_bfloat16_converts_as_in_ml_dtypes():
     result = cast(values, "bfloat16")
     assert result.dtype == bfloat16
     assert result.tobytes() == values.astype(bfloat16).tobytes() == through(result).tobytes()
+
+
+def test_arrays_start_on_a_multiple_of_64_bytes():
+    for size in [1, 3, 100, 100_000]:
+        batches = list(hr.range(4 * size).cast("0", "float32").batch(size))
+        assert [batch["0"].ctypes.data % 64 for batch in batches] == [0] * 4
