@@ -59,7 +59,7 @@ class Server(subprocess.Popen):
         self.folder, self.home = scratch / "bucket", scratch / "home"
         self.folder.mkdir()
         self.home.mkdir()
-        self.url = f"http://127.0.0.1:{self.tell(self.folder)}"
+        self.url = f"http://127.0.0.1:{int(self.tell(self.folder))}"
 
     def install(self, command, script):
         (self.home / command).write_text(f"#!/bin/sh\n{script}\n")

@@ -228,8 +228,8 @@ class Control:
 
     def next_fault(self, path, last_byte):
         with self.lock:
-            self.tries[path, *last_byte] += 1
-            return next(self.faults) if self.tries[path, *last_byte] <= self.failures else ""
+            self.tries[(path, *last_byte)] += 1
+            return next(self.faults) if self.tries[(path, *last_byte)] <= self.failures else ""
 
     def fail(self, failures, *faults):
         """Each request fails so many times, with these faults in turn."""
