@@ -13,7 +13,7 @@ from headrace._node import Node
 from headrace._values import to_tensor
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing import Self
 
 Jitter = float | Sequence[float]
 

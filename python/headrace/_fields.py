@@ -13,7 +13,7 @@ from headrace._node import Node
 from headrace._values import Shape, dtype_name
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing import Self
 
 
 def listed(field: Fields) -> Sequence[str]:

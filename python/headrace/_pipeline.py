@@ -14,7 +14,7 @@ from headrace._node import Node
 from headrace._values import Element
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
+    from typing import Self
 
 atexit.register(_native.stop_all)
 

@@ -14,32 +14,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from episodes import episodes_table
-from report import Comparison, chart, comparison_table
+from growth import ceiling_table, cold_table, growth_table
+from report import Comparison, chart, comparison_table, peers_table
 from runs import HERE, ROOT, TOOLS, Result, Workspace, call, headrace, measure, say
 from scaling import scaling_table
+from workloads import PEERS, WORKLOADS
 
-PIPELINES = ["slices", "scan", "tokens", "tokens_global", "tokens_gzip", "wide", "lines", "photos"]
-PIPELINES += ["imagenet", "randaugment", "large_photos", "large_photos_reduced", "episodes"]
-PIPELINES += ["packing"]
-USUAL_PARTS = [*PIPELINES, "train"]
-PARTS = [*USUAL_PARTS, "dali", "dataloader", "scaling"]
-
-# Each peer's environment and script, and the peers of the parts that do not have tf.data alone.
-SCRIPTS = {
-    "tf.data": ("tensorflow", "tfdata_peer.py"),
-    "torchvision": ("torchvision", "torchvision_peer.py"),
-    "Grain": ("grain", "grain_peer.py"),
-    "DALI": ("dali", "dali_peer.py"),
-    "DataLoader": ("pytorch", "dataloader_peer.py"),
-}
-PEERS_OF = {
-    "imagenet": ["tf.data", "torchvision"],
-    "randaugment": ["torchvision"],
-    "packing": ["Grain"],
-    "dali": ["DALI"],
-    "dataloader": ["DataLoader"],
-}
+PARTS = [*WORKLOADS, "train", "growth", "scaling"]
 
 
 def make_workloads(workspace: Workspace, scans: Path | None) -> None:
@@ -59,38 +40,31 @@ def make_workloads(workspace: Workspace, scans: Path | None) -> None:
 
 
 def in_turn(
-    workload: str, peer: str, key: str, ours: Callable[[], Result], theirs: Callable[[], Result]
+    workload: str, key: str, ours: Callable[[], Result], peers: dict[str, Callable[[], Result]]
 ) -> Comparison:
-    """Headrace runs before and after the peer, so that a machine whose speed drifts is fair."""
-    before, other, after = ours(), theirs(), ours()
-    megabytes = max(before.megabytes, after.megabytes)
-    rate = (before[key] + after[key]) / 2
-    return Comparison(workload, peer, rate, other[key], megabytes, other.megabytes)
+    """Headrace runs before and after the peers, so that a machine whose speed drifts is fair."""
+    before = ours()
+    others = {name: run() for name, run in peers.items()}
+    return Comparison(workload, key, before.mean_with(ours()), others)
 
 
-def compare_pipeline(workspace: Workspace, part: str) -> Comparison:
-    """With the fastest of its peers."""
-    found = [compare_with(workspace, part, peer) for peer in PEERS_OF.get(part, ["tf.data"])]
-    return max(found, key=lambda comparison: comparison.peer_rate)
-
-
-def compare_with(workspace: Workspace, part: str, peer: str) -> Comparison:
-    workload = {"dali": "photos", "dataloader": "tokens"}.get(part, part)
-    environment, script = SCRIPTS[peer]
-    # tf.data has no global shuffle, and cannot both crop and reduce as it decodes.
-    nearest = workload.removesuffix("_global").removesuffix("_reduced")
-    arguments = [nearest] if part in PIPELINES else []
+def compare_pipeline(workspace: Workspace, workload: str, with_wheel: Path | None) -> Comparison:
+    peers: dict[str, Callable[[], Result]] = {}
+    for name, nearest in WORKLOADS[workload].peers.items():
+        python = workspace.python_of(PEERS[name].environment)
+        peers[name] = partial(measure, python, "-m", PEERS[name].module, workspace.data, nearest)
     ours = partial(headrace, workload, workspace.data)
-    theirs = partial(
-        measure, workspace.python_of(environment), HERE / script, workspace.data, *arguments
-    )
-    return in_turn(workload, peer, "elements_per_s", ours, theirs)
+    comparison = in_turn(workload, "elements_per_s", ours, peers)
+    if with_wheel:
+        comparison.wheel = measure(with_wheel, HERE / "python_loop.py", workload, workspace.data)
+    return comparison
 
 
 def compare_training(workspace: Workspace, model: str) -> Comparison:
+    script = HERE / "torch_peer.py"
+    theirs = partial(measure, workspace.python_of("pytorch"), script, "cpu", model)
     ours = partial(headrace, "train", model)
-    theirs = partial(measure, workspace.python_of("pytorch"), HERE / "torch_peer.py", "cpu", model)
-    return in_turn(f"train {model}", "PyTorch", "frames_per_s", ours, theirs)
+    return in_turn(f"train {model}", "frames_per_s", ours, {"PyTorch": theirs})
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -99,7 +73,7 @@ def parse_arguments() -> argparse.Namespace:
         "parts",
         nargs="*",
         metavar="PART",
-        help=f"any of {', '.join(PARTS)}; by default those up to train",
+        help=f"any of {', '.join(PARTS)} (default: all)",
     )
     parser.add_argument(
         "--scans", type=Path, help="PNG lines beside .gt.txt files, not rendered ones"
@@ -110,6 +84,7 @@ def parse_arguments() -> argparse.Namespace:
         default=ROOT / "build-benchmark",
         help="where to keep the peers and the workloads (default: %(default)s)",
     )
+    parser.add_argument("--wheel", type=Path, help="also time this one, from a Python loop")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="also draw the ratios")
     arguments = parser.parse_args()
     if unknown := [part for part in arguments.parts if part not in PARTS]:
@@ -121,25 +96,30 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    parts = arguments.parts or USUAL_PARTS
+    parts = arguments.parts or PARTS
     workspace = Workspace(arguments.workspace.resolve())
     os.environ["HEADRACE_CACHE_DIR"] = str(workspace.folder / "cache")
     call(ROOT / "tools" / "build", "tools/bench/headrace-bench", "tools/ocrtool/ocrtool")
     if parts != ["train"]:
         make_workloads(workspace, arguments.scans)
 
-    comparisons = []
-    for part in parts:
-        if part == "train":
-            comparisons += [compare_training(workspace, model) for model in ("small", "deep")]
-        elif part != "scaling":
-            comparisons.append(compare_pipeline(workspace, part))
+    if any("SPDL" in WORKLOADS[part].peers for part in parts if part in WORKLOADS):
+        call(ROOT / "tools" / "install-packages", "ffmpeg")
+    with_wheel = arguments.wheel and workspace.python_with(arguments.wheel)
+
+    workloads = [part for part in parts if part in WORKLOADS]
+    pipelines = [compare_pipeline(workspace, workload, with_wheel) for workload in workloads]
+    models = ["small", "deep"] if "train" in parts else []
+    comparisons = pipelines + [compare_training(workspace, model) for model in models]
     if comparisons:
-        print(comparison_table(comparisons), flush=True)
+        print(comparison_table(comparisons), peers_table(comparisons), sep="\n", flush=True)
     if comparisons and arguments.chart:
         arguments.chart.write_text(chart(comparisons))
-    if "episodes" in parts:
-        print(episodes_table(workspace), flush=True)
+    if pipelines:
+        print(ceiling_table(workspace, {row.workload: row.ours for row in pipelines}), flush=True)
+    if "growth" in parts:
+        print(growth_table(workspace, workloads or list(WORKLOADS)), flush=True)
+        print(cold_table(workspace, workloads or list(WORKLOADS)), flush=True)
     if "scaling" in parts:
         print(scaling_table(workspace))
 

@@ -16,6 +16,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from growth import evict
+
 import headrace as hr
 
 
@@ -27,13 +29,6 @@ def write(folder: Path, shards: int, records: int, size: int) -> None:
                 out.write(record)
     indexer = Path(sys.argv[1], "tools/recordtool/recordtool")
     subprocess.run([indexer, "index", folder], check=True, capture_output=True)
-
-
-def evict(folder: Path) -> None:
-    os.sync()
-    for path in folder.iterdir():
-        with path.open("rb") as file:
-            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def peak_bytes() -> int:
@@ -51,7 +46,7 @@ def shuffled(folder: Path, batches: int | None = None) -> dict[str, float]:
 
 
 def cold(folder: Path) -> dict[str, float]:
-    evict(folder)
+    evict(list(folder.iterdir()))
     return shuffled(folder)
 
 

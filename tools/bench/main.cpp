@@ -17,15 +17,17 @@ struct PipelineOptions {
   int threads = 0;
   bool stats = false;
   bool resume = false;
+  bool once = false;
 };
 
 int time_pipeline(const PipelineOptions& options) {
   const Workload workload = workloads().at(options.workload);
-  const Timing result = time_passes(workload, options.folder, options.threads);
+  const Timing result = time_passes(workload, options.folder, options.threads, options.once);
   if (options.stats) std::cerr << result.stats << '\n';
   std::string line = fmt::format(
       R"({{"workload": "{}", "elements": {}, "elements_per_s": {:.0f}, "first_batch_s": {:.4f})",
       options.workload, result.elements, result.elements_per_second, result.first_batch_seconds);
+  line += fmt::format(R"(, "elements_per_cpu_s": {:.1f})", result.elements_per_cpu_second);
   line += fmt::format(R"(, "serial_share": {:.4f})", result.serial_share);
   line += fmt::format(R"(, "bytes_read_each": {:.0f})", result.bytes_read_each);
   if (result.fill) line += fmt::format(R"(, "fill": {:.4f})", *result.fill);
@@ -95,6 +97,7 @@ void define_commands(terminal::CommandLine& line) {
     flags.add_option("--threads", options.threads, "Background threads (default: the CPUs)")
         ->transform(terminal::number_in(1, 1024));
     flags.add_flag("--stats", options.stats, "Print each stage's cost to standard error");
+    flags.add_flag("--once", options.once, "Time one pass, with none to warm up");
     flags.add_flag("--resume", options.resume, "Also time resuming, five eighths through a pass");
   }
 }

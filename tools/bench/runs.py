@@ -13,12 +13,14 @@ ROOT = HERE.parent.parent
 TOOLS = ROOT / "build" / "tools"
 
 # Each has an environment of its own, since their requirements conflict.
-PEERS = {
+PACKAGES = {
     "tensorflow": ["tensorflow-cpu", "pillow"],
-    "grain": ["grain", "tensorflow-cpu"],
+    "tfds": ["tensorflow-cpu", "tensorflow-datasets", "importlib_resources", "pillow"],
+    "grain": ["grain", "tensorflow-cpu", "pillow"],
+    "spdl": ["spdl", "pillow"],
     "pytorch": ["torch", "tfrecord"],
     "torchvision": ["torchvision"],
-    "dali": ["nvidia-dali-cuda120"],
+    "dali": ["nvidia-dali-cuda120", "numpy"],
 }
 
 
@@ -32,6 +34,11 @@ class Result:
     def __getitem__(self, key: str) -> float:
         return float(self.figures[key])
 
+    def mean_with(self, other: "Result") -> "Result":
+        numbers = (key for key, value in self.figures.items() if not isinstance(value, str))
+        means = {key: (self[key] + other[key]) / 2 for key in numbers}
+        return Result(means, max(self.megabytes, other.megabytes))
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
@@ -42,15 +49,15 @@ def call(*command: str | Path) -> None:
 
 
 def measure(*command: str | Path) -> Result:
-    quiet_peers = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=quiet_peers) as process:
+    variables = {**os.environ, "PYTHONPATH": str(HERE), "TF_CPP_MIN_LOG_LEVEL": "3"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=variables) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
     say(output.strip())
-    return Result(json.loads(output), usage.ru_maxrss * 1024 / 1e6)
+    return Result(json.loads(output.splitlines()[-1]), usage.ru_maxrss * 1024 / 1e6)
 
 
 def headrace(*arguments: str | Path) -> Result:
@@ -72,10 +79,16 @@ class Workspace:
         environment = self.folder / peer
         unfinished = environment / "unfinished"
         if unfinished.exists() or not environment.exists():
-            say(f"Installing {' and '.join(PEERS[peer])} in {environment}")
+            say(f"Installing {' and '.join(PACKAGES[peer])} in {environment}")
             environment.mkdir(parents=True, exist_ok=True)
             unfinished.touch()
             call(sys.executable, "-m", "venv", environment)
-            call(environment / "bin" / "pip", "install", "--quiet", *PEERS[peer])
+            call(environment / "bin" / "pip", "install", "--quiet", *PACKAGES[peer])
             unfinished.unlink()
+        return environment / "bin" / "python"
+
+    def python_with(self, wheel: Path) -> Path:
+        environment = self.folder / "wheel"
+        call(sys.executable, "-m", "venv", "--clear", environment)
+        call(environment / "bin" / "pip", "install", "--quiet", wheel)
         return environment / "bin" / "python"

@@ -1,6 +1,5 @@
-"""How the tokens workload changes with its size, its threads and its kind of shuffle."""
+"""How the tokens workload changes with its threads, its shuffle buffer and its shards."""
 
-import shutil
 import struct
 import tempfile
 from contextlib import ExitStack
@@ -8,16 +7,6 @@ from pathlib import Path
 
 from report import rounded, table
 from runs import Workspace, headrace
-
-
-def with_ten_times_the_records(shards: list[Path], folder: Path) -> Path:
-    folder.mkdir()
-    for shard in shards:
-        with (folder / shard.name).open("wb") as longer:
-            for _ in range(10):
-                with shard.open("rb") as records:
-                    shutil.copyfileobj(records, longer)
-    return folder
 
 
 def with_ten_times_the_shards(shards: list[Path], folder: Path) -> Path:
@@ -49,12 +38,8 @@ def scaling_table(workspace: Workspace) -> str:
     rows += [
         row("10 times the shuffle buffer", "tokens_large_shuffle", data),
         row("`rename`, `ignore_errors` and `select` before the batch", "tokens_three_ops", data),
-        row("`global_shuffle`", "tokens_global", data),
-        row("gzip", "tokens_gzip", data),
     ]
     with tempfile.TemporaryDirectory(dir=workspace.folder) as scratch:
         more_shards = with_ten_times_the_shards(shards, Path(scratch, "shards"))
         rows.append(row("10 times the shards", "tokens", more_shards))
-        more_records = with_ten_times_the_records(shards, Path(scratch, "records"))
-        rows.append(row("10 times the records", "tokens", more_records))
     return table(["Change", "Rows a second", "Peak MB", "First batch, ms", "Resuming, ms"], rows)

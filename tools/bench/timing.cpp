@@ -1,10 +1,10 @@
 #include "bench/timing.hpp"
 
 #include <algorithm>
-#include <array>
 #include <chrono>
 #include <ctime>
 #include <fstream>
+#include <vector>
 
 namespace headrace::bench {
 namespace {
@@ -52,17 +52,16 @@ double time_first_batch(Workload workload, const std::string& folder,
 
 }  // namespace
 
-Timing time_passes(Workload workload, const std::string& folder, int threads) {
+Timing time_passes(Workload workload, const std::string& folder, int threads, bool once) {
   Timing result{.first_batch_seconds = time_first_batch(workload, folder, {.threads = threads})};
   const Dataset batches = workload(folder);
-  std::array<double, 4> rates{};
-  std::clock_t cpu_start = 0;
+  if (!once) {
+    for (const Element& batch : batches.iterate({.threads = threads})) Tally().add(batch);
+  }
+  std::vector<double> rates(once ? 1 : 3);
+  const std::clock_t cpu_start = std::clock();
   double parallel_seconds = 0;
   for (double& rate : rates) {
-    if (&rate == &rates[1]) {
-      cpu_start = std::clock();
-      parallel_seconds = 0;
-    }
     const double read_before = bytes_read();
     const auto start = std::chrono::steady_clock::now();
     Pipeline run = batches.iterate({.threads = threads});
@@ -79,8 +78,10 @@ Timing time_passes(Workload workload, const std::string& folder, int threads) {
   }
   const double cpu_seconds = static_cast<double>(std::clock() - cpu_start) / CLOCKS_PER_SEC;
   result.serial_share = 1 - parallel_seconds / cpu_seconds;
-  std::sort(rates.begin() + 1, rates.end());
-  result.elements_per_second = rates[2];
+  result.elements_per_cpu_second =
+      static_cast<double>(result.elements * std::ssize(rates)) / cpu_seconds;
+  std::ranges::sort(rates);
+  result.elements_per_second = rates[rates.size() / 2];
   return result;
 }
 

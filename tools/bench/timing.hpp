@@ -11,7 +11,8 @@ namespace headrace::bench {
 
 struct Timing {
   std::int64_t elements = 0;       ///< In one pass.
-  double elements_per_second = 0;  ///< The median of three passes, after one to warm up.
+  double elements_per_second = 0;  ///< The median of the passes.
+  double elements_per_cpu_second = 0;
 
   /// From nothing, so with finding the files and starting threads.
   double first_batch_seconds = 0;
@@ -29,7 +30,8 @@ struct Timing {
   Stats stats{};  ///< Of the last pass.
 };
 
-Timing time_passes(Workload workload, const std::string& folder, int threads);
+/// Three passes after one to warm up, or just one from whatever state the caches are in.
+Timing time_passes(Workload workload, const std::string& folder, int threads, bool once);
 
 /// From nothing but a position saved after so many elements, to the next batch.
 double time_resuming(Workload workload, const std::string& folder, int threads, std::int64_t after);

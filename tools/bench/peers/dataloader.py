@@ -1,23 +1,22 @@
 """Time the tfrecord package under a PyTorch DataLoader on the tokens workload.
 
-usage: dataloader_peer.py DATA_DIR
+usage: python -m peers.dataloader DATA_DIR tokens
 Prints one line of JSON. A whole pass would take minutes, so it times three stretches of one,
 after a first that fills the shuffle buffers. The package verifies no checksums.
 """
 
 import itertools
-import json
-import os
-import statistics
 import sys
-import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from tfrecord import iterator_utils, reader
+
+from .passes import CORES, median_rate, report
 
 FEATURES = {"label": "int", "dense": "float", "tokens": "int"}
 BATCH, BATCHES_IN_A_STRETCH = 256, 150
@@ -48,21 +47,16 @@ def padded(rows: list[dict[str, Any]]) -> dict[str, Any]:
     return {**fixed, "tokens": tokens, "tokens_length": lengths}
 
 
-def rate_of_one_stretch(batches: Iterator[dict[str, Any]]) -> float:
-    start = time.perf_counter()
-    rows = sum(len(batch["label"]) for batch in itertools.islice(batches, BATCHES_IN_A_STRETCH))
-    return rows / (time.perf_counter() - start)
+def one_stretch(batches: Iterator[dict[str, Any]]) -> int:
+    return sum(len(batch["label"]) for batch in itertools.islice(batches, BATCHES_IN_A_STRETCH))
 
 
 def main() -> None:
     files = sorted(Path(sys.argv[1]).glob("tokens-*.tfrecord"))
-    workers = min(len(os.sched_getaffinity(0)), len(files))
     loader = torch.utils.data.DataLoader(
-        Tokens(files), BATCH, collate_fn=padded, num_workers=workers
+        Tokens(files), BATCH, collate_fn=padded, num_workers=min(CORES, len(files))
     )
-    batches = iter(loader)
-    rates = [rate_of_one_stretch(batches) for _ in range(4)]
-    print(json.dumps({"workload": "tokens", "elements_per_s": round(statistics.median(rates[1:]))}))
+    report("tokens", {"workers": median_rate(partial(one_stretch, iter(loader)))})
 
 
 if __name__ == "__main__":
