@@ -10,6 +10,7 @@
 
 #include "lib/base/url.hpp"
 #include "lib/io/remote/rate_limits.hpp"
+#include "lib/io/remote/settings.hpp"
 #include "lib/io/remote/signature.hpp"
 
 namespace headrace::remote {
@@ -69,7 +70,10 @@ std::string lasting_trouble(CURLcode result, const Access& access) {
           "authority, set {} to its certificate's file.",
           variable);
     case CURLE_SSL_CACERT_BADFILE:
-      return fmt::format("the trusted certificates cannot be read. Check {}.", variable);
+      return fmt::format(
+          "the trusted certificates cannot be read. Check {}, or if it is not set, install the "
+          "system's ca-certificates.",
+          variable);
     case CURLE_UNSUPPORTED_PROTOCOL:
       return "the server does not speak HTTP.";
     case CURLE_URL_MALFORMAT:
@@ -128,12 +132,13 @@ void Attempt::set(CURLoption option, Value value) {
 
 void Attempt::set_trust() {
   set(CURLOPT_PROTOCOLS_STR, "http,https");
-  const std::string& bundle = access().ca_bundle;
-  if (!bundle.empty()) set(CURLOPT_CAINFO, bundle.c_str());
+  const char* system = system_certificates();
+  if (system != nullptr) set(CURLOPT_PROXY_CAINFO, system);
+  const char* bundle = access().ca_bundle.empty() ? system : access().ca_bundle.c_str();
+  if (bundle == nullptr) return;
+  set(CURLOPT_CAINFO, bundle);
   // With a folder of certificates as well, libcurl parses the bundle anew for each connection.
-  if (!bundle.empty() || info_of<const char*>(handle(), CURLINFO_CAINFO)) {
-    curl_easy_setopt(handle(), CURLOPT_CAPATH, nullptr);
-  }
+  curl_easy_setopt(handle(), CURLOPT_CAPATH, nullptr);
 }
 
 void Attempt::set_credentials(const Plan& plan) try {

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
+#include <system_error>
 
 #include "lib/base/url.hpp"
 
@@ -39,6 +41,21 @@ class ParsedUrl {
 };
 
 constexpr unsigned escaping_spaces = CURLU_ALLOW_SPACE | CURLU_URLENCODE;
+
+const char* find_certificates() {
+  const char* built_in = curl_version_info(CURLVERSION_NOW)->cainfo;
+  if (built_in == nullptr) return nullptr;  // This libcurl has a way of its own.
+  // A wheel's libcurl was built elsewhere, so the file that it names is not here.
+  for (const char* path : {built_in,
+                           "/etc/ssl/certs/ca-certificates.crt",                 // Debian, Arch
+                           "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Red Hat
+                           "/etc/pki/tls/certs/ca-bundle.crt",                   // Its older name
+                           "/etc/ssl/ca-bundle.pem"}) {                          // SUSE
+    std::error_code unreadable;
+    if (std::filesystem::is_regular_file(path, unreadable)) return path;
+  }
+  return built_in;
+}
 
 }  // namespace
 
@@ -101,6 +118,11 @@ std::string trimmed(std::string text) {
 std::string setting(const char* name) {
   const char* found = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): the library sets none.
   return trimmed(found ? found : "");
+}
+
+const char* system_certificates() {
+  static const char* const path = find_certificates();
+  return path;
 }
 
 }  // namespace headrace::remote

@@ -32,4 +32,7 @@ std::string trimmed(std::string text);
 /// An environment variable without the blanks around it. Empty if it is not set.
 std::string setting(const char* name);
 
+/// The file of the authorities that the system trusts. Null if libcurl was built to need none.
+const char* system_certificates();
+
 }  // namespace headrace::remote
