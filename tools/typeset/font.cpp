@@ -1,5 +1,6 @@
 #include "typeset/font.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fontconfig/fontconfig.h>
 #include <ft2build.h>
@@ -86,6 +87,15 @@ std::optional<FontFile> best_match(FcConfig* config, const char* style, const Fc
   return FontFile(reinterpret_cast<const char*>(path), index);
 }
 
+/// A wheel has a font beside its copy of Fontconfig, for machines that have none.
+void add_bundled_fonts(FcConfig* config) {
+  Dl_info fontconfig{};
+  if (dladdr(reinterpret_cast<void*>(&FcConfigAppFontAddDir), &fontconfig) == 0) return;
+  const auto folder = std::filesystem::path(fontconfig.dli_fname).parent_path() / "headrace-fonts";
+  if (!std::filesystem::exists(folder)) return;
+  FcConfigAppFontAddDir(config, reinterpret_cast<const FcChar8*>(folder.c_str()));
+}
+
 std::set<FontFile> best_matches(std::initializer_list<const char*> styles,
                                 std::u32string_view characters) {
   const auto wanted = owned(FcCharSetCreate(), FcCharSetDestroy);
@@ -94,9 +104,10 @@ std::set<FontFile> best_matches(std::initializer_list<const char*> styles,
   // Fontconfig remarks on every old or missing configuration file, and on a cache it cannot write.
   terminal::without_log([&] {
     const auto config = owned(FcInitLoadConfigAndFonts(), FcConfigDestroy);
+    if (!config) return;
+    add_bundled_fonts(config.get());
     for (const char* style : styles) {
-      const auto file = config ? best_match(config.get(), style, wanted.get()) : std::nullopt;
-      if (file) files.insert(*file);
+      if (const auto file = best_match(config.get(), style, wanted.get())) files.insert(*file);
     }
   });
   return files;

@@ -3,6 +3,7 @@ typeset_dep = declare_dependency(
     'typeset',
     'font.cpp',
     dependencies: [
+      dependency('dl'),
       dependency('fontconfig', include_type: 'system'),
       dependency('freetype2', include_type: 'system'),
       fmt,
