@@ -9,8 +9,8 @@ if python.found()
   # Asking the interpreter finds pip's copy in pip's isolated build, and the system's otherwise.
   pybind11 = run_command(python, '-c', 'import pybind11; print(pybind11.get_include())', check: false)
   python_option = python_option.require(
-    pybind11.returncode() == 0 and python.language_version().version_compare('>=3.11'),
-    error_message: 'The module needs Python 3.11 or later, with pybind11',
+    pybind11.returncode() == 0 and python.language_version().version_compare('>=3.10'),
+    error_message: 'The module needs Python 3.10 or later, with pybind11',
   )
   if python_option.allowed()
     # Sheets are drawn by the tools' code.
