@@ -1,7 +1,6 @@
 """The packages that tools/wheel has fetched, with their files and licences."""
 
 import json
-import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -53,13 +52,13 @@ def debian_packages(folder: Path) -> Iterator[Package]:
     for name, licence in DEBIAN_LICENCES.items():
         [archive] = folder.glob(f"{name}_*.deb")
         statement = folder / "usr/share/doc" / name / "copyright"
-        cited = re.findall(r"/usr/share/common-licenses/[\w.-]*\w", statement.read_text())
+        full_text = Path("/usr/share/common-licenses").glob(licence.removesuffix("-or-later"))
         listing = output_of("dpkg-deb", "--contents", archive).splitlines()
         yield Package(
             name=name,
             version=output_of("dpkg-deb", "--field", archive, "Version"),
             distributor="Debian or Ubuntu",
             licence=licence,
-            licence_texts=(statement, *map(Path, sorted(set(cited)))),
+            licence_texts=(statement, *full_text),
             files=frozenset(folder / line.split()[5] for line in listing),
         )

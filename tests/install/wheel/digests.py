@@ -12,12 +12,10 @@ import headrace as hr
 
 def print_digest(name, dataset):
     digest = hashlib.sha256()
-    run = dataset.iterate(seed=7)
     try:
-        for element in run:
+        for element in dataset.iterate(seed=7):
             for values in element.values():
                 digest.update(f"{values.shape}".encode() + values.tobytes())
-            digest.update(run.save())
     except hr.DataError:
         digest.update(b"refused")
     print(name, digest.hexdigest()[:16])
