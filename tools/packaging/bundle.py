@@ -83,10 +83,11 @@ def isolate(binaries: list[Path], libraries: dict[Path, Package], table: Path) -
         options = ["--set-soname", binary.name] if binary in libraries else []
         for name in needed_by(binary):
             options += ["--replace-needed", name, private_name(name)]
-        # Given together, patchelf would skip some of these.
         output_of("patchelf", "--rename-dynamic-symbols", table, binary)
         output_of("patchelf", *options, binary)
-        output_of("patchelf", "--set-rpath", "$ORIGIN/../headrace.libs", binary)
+        # A RUNPATH would hide a conda Python's folder of libraries. We would then load the system's
+        # libstdc++, which may be too old for what is imported after us.
+        output_of("patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../headrace.libs", binary)
 
 
 def move_recordtool(tree: Path, metadata: Path) -> Path:

@@ -57,7 +57,7 @@ def debian_packages(folder: Path) -> Iterator[Package]:
         yield Package(
             name=name,
             version=output_of("dpkg-deb", "--field", archive, "Version"),
-            distributor="Debian or Ubuntu",
+            distributor="Debian",
             licence=licence,
             licence_texts=(statement, *full_text),
             files=frozenset(folder / line.split()[5] for line in listing),

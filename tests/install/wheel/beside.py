@@ -76,7 +76,7 @@ def use_tls():
     with urllib.request.urlopen(url) as reply:
         size = len(reply.read())
     framing = 16
-    assert sum(len(row["0"]) + framing for row in hr.tfrecord(url)) == size
+    assert sum(len(row["record"]) + framing for row in hr.tfrecord(url)) == size
 
 
 use_tls()
