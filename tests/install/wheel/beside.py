@@ -68,8 +68,8 @@ def use_torch():
         record = hr.Example({"image": encoded.numpy().tobytes()}).serialize()
         assert np.array_equal(by_headrace(record), vision.decode_image(encoded).permute(1, 2, 0))
     # This goes through its own Protocol Buffers.
-    graph, weights, _ = torch.onnx.utils._model_to_graph(torch.nn.ReLU(), (torch.ones(2),))
-    assert b"Relu" in graph._export_onnx(weights, 17, {})[0]
+    torch.onnx.export(torch.nn.ReLU(), (torch.ones(2),), model := io.BytesIO(), dynamo=False)
+    assert b"Relu" in model.getvalue()
 
 
 def use_tls():
