@@ -13,7 +13,7 @@ from headrace._node import Node
 from headrace._values import to_tensor
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 Jitter = float | Sequence[float]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from functools import partial
 
 from headrace import _native
@@ -101,7 +101,7 @@ def search_with_google_auth() -> Credentials | None:
             raise
         return None  # It does not know of `gcloud auth login`.
     found.refresh(Request())
-    expiry = found.expiry and found.expiry.replace(tzinfo=UTC)
+    expiry = found.expiry and found.expiry.replace(tzinfo=timezone.utc)
     return Credentials(token=found.token, expiry=expiry)
 
 

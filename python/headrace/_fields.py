@@ -13,7 +13,7 @@ from headrace._node import Node
 from headrace._values import Shape, dtype_name
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 def listed(field: Fields) -> Sequence[str]:

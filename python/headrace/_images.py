@@ -12,7 +12,7 @@ from headrace._node import Node
 from headrace._values import dtype_name
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 Fields = str | Sequence[str]
 Method = Literal["bilinear", "bicubic", "nearest"]

@@ -21,7 +21,7 @@ from headrace._pipeline import Pipeline, Stats
 from headrace._values import Element, type_name
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 def whole_number(op: str, name: str, value: Any, bits: int = 63) -> int:

@@ -14,7 +14,7 @@ from headrace._functions import Link
 from headrace._native import Dataset as NativeDataset
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 Functions = Mapping[str, Callable[..., Any]]
 

@@ -9,7 +9,7 @@ from headrace._node import Node
 from headrace._values import to_padding
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 class PackingOps(Node):

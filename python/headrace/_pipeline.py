@@ -14,7 +14,7 @@ from headrace._node import Node
 from headrace._values import Element
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 atexit.register(_native.stop_all)
 

@@ -21,7 +21,7 @@ from headrace._values import (
 )
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 class Producer:

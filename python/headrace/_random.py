@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from headrace import _native
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 class Random:

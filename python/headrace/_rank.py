@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from headrace import _native
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 Remainder = Literal["drop", "pad", "keep"]
 

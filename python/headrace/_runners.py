@@ -17,7 +17,7 @@ from headrace._queues import Producer, Queue, check_queue
 from headrace._values import type_name
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 MOST_THREADS = 1024
 

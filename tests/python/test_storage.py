@@ -3,7 +3,7 @@
 import itertools
 import re
 import shutil
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 import pytest
 from support import ROOT, column, needs_curl, run_script
@@ -40,7 +40,7 @@ def test_a_callback_is_asked_again_whenever_its_credentials_are_refused(bucket, 
     def renew():
         name = f"s3cret-good-{next(numbers)}"
         if scheme == "gs":
-            return hr.Credentials(token=name, expiry=datetime.max.replace(tzinfo=UTC))
+            return hr.Credentials(token=name, expiry=datetime.max.replace(tzinfo=timezone.utc))
         return hr.Credentials(key_id=name, secret_key="s3cret")
 
     bucket.tell("private 60")

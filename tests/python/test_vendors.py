@@ -5,7 +5,7 @@ import json
 import shutil
 import subprocess
 import threading
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from support import needs_curl, run_script
@@ -28,7 +28,7 @@ class Issuer(http.server.BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(content).encode())
 
     def do_GET(self):
-        expiry = datetime.now(UTC) + timedelta(hours=1)
+        expiry = datetime.now(timezone.utc) + timedelta(hours=1)
         keys = {"AccessKeyId": f"good-{len(self.server.requests)}", "SecretAccessKey": "s3cret"}
         self.answer(200, keys | {"Token": "s3cret", "Expiration": expiry.isoformat()})
 

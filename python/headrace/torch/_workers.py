@@ -23,7 +23,7 @@ from headrace.torch._job import current_job
 from headrace.torch._transfers import to_tensors
 
 if TYPE_CHECKING:
-    from typing import Self
+    from typing_extensions import Self
 
 
 def share_of_worker(dataset: Dataset, worker: Rank) -> Dataset:
