@@ -206,7 +206,7 @@ class Dataset(AugmentOps, FieldOps, ImageOps, PackingOps):
     ) -> Dataset:
         """Skips rows that are damaged, or for which a function raises, and reports each.
 
-        max_errors: One more than this, in one pass, stops the pipeline.
+        max_errors: Losing more records than this stops the pipeline. Each counts once.
         on_error: Gets each error, with a function's exception as its __cause__. The default prints
             it to standard error.
         """

@@ -2,10 +2,11 @@ docs_examples = custom_target(
   input: files(
     '../../README.md',
     '../../docs/colour.md',
+    '../../docs/cpp.md',
     '../../docs/extending.md',
-    '../../docs/guide.md',
     '../../docs/images.md',
     '../../docs/queues.md',
+    '../../docs/records.md',
     '../../docs/scaling.md',
   ),
   output: 'examples.cpp',

@@ -74,12 +74,10 @@ class Server(subprocess.Popen):
         super().__exit__(*failure)
 
 
-def manual_examples():
-    manual = (ROOT / "docs" / "python.md").read_text() + (ROOT / "README.md").read_text()
-    blocks = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
-    chosen = [code for code in blocks if "torch" not in code]
-    assert chosen
-    return [pytest.param(code, id=str(blocks.index(code))) for code in chosen]
+def python_blocks(page):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.S | re.M)
+    assert blocks
+    return blocks
 
 
 def loop_example(heading):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import ROOT, manual_examples
+from support import ROOT, python_blocks
 
 import headrace as hr
 
@@ -93,7 +93,7 @@ def test_the_stub_agrees_with_the_native_module():
     compare(ast.parse((Path(hr.__file__).parent / "_native.pyi").read_text()), hr._native)
 
 
-@pytest.mark.parametrize("code", manual_examples())
-def test_the_manuals_examples(code, records, monkeypatch):
+@pytest.mark.parametrize("page", ["guide", "python", "records", "scaling"])
+def test_the_manuals_examples(page, records, monkeypatch):
     monkeypatch.chdir(records.parent.parent)
-    exec(code, {"hr": hr})
+    exec("\n".join(python_blocks(f"docs/{page}.md")), {"train": len})

@@ -1,9 +1,8 @@
 import json
-import re
 import runpy
 
 import pytest
-from support import EXAMPLES, ROOT, loop_example, run_script, torchrun
+from support import EXAMPLES, loop_example, python_blocks, run_script, torchrun
 
 import headrace as hr
 
@@ -28,6 +27,31 @@ def test_the_manuals_examples(heading, records, monkeypatch):
     exec(loop_example(heading), {})
 
 
+def test_the_manuals_first_page_trains_and_resumes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write, read, train = python_blocks("docs/start.md")
+    names = {}
+    torch.manual_seed(0)
+    exec(write + read + train, names)
+    unbroken = names["model"].weight
+
+    (tmp_path / "checkpoint.pt").unlink()
+    torch.manual_seed(0)
+    with pytest.raises(KeyboardInterrupt):
+        exec(train + "        if epoch == 1: raise KeyboardInterrupt", names)
+    exec(train, names)
+    assert torch.equal(names["model"].weight, unbroken)
+
+
+def test_the_readmes_example(records, monkeypatch):
+    monkeypatch.chdir(records.parent.parent)
+    [code] = python_blocks("README.md")
+    batches = []
+    exec(code, {"train": batches.append})
+    assert [len(batch["label"]) for batch in batches] == [256, 256, 256, 232] * 3
+    assert not torch.equal(batches[0]["label"], batches[4]["label"])
+
+
 def test_the_recommender_recipe_gives_each_row_its_own_bags(tmp_path, monkeypatch):
     """A row is a click just if it has the tag "new", which only its own bag can tell."""
     monkeypatch.chdir(tmp_path)
@@ -37,8 +61,7 @@ def test_the_recommender_recipe_gives_each_row_its_own_bags(tmp_path, monkeypatc
             row = {"click": i % 2, "age": i % 7 / 7, "history": [i % 11] * (1 + i % 131)}
             row["tags"] = ["old"] * (i % 3) + ["new"] * (i % 2)
             writer.write(hr.Example({name: value for name, value in row.items() if value != []}))
-    manual = (ROOT / "docs/recommenders.md").read_text()
-    [recipe] = re.findall(r"^```python\n(.*?)^```", manual, re.S | re.M)
+    [recipe] = python_blocks("docs/recommenders.md")
     torch.manual_seed(0)
     names = {}
     exec(recipe, names)
