@@ -5,7 +5,7 @@
 #include <exception>
 #include <new>
 
-#include "lib/base/storage_error.hpp"
+#include "lib/base/fatal_error.hpp"
 #include "lib/base/text.hpp"
 
 namespace headrace {
@@ -26,7 +26,7 @@ void blame_row(std::string_view op, const Origin& origin, std::int64_t records) 
     throw;
   } catch (const Cancelled&) {
     throw;
-  } catch (const StorageError&) {
+  } catch (const FatalError&) {
     throw;
   } catch (const std::bad_alloc&) {
     throw;

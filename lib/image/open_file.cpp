@@ -116,6 +116,8 @@ Shape OpenFile::shape() const {
   return needed_.transpose ? Shape{width, height, channels_} : Shape{height, width, channels_};
 }
 
+int OpenFile::orientation() const { return exif_orientation(decoder_->header.exif); }
+
 int OpenFile::reduction_up_to(int wanted) const {
   const auto [height, width] = decoder_->header.size;
   int factor = gives_indices_ ? 1 : std::min(wanted, decoder_->most_reduction());

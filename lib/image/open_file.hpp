@@ -19,6 +19,7 @@ class OpenFile {
   DType dtype() const { return dtype_; }
   Shape shape() const;
 
+  int orientation() const;  ///< As EXIF numbers it, applied or not.
   bool is_turned() const { return needed_ != Turn(); }
 
   int reduction_up_to(int wanted) const;

@@ -10,9 +10,9 @@
 #include <vector>
 
 namespace headrace::image {
-namespace {
 
 int exif_orientation(std::span<const std::uint8_t> exif) {
+  if (exif.empty()) return 1;
   std::vector<std::uint8_t> block{'E', 'x', 'i', 'f', 0, 0};
   std::ranges::copy(exif, std::back_inserter(block));
   const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(exif_data_new(),
@@ -22,10 +22,9 @@ int exif_orientation(std::span<const std::uint8_t> exif) {
   exif_data_load_data(data.get(), block.data(), static_cast<unsigned>(block.size()));
   const ExifEntry* entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
   if (!entry || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
-  return exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+  const int orientation = exif_get_short(entry->data, exif_data_get_byte_order(data.get()));
+  return orientation >= 1 && orientation <= 8 ? orientation : 1;
 }
-
-}  // namespace
 
 Turn upright_turn(std::span<const std::uint8_t> exif) {
   constexpr std::array<Turn, 8> turns{{
@@ -38,8 +37,7 @@ Turn upright_turn(std::span<const std::uint8_t> exif) {
       {.left_right = true, .up_down = true, .transpose = true},
       {.left_right = true, .transpose = true},
   }};
-  const int orientation = exif.empty() ? 1 : exif_orientation(exif);
-  return orientation >= 1 && orientation <= 8 ? turns[orientation - 1] : Turn();
+  return turns[exif_orientation(exif) - 1];
 }
 
 Box box_before_turn(Box box, const Turn& how, const Size& size) {

@@ -7,8 +7,10 @@
 
 namespace headrace::image {
 
-/// What makes the stored pixels upright, by EXIF data from its byte-order mark on. Like viewers, it
-/// ignores an orientation that is not 1 to 8.
+/// From 1 to 8, by EXIF data from its byte-order mark on. Like viewers, it takes any other for 1.
+int exif_orientation(std::span<const std::uint8_t> exif);
+
+/// What makes the stored pixels upright, by that data.
 Turn upright_turn(std::span<const std::uint8_t> exif);
 
 /// Where a box of the turned image was before the turn, in an image of `size`.

@@ -41,13 +41,13 @@ image::Decoding decoding_for(const DecodeImageOptions& options) {
           .size = {options.height, options.width}};
 }
 
-void refuse_to_guess_orientation(const image::Decoding& decoding, const Tensor& files) {
-  if (!image::EncodedFrames(files, decoding).is_turned()) return;
-  throw Error(
-      "its EXIF data says to turn the image, and the boxes or masks may be for either way up. Set "
-      "apply_orientation to false if they lie on the pixels as stored, as in TensorFlow's "
-      "datasets, "
-      "or to true if they were drawn on the upright image.");
+std::optional<std::string> doubt_about_orientation(const image::Decoding& decoding,
+                                                   const Tensor& files) {
+  if (!image::EncodedFrames(files, decoding).is_turned()) return {};
+  return "its EXIF data says to turn the image, and the boxes or masks may be for either way up. "
+         "Set "
+         "apply_orientation to false if they lie on the pixels as stored, as in TensorFlow's "
+         "datasets, or to true if they were drawn on the upright image.";
 }
 
 /// The step, with all but its `apply`.
@@ -75,7 +75,7 @@ FieldStep describe_decoding(const DecodeImageOptions& options) {
                     option("height", decoding.size.height), option("width", decoding.size.width)},
       .infer = infer};
   if (!options.apply_orientation.has_value()) {
-    step.check_if_annotated = std::bind_front(refuse_to_guess_orientation, decoding);
+    step.objection_if_annotated = std::bind_front(doubt_about_orientation, decoding);
   }
   return step;
 }

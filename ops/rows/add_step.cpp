@@ -101,11 +101,16 @@ void change_fields(const FieldFinder& fields, const FieldStep& step, Element& ro
   });
 }
 
-std::function<void(const Element&)> on_each_field(const std::vector<std::string>& names,
-                                                  std::function<void(const Tensor&)> check) {
-  if (!check) return nullptr;
-  return [names, check = std::move(check)](const Element& row) {
-    for (const std::string& name : names) for_field(name, [&] { check(row[name]); });
+decltype(Step::objection_if_annotated) objection_to_fields(const std::vector<std::string>& names,
+                                                           const FieldStep& step) {
+  if (!step.objection_if_annotated) return nullptr;
+  return [names, object = step.objection_if_annotated](const Element& row) {
+    std::optional<std::string> reason;
+    for (const std::string& name : names) {
+      for_field(name, [&] { reason = object(row[name]); });
+      if (reason) return std::optional(fmt::format("{}: {}", in_quotes(name), *reason));
+    }
+    return reason;
   };
 }
 
@@ -169,7 +174,7 @@ Dataset add_field_step(const Dataset& input, const FieldNames& fields, FieldStep
        .trace = trace,
        .rearranges = std::move(rearranged),
        .change = std::bind_front(change_fields, changed, step),
-       .check_if_annotated = on_each_field(names, step.check_if_annotated),
+       .objection_if_annotated = objection_to_fields(names, step),
        .only_field = names.size() == 1 ? std::optional(names[0]) : std::nullopt,
        .details = step.details});
 }

@@ -62,7 +62,8 @@ struct FieldStep {
   /// Writes the result to `out`, which holds stale values. It may swap `in` there, or ruin it.
   std::function<void(Tensor& in, Tensor& out, Random& random)> apply{};
 
-  std::function<void(const Tensor& in)> check_if_annotated{};  ///< As in Step.
+  /// As in Step.
+  std::function<std::optional<std::string>(const Tensor& in)> objection_if_annotated{};
 
   bool is_elementwise = false;  ///< Each value of the result comes from the one at its place.
   bool may_fail = true;         ///< On a tensor that `infer` has taken.

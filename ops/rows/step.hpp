@@ -41,8 +41,8 @@ struct Step {
   /// Given instead of `change` by a step that may have taken over the work of an earlier one.
   std::function<void(Element& row, Random& random, const AsEarlierOp&)> change_for_several{};
 
-  /// Sees each row first, if a later op moves boxes or masks.
-  std::function<void(const Element& row)> check_if_annotated{};
+  /// Sees each row first, if a later op moves boxes or masks. A reason that it gives stops the run.
+  std::function<std::optional<std::string>(const Element& row)> objection_if_annotated{};
 
   /// If it neither reads nor changes any other.
   std::optional<std::string> only_field{};

@@ -1,6 +1,7 @@
 #include "ops/rows/step_runner.hpp"
 
 #include "lib/base/checks.hpp"
+#include "lib/base/fatal_error.hpp"
 #include "lib/core/ragged_batch.hpp"
 
 namespace headrace {
@@ -30,7 +31,7 @@ StepRunner::Link::Link(const Scope& scope)
       random(step.random ? scope.random() : Random(0)),
       takes_batches(scope.node->properties.is_batched),
       is_ragged(properties_of(scope.node->input()).is_ragged),
-      is_checked(scope.demands.is_annotated && step.check_if_annotated) {}
+      is_checked(scope.demands.is_annotated && step.objection_if_annotated) {}
 
 StepRunner::StepRunner(std::span<const Scope> scopes) : activity_(scopes.front().run->monitor) {
   for (const Scope& scope : scopes) {
@@ -81,7 +82,10 @@ void StepRunner::apply_link(Link& link, std::int64_t number, Element& row, Eleme
     blamed = link.step.name;
   };
   try {
-    if (link.is_checked) link.step.check_if_annotated(row);
+    if (const auto reason =
+            link.is_checked ? link.step.objection_if_annotated(row) : std::nullopt) {
+      throw FatalError(link.step.name, *reason, origin);
+    }
     if (link.step.convert) {
       link.step.convert(row, out);
     } else if (link.step.change) {

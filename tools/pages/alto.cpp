@@ -17,8 +17,9 @@ std::string hyphen_of(Node hyp) {
   return content.find_first_not_of("0123456789") == std::string::npos ? "-" : content;
 }
 
-/// SP is optional, so on a page with none, spaces are implied.
-std::string text_of_strings(Node line, bool has_spaces) {
+/// SP is optional, so in a line with none, spaces are implied.
+std::string text_of_strings(Node line) {
+  const bool has_spaces = !children(line, "SP").empty();
   std::string text;
   for (const Node part : line) {
     const std::string_view name = local_name(part);
@@ -65,10 +66,8 @@ Page read_alto(Node element) {
             .width = number_in(element, "WIDTH"),
             .height = number_in(element, "HEIGHT"),
             .is_in_pixels = unit.empty() || unit.find("pixel") != std::string::npos};
-  const bool has_spaces = !descendants(element, "SP").empty();
   for (const Node text_line : descendants(element, "TextLine")) {
-    Line line{.id = text_line.attribute("ID").value(),
-              .text = text_of_strings(text_line, has_spaces)};
+    Line line{.id = text_line.attribute("ID").value(), .text = text_of_strings(text_line)};
     try {
       read_alto_geometry(text_line, line);
     } catch (const Error& error) {

@@ -144,9 +144,10 @@ std::vector<Node> descendants(Node ancestor, std::string_view name) {
 
 std::string text_in(Node element) {
   std::string text;
-  for (const Node node : element) {
+  element.find_node([&](Node node) {
     if (node.type() == pugi::node_pcdata || node.type() == pugi::node_cdata) text += node.value();
-  }
+    return false;
+  });
   return text;
 }
 

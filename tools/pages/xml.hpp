@@ -28,7 +28,7 @@ std::vector<Node> children(Node parent, std::string_view name);
 /// In the file's order. It does not look inside those that it finds.
 std::vector<Node> descendants(Node ancestor, std::string_view name);
 
-/// All of it, though comments or CDATA sections divide it.
+/// All of it, though comments, CDATA sections or markup divide it.
 std::string text_in(Node element);
 
 /// 0 if the attribute is missing or empty. Throws Error if it is not one finite number.

@@ -17,7 +17,7 @@ namespace {
 // libpng's simplified interface would take 16-bit values for light, and divide them by their alpha.
 class PngWriter {
  public:
-  PngWriter() {
+  explicit PngWriter(std::string_view exif) : exif_(exif.begin(), exif.end()) {
     const auto ignore_warning = [](png_structp, png_const_charp) {};
     png_ = png_create_write_struct(PNG_LIBPNG_VER_STRING, this, fail, ignore_warning);
     info_ = png_create_info_struct(png_);
@@ -63,6 +63,8 @@ class PngWriter {
       png_set_PLTE(png_, info_, colours_.data(), static_cast<int>(colours_.size()));
     if (!alphas_.empty())
       png_set_tRNS(png_, info_, alphas_.data(), static_cast<int>(alphas_.size()), nullptr);
+    if (!exif_.empty())
+      png_set_eXIf_1(png_, info_, static_cast<png_uint_32>(exif_.size()), exif_.data());
     if (bits == 8) png_set_sRGB(png_, info_, PNG_sRGB_INTENT_PERCEPTUAL);
     png_write_info(png_, info_);
     if (std::endian::native == std::endian::little) png_set_swap(png_);
@@ -72,7 +74,7 @@ class PngWriter {
     const auto* pixels = reinterpret_cast<png_const_bytep>(image.bytes().data());
     const std::size_t row_bytes = png_get_rowbytes(png_, info_);
     for (std::int64_t y = 0; y < image.shape()[0]; ++y) png_write_row(png_, pixels + y * row_bytes);
-    png_write_end(png_, info_);
+    png_write_end(png_, nullptr);  // Given the header, some versions write its EXIF data again.
   }
 
   static void append(png_structp png, png_bytep bytes, std::size_t count) {
@@ -93,6 +95,7 @@ class PngWriter {
 
   png_structp png_ = nullptr;
   png_infop info_ = nullptr;
+  std::vector<png_byte> exif_;
   std::vector<png_color> colours_;
   std::vector<png_byte> alphas_;
   std::string bytes_;
@@ -101,17 +104,18 @@ class PngWriter {
 
 }  // namespace
 
-std::string encode_png(const Tensor& image, PngAim aim) {
+std::string encode_png(const Tensor& image, PngAim aim, std::string_view exif) {
   const Shape& shape = image.shape();
   if ((image.dtype() != DType::uint8 && image.dtype() != DType::uint16) || shape.rank() != 3 ||
       shape[2] < 1 || shape[2] > 4) {
     throw Error("a PNG image is uint8 or uint16, with a height, a width and 1 to 4 channels.");
   }
-  return PngWriter().write(image, aim);
+  return PngWriter(exif).write(image, aim);
 }
 
-std::string encode_palette_png(const Tensor& indices, const Tensor& palette) {
-  PngWriter writer;
+std::string encode_palette_png(const Tensor& indices, const Tensor& palette,
+                               std::string_view exif) {
+  PngWriter writer(exif);
   writer.use_palette(palette);
   return std::move(writer).write(indices, PngAim::small);
 }

@@ -335,9 +335,11 @@ TEST_CASE("boxes and masks on a file that EXIF data turns need to be told which 
   };
   const RandomResizedCropOptions crop{.height = 2, .width = 2, .boxes = "boxes"};
   const Dataset askew = scene("png orientation 6", {});
-  for (const Dataset& between : {askew, askew.shuffle(2).map([](Element&) {}).prefetch(),
-                                 range(1).flat_map([&](const Element&) { return askew; })}) {
-    CHECK_CONTAINS(error_of(between.random_resized_crop("image", crop)), "either way up");
+  for (const Dataset& between :
+       {askew, askew.ignore_errors(), askew.shuffle(2).map([](Element&) {}).prefetch(),
+        range(1).flat_map([&](const Element&) { return askew; })}) {
+    CHECK_CONTAINS(error_of(between.random_resized_crop("image", crop).ignore_errors()),
+                   "either way up");
   }
   CHECK_CONTAINS(error_of(askew.copy("image", "mask").flip_up_down("image", {.masks = {"mask"}})),
                  "either way up");

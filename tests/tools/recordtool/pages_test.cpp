@@ -92,9 +92,9 @@ TEST_CASE("a PAGE line's text is its main one, or else that of all its words") {
             line(word(equiv("word")) + equiv("line")) +
             line(equiv("guess", R"( index="10")") + equiv("true", R"( index="2")")) +
             line(word(equiv("a")) + word("<Glyph>" + equiv("b") + "</Glyph>") + equiv("")) +
-            line(word(equiv("half")) + word("")) +
+            line(equiv("with <hi>some</hi> <i>markup</i>")) + line(word(equiv("half")) + word("")) +
             line(equiv("\n  e&#x301; &amp;<!-- --><![CDATA[ &c;]]>\n  d ")) + equiv("region"))) ==
-        Texts{"line", "true", "a b", "", "é & &c; d"});
+        Texts{"line", "true", "a b", "with some markup", "", "é & &c; d"});
 }
 
 TEST_CASE("an ALTO line's text is its strings, spaces and hyphen") {
@@ -102,11 +102,9 @@ TEST_CASE("an ALTO line's text is its strings, spaces and hyphen") {
             R"(<TextLine><String CONTENT="Oh"/><String CONTENT=","/><SP/>
                <String CONTENT="hy" SUBS_CONTENT="hyphen"/><HYP CONTENT="="/></TextLine>
                <TextLine><String CONTENT="a-"/><HYP CONTENT="-"/></TextLine>
+               <TextLine><String CONTENT="no"/><String CONTENT="SP"/></TextLine>
                <TextLine><String CONTENT="b"/><HYP CONTENT=""/></TextLine>)")) ==
-        Texts{"Oh, hy=", "a-", "b-"});
-  CHECK(texts_of_page(
-            alto_with(R"(<TextLine><String CONTENT="no"/><String CONTENT="SP"/></TextLine>)")) ==
-        Texts{"no SP"});
+        Texts{"Oh, hy=", "a-", "no SP", "b-"});
 }
 
 TEST_CASE("every way to place a line gives the same pixels") {

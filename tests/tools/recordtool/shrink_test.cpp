@@ -81,19 +81,32 @@ TEST_CASE("--max-side keeps each small file's bytes, and each large one's channe
   }
 }
 
-TEST_CASE("--max-side turns an image upright, and stores a photograph as JPEG") {
+TEST_CASE("--max-side stores a photograph as JPEG") {
   const Tensor smooth = scaled_to(noise_image({5, 7, 3}), {400, 602});
-  const std::string askew = image_file("png orientation 6").bytes;
   FilesByName stored =
       stored_files({{"a.webp", webp_file(smooth, false)}, {"b.webp", webp_file(smooth, true)}},
                    "--max-side 300");
   CHECK(image::format_of(stored["a.webp"]) == image::Format::jpeg);
   CHECK(largest_difference(decoded_file(stored["a.webp"]), scaled_to(smooth, {199, 300})) < 16);
   CHECK(decoded_file(stored["b.webp"]) == scaled_to(smooth, {199, 300}));
+}
 
-  const Tensor upright =
-      decoded_file(stored_files({{"c.png", askew}}, "--max-side 3 --method bilinear")["c.png"]);
-  CHECK(upright == scaled_to(decoded_file(askew), image::size_of_image(upright.shape())));
+TEST_CASE("--max-side leaves an image stored the way up that it was, with its orientation") {
+  FilesByName files;
+  for (const ImageFile& file : image_files()) {
+    if (file.name.find("orientation") != std::string::npos) files[file.name + ".png"] = file.bytes;
+  }
+  REQUIRE(files.size() >= 8);
+  for (const auto& [name, file] : stored_files(files, "--max-side 6 --method bilinear")) {
+    CAPTURE(name);
+    for (const bool turns : {false, true}) {
+      const Tensor before = decoded_file(files[name], {.apply_orientation = turns});
+      const Tensor after = decoded_file(file, {.apply_orientation = turns});
+      CHECK((after.shape()[0] > after.shape()[1]) == (before.shape()[0] > before.shape()[1]));
+      CHECK(largest_difference(after, scaled_to(before, image::size_of_image(after.shape()))) <=
+            (image::format_of(file) == image::Format::jpeg ? 32 : 1));
+    }
+  }
 }
 
 TEST_CASE("--max-side invents no class in a mask, and no colour from under alpha") {
@@ -121,6 +134,9 @@ TEST_CASE("--max-side keeps the colours of many objects' areas, and blends a pic
   Tensor areas;
   image::resize(picture, {whole}, {whole, {60, 75}, {.size = {60, 75}}}, {Interpolation::nearest},
                 areas);
+  for (std::size_t i = 0; i < areas.size(); i += 5 * 3) {  // An outline, one pixel wide.
+    std::fill_n(areas.values<std::uint8_t>().data() + i, 3, 255);
+  }
   CHECK(decoded_file(stored_files({{"a.png", encode_png(areas)}}, "--max-side 15")["a.png"]) ==
         picture);
   CHECK(decoded_file(stored_files({{"a.png", encode_png(picture)}}, "--max-side 5")["a.png"]) ==

@@ -17,7 +17,8 @@ namespace {
 // jpeg_mem_dest() would leave its caller with a stale pointer if writing failed.
 class JpegWriter {
  public:
-  JpegWriter() {
+  explicit JpegWriter(std::string_view exif) {
+    if (!exif.empty()) exif_segment_.assign("Exif\0\0", 6).append(exif);
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = fail;
@@ -53,6 +54,11 @@ class JpegWriter {
     jpeg_set_quality(&jpeg_, quality, TRUE);
     jpeg_.optimize_coding = TRUE;
     jpeg_start_compress(&jpeg_, TRUE);
+    if (!exif_segment_.empty()) {
+      jpeg_write_marker(&jpeg_, JPEG_APP0 + 1,
+                        reinterpret_cast<const JOCTET*>(exif_segment_.data()),
+                        static_cast<unsigned>(exif_segment_.size()));
+    }
     for (std::int64_t y = 0; y < shape[0]; ++y) {
       auto* row = const_cast<JSAMPLE*>(pixels + y * shape[1] * shape[2]);
       jpeg_write_scanlines(&jpeg_, &row, 1);
@@ -79,6 +85,7 @@ class JpegWriter {
     std::longjmp(writer.on_failure_, 1);
   }
 
+  std::string exif_segment_;
   std::string bytes_ = std::string(4096, '\0');
   std::jmp_buf on_failure_{};
   std::array<char, JMSG_LENGTH_MAX> failure_{};
@@ -89,8 +96,8 @@ class JpegWriter {
 
 }  // namespace
 
-std::string encode_jpeg(const Tensor& image, int quality) {
-  return JpegWriter().write(image, quality);
+std::string encode_jpeg(const Tensor& image, int quality, std::string_view exif) {
+  return JpegWriter(exif).write(image, quality);
 }
 
 }  // namespace headrace::recordtool

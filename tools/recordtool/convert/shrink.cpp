@@ -9,8 +9,10 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "lib/image/codec.hpp"
+#include "lib/image/open_file.hpp"
 #include "lib/image/resize.hpp"
 #include "png/writer.hpp"
 #include "recordtool/convert/jpeg_writer.hpp"
@@ -63,7 +65,7 @@ bool is_lossy(std::string_view file) {
 std::optional<Tensor> palette_indices_of(std::string_view file) {
   try {
     Tensor indices;
-    image::decode(file, {.palette_indices = true}, indices);
+    image::decode(file, {.apply_orientation = false, .palette_indices = true}, indices);
     return indices;
   } catch (const Error&) {
     return std::nullopt;
@@ -83,25 +85,44 @@ Tensor palette_of(const Tensor& indices, const Tensor& pixels) {
   return palette;
 }
 
-/// A mask has a few values, or is made of flat areas with hard edges. In a picture, and at the soft
-/// edges of drawn text, most pixels that differ from their left neighbour differ from the right
-/// too.
+/// A mask has a few values, or hard edges. A picture has soft ones, and so does drawn text: there,
+/// many a pixel is brighter than one neighbour and darker than the other.
+template <class T>
 bool may_be_mask(const Tensor& pixels) {
   constexpr std::size_t few_values = 32;
-  const std::string_view bytes(reinterpret_cast<const char*>(pixels.bytes().data()),
-                               pixels.bytes().size());
-  const std::size_t pixel_size = bytes.size() / (pixels.shape()[0] * pixels.shape()[1]);
-  const auto pixel_at = [&](std::size_t offset) { return bytes.substr(offset, pixel_size); };
-  std::set<std::string_view> values;
-  std::size_t runs = 0;
-  std::size_t lone_pixels = 0;
-  for (std::size_t at = 0; at < bytes.size(); at += pixel_size) {
-    if (at > 0 && pixel_at(at) == pixel_at(at - pixel_size)) continue;
-    ++runs;
-    if (pixel_at(at) != pixel_at(at + pixel_size)) ++lone_pixels;
-    if (values.size() <= few_values) values.insert(pixel_at(at));
+  const std::size_t channels = pixels.shape()[2];
+  std::set<std::uint64_t> values;
+  std::size_t steps = 0;
+  std::size_t slopes = 0;
+  int last_brightness = 0;
+  int last_rise = 0;
+  for (auto rest = pixels.values<T>(); !rest.empty(); rest = rest.subspan(channels)) {
+    std::uint64_t value = 0;
+    int brightness = 0;
+    for (const T level : rest.first(channels)) {
+      value = value << 16U | level;
+      brightness += level;
+    }
+    if (values.size() <= few_values) values.insert(value);
+    const int rise = brightness - std::exchange(last_brightness, brightness);
+    steps += rise != 0;
+    slopes += std::int64_t{rise} * std::exchange(last_rise, rise) > 0;
   }
-  return values.size() <= few_values || 4 * lone_pixels < runs;
+  return values.size() <= few_values || 6 * slopes < steps;
+}
+
+Interpolation method_for(std::string_view file, const Tensor& pixels) {
+  const auto is_mask =
+      pixels.dtype() == DType::uint8 ? may_be_mask<std::uint8_t> : may_be_mask<std::uint16_t>;
+  return !is_lossy(file) && is_mask(pixels) ? Interpolation::nearest : Interpolation::bilinear;
+}
+
+/// A big-endian TIFF header, and a directory with one entry.
+std::string exif_with(int orientation) {
+  if (orientation == 1) return {};
+  using std::string_literals::operator""s;
+  return "MM\0*\0\0\0\x08"s + "\0\x01"s + "\x01\x12\0\x03\0\0\0\x01\0"s +
+         static_cast<char>(orientation) + "\0\0"s + "\0\0\0\0"s;
 }
 
 }  // namespace
@@ -112,26 +133,33 @@ image::Size with_longer_side(const image::Size& size, std::int64_t side) {
           image::scale_side(size.width, longer, side)};
 }
 
-std::string shrunk_file(std::string_view file, const Tensor& pixels, const image::Size& size,
+std::string shrunk_file(std::string_view file, const Tensor& pixels, std::int64_t side,
                         std::optional<Interpolation> chosen) {
-  const std::int64_t channels = pixels.shape()[2];
+  constexpr image::Decoding as_stored{.apply_orientation = false, .keep_16_bits = true};
+  const std::string exif = exif_with(image::OpenFile(file, as_stored).orientation());
+  Tensor unturned;
+  if (!exif.empty()) image::decode(file, as_stored, unturned);
+  const Tensor& stored = exif.empty() ? pixels : unturned;
+  const image::Size size = with_longer_side(image::size_of_image(stored.shape()), side);
+  const std::int64_t channels = stored.shape()[2];
+
   // Indices may be a mask's classes, and blending would invent others.
   if (const std::optional<Tensor> indices =
           channels >= 3 ? palette_indices_of(file) : std::nullopt) {
     return encode_palette_png(resampled(*indices, size, Interpolation::nearest),
-                              palette_of(*indices, pixels));
+                              palette_of(*indices, stored), exif);
   }
-  const bool keeps_values = !chosen && !is_lossy(file) && may_be_mask(pixels);
-  const Interpolation method =
-      chosen.value_or(keeps_values ? Interpolation::nearest : Interpolation::bilinear);
-  if (method == Interpolation::nearest) return encode_png(resampled(pixels, size, method));
-  if (channels % 2 == 0) {
-    return encode_png(pixels.dtype() == DType::uint8
-                          ? resampled_with_alpha<std::uint8_t>(pixels, size, method)
-                          : resampled_with_alpha<std::uint16_t>(pixels, size, method));
+  const Interpolation method = chosen ? *chosen : method_for(file, stored);
+  const bool blends = method != Interpolation::nearest;
+  if (blends && channels % 2 == 0) {
+    return encode_png(stored.dtype() == DType::uint8
+                          ? resampled_with_alpha<std::uint8_t>(stored, size, method)
+                          : resampled_with_alpha<std::uint16_t>(stored, size, method),
+                      PngAim::small, exif);
   }
-  const Tensor shrunk = resampled(pixels, size, method);
-  return is_lossy(file) ? encode_jpeg(shrunk, jpeg_quality) : encode_png(shrunk);
+  const Tensor shrunk = resampled(stored, size, method);
+  return blends && is_lossy(file) ? encode_jpeg(shrunk, jpeg_quality, exif)
+                                  : encode_png(shrunk, PngAim::small, exif);
 }
 
 }  // namespace headrace::recordtool

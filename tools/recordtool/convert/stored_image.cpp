@@ -72,7 +72,7 @@ StoredImage image_to_store(std::string bytes, const ImageScaling& scaling) {
   const image::Size size = image::size_of_image(pixels.shape());
   if (scaling.max_side > 0 && std::max(size.height, size.width) > scaling.max_side) {
     const image::Size shrunk = with_longer_side(size, scaling.max_side);
-    return {shrunk_file(bytes, pixels, shrunk, scaling.method), shrunk};
+    return {shrunk_file(bytes, pixels, scaling.max_side, scaling.method), shrunk};
   }
   const std::int64_t height = scaling.height;
   if (height == 0 || height == size.height) return {std::move(bytes), size};
