@@ -22,6 +22,7 @@ ocr_cpu_kernels = static_library(
 ocr_core_dep = declare_dependency(
   link_with: static_library(
     'ocr',
+    'model/language_model.cpp',
     'model/model.cpp',
     'model/model_file.cpp',
     'model/network.cpp',
@@ -35,9 +36,13 @@ ocr_core_dep = declare_dependency(
     'cpu/rows.cpp',
     'cpu/shard.cpp',
     'cpu/team.cpp',
+    'data/blobs.cpp',
     'data/feed.cpp',
     'data/frames.cpp',
+    'data/ink.cpp',
     'data/lines.cpp',
+    'data/mask.cpp',
+    'data/neighbours.cpp',
     'data/survey.cpp',
     'decode/beam_search.cpp',
     'decode/confusions.cpp',
@@ -45,7 +50,7 @@ ocr_core_dep = declare_dependency(
     'decode/reading.cpp',
     'decode/transcript.cpp',
     link_with: ocr_cpu_kernels,
-    dependencies: [fmt, highway, json, ocr_base_dep, onednn, text_dep, tiff_dep, unicode_dep],
+    dependencies: [boost, fmt, highway, json, ocr_base_dep, onednn, text_dep, tiff_dep, unicode_dep],
   ),
   dependencies: ocr_base_dep,
 )

@@ -121,6 +121,8 @@ int eval(const EvalOptions& options) {
   Assessment assessment(options);
   const ocr::ErrorCounts& totals = assessment.totals();
   ocr::CharacterCounts characters;
+  std::int64_t several = 0;
+  std::string first_several;
   terminal::ProgressBar bar("lines");
   ocr::read_lines(*backend, model, lines, options.hardware.threads, [&](const ocr::Reading& line) {
     if (totals.lines < options.show) {
@@ -128,12 +130,18 @@ int eval(const EvalOptions& options) {
       print_beside_truth(line.name, line);
       terminal::flush_output();
     }
+    if (line.several_lines && several++ == 0) first_several = line.name;
     assessment.add(line);
     for (const char32_t character : line.truth) characters[character].add(line.name);
     bar.update({.done = totals.lines, .status = "CER " + as_percent(totals.cer())});
   });
   bar.clear();
   require_lines(totals.lines, options.records);
+  if (several > 0) {
+    terminal::print_note(fmt::format(
+        "warning: {} shows several lines of text, so all its text counts as errors ({} in all).",
+        printable(first_several), counted(several, "such image")));
+  }
   warn_of_unseen(characters, model.alphabet, "these lines have");
   if (options.json) {
     print_json(assessment.as_json(model.beam_width));

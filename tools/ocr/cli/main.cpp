@@ -57,6 +57,15 @@ void add_keys(CLI::App& flags, ocr::RecordKeys& keys) {
   });
 }
 
+void add_language_weight(CLI::App& flags, std::optional<float>& weight, std::string_view usual) {
+  flags
+      .add_option(
+          "--language-weight", weight,
+          fmt::format("How far the training text sways a beam; 0 is not at all. By default {}",
+                      usual))
+      ->transform(number_in(0.0F, ocr::Model::max_language_weight));
+}
+
 void add_model_choice(CLI::App& flags, ModelChoice& model) {
   flags.add_option("--model", model.path, "A model file, or a model directory for its best model")
       ->check(refuse_url)
@@ -66,6 +75,7 @@ void add_model_choice(CLI::App& flags, ModelChoice& model) {
       .add_option("--beam-width", model.beam_width,
                   "Texts to keep while decoding; 1 is greedy. By default the model's own")
       ->transform(number_in(1, ocr::Model::max_beam_width));
+  add_language_weight(flags, model.language_weight, "the model's own");
 }
 
 void define_synth(CommandLine& line) {
@@ -140,8 +150,9 @@ void add_validation(CLI::App& flags, TrainOptions& options) {
   add_choice(flags, "--metric", options.metric, "What the best model has least of", metric_choices);
   flags
       .add_option("--beam-width", options.beam_width,
-                  "How the model reads; by default 1, which is greedy")
+                  "How the model reads; by default 8, and 1 is greedy")
       ->transform(number_in(1, ocr::Model::max_beam_width));
+  add_language_weight(flags, options.language_weight, "0.3");
 }
 
 void add_checkpoints(CLI::App& flags, ocr::CheckpointPlan& plan) {
@@ -185,6 +196,9 @@ void define_train(CommandLine& line) {
   add_hardware(flags, options.hardware);
   add_recipe(flags, options.recipe);
   add_model_shape(flags, options);
+  add_choice(flags, "--direction", options.direction,
+             "Where lines start; auto goes by --init-from, or else by most letters",
+             direction_choices);
   add_keys(flags, options.keys);
   flags.add_flag("--json", options.json, "Print the result as JSON");
 }

@@ -82,8 +82,10 @@ void warn(std::string_view problem) { terminal::print_note(fmt::format("warning:
 std::vector<std::string> renew_settings(ocr::Checkpoint& start, const TrainOptions& options,
                                         const std::string& devices, const ocr::Ranks& ranks) {
   if (options.beam_width) start.model.beam_width = *options.beam_width;
+  if (options.language_weight) start.model.language_weight = *options.language_weight;
   ocr::Settings settings = settings_of(options);
   settings["--beam-width"] = fmt::to_string(start.model.beam_width);
+  settings["--language-weight"] = fmt::to_string(start.model.language_weight);
   // These two have a say in the last bits of the weights.
   settings["the device"] = devices;
   settings["the number of ranks"] = fmt::to_string(ranks.count());

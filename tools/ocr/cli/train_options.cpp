@@ -49,6 +49,7 @@ void TrainOptions::use_classic_preset() {
   patience = 0;
   metric = ocr::Metric::label_error_rate;
   beam_width = 100;
+  language_weight = 0;
 }
 
 ocr::Settings settings_of(const TrainOptions& options) {
@@ -74,6 +75,8 @@ ocr::Settings shared_flags(const TrainOptions& options) {
   ocr::Settings flags = settings_of(options);
   flags.merge(shape_of(options.model));
   flags["--beam-width"] = number_or_unset(options.beam_width);
+  flags["--language-weight"] = number_or_unset(options.language_weight);
+  flags["--direction"] = word_for(options.direction, direction_choices);
   flags["--init-from"] = options.init_from ? "given" : "unset";
   return flags;
 }
@@ -86,6 +89,14 @@ std::vector<std::string> shape_changes(const TrainOptions& options, const ocr::M
     if (now != then.at(flag)) changes.push_back(describe_change(flag, now, then.at(flag)));
   }
   return changes;
+}
+
+std::optional<std::string> direction_change(const TrainOptions& options, const ocr::Model& model) {
+  const std::optional<Direction> then =
+      model.framing.right_to_left ? Direction::right_to_left : Direction::left_to_right;
+  if (!options.direction || options.direction == then) return {};
+  return describe_change("--direction", word_for(options.direction, direction_choices),
+                         word_for(then, direction_choices));
 }
 
 SettingChanges setting_changes(const ocr::Settings& now, const ocr::Settings& then) {

@@ -12,6 +12,7 @@
 #include "ocr/model/model.hpp"
 #include "ocr/training/hooks.hpp"
 #include "ocr/training/trainer.hpp"
+#include "unicode/unicode.hpp"
 
 namespace headrace::ocrtool {
 
@@ -27,6 +28,8 @@ struct TrainOptions {
   std::int64_t patience = 10;
   ocr::Metric metric = ocr::Metric::cer;
   std::optional<int> beam_width{};
+  std::optional<float> language_weight{};
+  std::optional<Direction> direction{};
   ocr::CheckpointPlan checkpoints{};
   Hardware hardware{};
   bool json = false;
@@ -49,6 +52,9 @@ inline const Choices<ocr::RateShape> schedule_choices{{"trapezoid", ocr::RateSha
 inline const Choices<ocr::Metric> metric_choices{
     {"cer", ocr::Metric::cer}, {"label-error-rate", ocr::Metric::label_error_rate}};
 
+inline const Choices<std::optional<Direction>> direction_choices{
+    {"auto", std::nullopt}, {"ltr", Direction::left_to_right}, {"rtl", Direction::right_to_left}};
+
 /// All that the options say of the course of a run, apart from the model and the lines.
 ocr::Settings settings_of(const TrainOptions& options);
 
@@ -57,6 +63,9 @@ ocr::Settings shared_flags(const TrainOptions& options);
 
 /// A line for each way in which the options ask for another shape than the model's.
 std::vector<std::string> shape_changes(const TrainOptions& options, const ocr::Model& model);
+
+/// The same for the direction, which fine-tuning may change.
+std::optional<std::string> direction_change(const TrainOptions& options, const ocr::Model& model);
 
 /// A line for each setting that is not as it was.
 struct SettingChanges {

@@ -17,6 +17,9 @@
 namespace headrace::ocrtool {
 namespace {
 
+constexpr int usual_beam_width = 8;
+constexpr float usual_language_weight = 0.3F;
+
 Corpus open_corpus(const std::vector<std::string>& records, const TrainOptions& options) {
   // Shards often follow the books' order, so reading several at once helps the shuffle.
   const Dataset lines =
@@ -39,8 +42,10 @@ std::string crowded_lines(const Corpus& corpus, const ocr::Framing& framing, int
   const Dataset share = corpus.lines.shard(ranks.count(), ranks.index());
   std::string list;
   for (const ocr::UnlearnableLine& line : ocr::unlearnable_lines(share, framing, threads, show)) {
-    list += fmt::format("  {}: needs {}, has {}\n", printable(line.name),
-                        counted(line.frames_needed, "frame"), with_commas(line.frames));
+    const std::string room = fmt::format("needs {}, has {}", counted(line.frames_needed, "frame"),
+                                         with_commas(line.frames));
+    list += fmt::format("  {}: {}\n", printable(line.name),
+                        line.several_lines ? "shows several lines of text" : room);
   }
   return list;
 }
@@ -104,6 +109,8 @@ std::string new_characters(const ocr::Survey& survey, const ocr::Model& model) {
 ocr::Model fresh_model(const TrainOptions& options, const ocr::Survey& survey) {
   ocr::Model model = options.model;
   model.alphabet = survey.alphabet();
+  model.bidirectional = true;
+  model.framing.right_to_left = survey.right_to_left();
   model.weights = ocr::first_weights(model, options.recipe.seed);
   return model;
 }
@@ -120,6 +127,15 @@ ocr::Model model_to_tune(const TrainOptions& options, const ocr::Survey& survey)
   const std::string added = new_characters(survey, model);
   terminal::print_note(fmt::format("Starting from {}, with {}.", printable(path),
                                    added.empty() ? "no new characters" : added));
+  if (const std::optional<std::string> change = direction_change(options, model)) {
+    terminal::print_note(fmt::format(
+        "warning: {}. The model sees every letter mirrored, and must learn it anew.", *change));
+  } else if (!options.direction && survey.right_to_left() != model.framing.right_to_left) {
+    terminal::print_note(fmt::format(
+        "It keeps reading from the {}, though most of these letters run the other way. --direction "
+        "changes that.",
+        model.framing.right_to_left ? "right" : "left"));
+  }
   return ocr::with_characters(model, survey.alphabet());
 }
 
@@ -164,7 +180,14 @@ ocr::Checkpoint begin_run(const TrainOptions& options, const Corpora& corpora) {
   }
   ocr::Model model =
       options.init_from ? model_to_tune(options, survey) : fresh_model(options, survey);
-  model.framing.right_to_left = survey.right_to_left();
+  if (options.direction)
+    model.framing.right_to_left = options.direction == Direction::right_to_left;
+  if (model.language.counts().empty()) {
+    model.beam_width = std::max(model.beam_width, usual_beam_width);
+    model.language_weight = usual_language_weight;
+  }
+  ocr::learn_language(model, survey.texts.lines());
+  if (options.language_weight == 0) model.language = {};
   return {.model = std::move(model),
           .training_lines = survey.digest,
           .validation_lines = validation_digest(corpora)};
@@ -189,6 +212,7 @@ void check_lines(const Corpora& corpora, const ocr::Model& model, int threads, o
 void require_same_run(const TrainOptions& options, const Corpora& corpora,
                       const ocr::Checkpoint& checkpoint) {
   std::vector<std::string> changes = shape_changes(options, checkpoint.model);
+  if (const auto change = direction_change(options, checkpoint.model)) changes.push_back(*change);
   std::ranges::copy(setting_changes(settings_of(options), checkpoint.settings).refused,
                     std::back_inserter(changes));
   add_data_changes(changes, "--train", corpora.training.survey.digest, checkpoint.training_lines);

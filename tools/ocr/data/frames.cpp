@@ -3,76 +3,29 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 #include <numbers>
-#include <numeric>
+
+#include "ocr/data/ink.hpp"
 
 namespace headrace::ocr {
 namespace {
 
-constexpr float full_ink = 255;
 constexpr float side_margin = 0.125F;  // Blank paper at each end, in text heights.
 
 /// Columns and rows of paper around the ink, so that sampling needs no test at the edges.
 constexpr std::int64_t border_before = 1;
 constexpr std::int64_t border_after = 2;
 
-/// 1 for half of full ink or more, and else 0.
-constexpr int solid(std::uint8_t ink) { return ink >> 7U; }
-
-/// Most neighbours are equal, so with a single table each count would wait for the one before.
-std::array<double, 256> count_levels(std::span<const std::uint8_t> grey) {
-  constexpr std::size_t tables = 8;
-  std::array<std::array<std::uint32_t, 256>, tables> parts{};
-  for (std::size_t i = 0; i < grey.size(); ++i) ++parts[i % tables][grey[i]];
-  std::array<double, 256> counts{};
-  for (const auto& part : parts) std::ranges::transform(counts, part, counts.begin(), std::plus());
-  return counts;
-}
-
-/// The ink of each grey level. Two-means clustering parts the levels into dark and light, and the
-/// dark ones are ink unless they cover most of the image.
-std::array<std::uint8_t, 256> ink_by_level(std::span<const std::uint8_t> grey) {
-  const std::array<double, 256> counts = count_levels(grey);
-  struct Cluster {
-    double pixels = 0;
-    double mean = 0;
-  };
-  const auto cluster = [&](int first, int end) {
-    Cluster found;
-    for (int level = first; level < end; ++level) {
-      found.pixels += counts[level];
-      found.mean += counts[level] * level;
-    }
-    found.mean /= std::max(found.pixels, 1.0);
-    return found;
-  };
-  Cluster dark;
-  Cluster light;
-  double boundary = cluster(0, 256).mean;
-  for (int round = 0; round < 8; ++round) {
-    dark = cluster(0, static_cast<int>(boundary) + 1);
-    light = cluster(static_cast<int>(boundary) + 1, 256);
-    if (light.pixels == 0) return {};
-    boundary = (dark.mean + light.mean) / 2;
+/// Moves each pixel towards the most or the least ink beside it.
+void spread_ink(float spread, std::size_t height, std::span<float> frames) {
+  if (spread == 0) return;
+  const std::vector<float> old(frames.begin(), frames.end());
+  const float sign = spread > 0 ? 1 : -1;
+  for (std::size_t i = height; i + height < old.size(); ++i) {
+    const float most = std::max({sign * old[i - height], sign * old[i - 1], sign * old[i],
+                                 sign * old[i + 1], sign * old[i + height]});
+    frames[i] += spread * (most - sign * old[i]);
   }
-  const bool negative = dark.pixels > 2 * light.pixels;
-  const double paper = negative ? dark.mean : light.mean;
-  // The floor keeps the grain of blank paper from being raised to ink.
-  const double contrast = std::max(1.15 * (light.mean - dark.mean), 24.0) * (negative ? 1 : -1);
-  std::array<std::uint8_t, 256> ink{};
-  for (int level = 0; level < 256; ++level) {
-    ink[level] = std::lround(full_ink * std::clamp((level - paper) / contrast, 0.0, 1.0));
-  }
-  return ink;
-}
-
-/// The first place by which `share` of a histogram's total has been seen, between its bins' edges.
-float quantile(std::span<const double> histogram, double share) {
-  double left = share * std::accumulate(histogram.begin(), histogram.end(), 0.0);
-  std::size_t bin = 0;
-  while (histogram[bin] < left) left -= histogram[bin++];
-  return static_cast<float>(static_cast<double>(bin) + left / histogram[bin]);
 }
 
 void roughen(const Distortion& distortion, std::span<float> frames) {
@@ -87,16 +40,30 @@ void roughen(const Distortion& distortion, std::span<float> frames) {
 }  // namespace
 
 Distortion Distortion::light(Random& random) {
-  return {.stretch = random.uniform(0.85F, 1.15F),
-          .zoom = random.uniform(0.9F, 1.1F),
-          .shift = random.uniform(-0.04F, 0.04F),
-          .wave = random.uniform(0, 0.03F),
-          .wavelength = random.uniform(2, 12),
-          .phase = random.uniform(0, 2 * std::numbers::pi_v<float>),
-          .shear = random.uniform(-0.12F, 0.12F),
-          .weight = random.uniform(-0.8F, 0.8F),
-          .noise = random.uniform(0, 0.2F),
-          .noise_seed = random.bits()};
+  const auto at_times = [&](float low, float high) {
+    return random.uniform() < 0.25F ? random.uniform(low, high) : 0;
+  };
+  Distortion drawn{.stretch = random.uniform(0.85F, 1.15F),
+                   .zoom = random.uniform(0.9F, 1.1F),
+                   .shift = random.uniform(-0.04F, 0.04F),
+                   .wave = random.uniform(0, 0.03F),
+                   .wavelength = random.uniform(2, 12),
+                   .phase = random.uniform(0, 2 * std::numbers::pi_v<float>),
+                   .shear = random.uniform(-0.12F, 0.12F),
+                   .weight = random.uniform(-0.8F, 0.8F),
+                   .noise = random.uniform(0, 0.2F),
+                   .noise_seed = random.bits(),
+                   .margin = at_times(0, 1),
+                   .line_above = at_times(0.85F, 1.1F),
+                   .line_below = at_times(0.85F, 1.1F),
+                   .sway = random.uniform(0, 0.05F),
+                   .spread = random.uniform(-0.4F, 0.5F)};
+  // A sliver makes the band higher, and so the text smaller.
+  if (drawn.line_above + drawn.line_below > 0) {
+    drawn.stretch *= 0.93F;
+    drawn.zoom *= 0.93F;
+  }
+  return drawn;
 }
 
 InkLine::InkLine(std::span<const std::uint8_t> grey, std::int64_t height)
@@ -181,35 +148,31 @@ InkLine::Band InkLine::find_text() const {
     return quantile(profile, share) - static_cast<float>(raised);
   };
 
-  // The bulk of the ink gives a size that ascenders hardly change. The band then grows until it
-  // holds nearly all the ink, as scripts with a heavy baseline or headline need.
   const float top = row_at(0.004);
   const float bottom = row_at(0.996);
-  const float bulk_top = row_at(0.15);
-  const float bulk_bottom = row_at(0.85);
-  band.height = std::max({2.3F * (bulk_bottom - bulk_top), bottom - top, band.height / 4});
-  band.middle = std::max((bulk_top + bulk_bottom) / 2, bottom - band.height / 2);
+  band.height = std::max(band_height(profile), band.height / 4);
+  band.middle = std::max((row_at(0.15) + row_at(0.85)) / 2, bottom - band.height / 2);
   band.middle = std::min(band.middle, top + band.height / 2);
   return band;
 }
 
-InkLine::Placement InkLine::place(const Framing& framing) const {
+InkLine::Placement InkLine::place(const Framing& framing, const Distortion& distortion) const {
   if (framing.width > 0)
     return {.band = whole_image(), .columns = static_cast<float>(framing.width)};
   const auto height = static_cast<float>(framing.height);
   return {.band = text_,
           .columns = static_cast<float>(width_) / text_.height * height,
-          .margin = side_margin * height};
+          .margin = (side_margin + distortion.margin) * height};
 }
 
-std::int64_t InkLine::frame_count(const Framing& framing, float stretch) const {
-  const Placement placement = place(framing);
-  const float columns = placement.columns * stretch + 2 * placement.margin;
+std::int64_t InkLine::frame_count(const Framing& framing, const Distortion& distortion) const {
+  const Placement placement = place(framing, distortion);
+  const float columns = placement.columns * distortion.stretch + 2 * placement.margin;
   return std::lround(std::ceil(columns / static_cast<float>(framing.columns)));
 }
 
 float InkLine::frame_start(const Framing& framing, float frame) const {
-  const Placement placement = place(framing);
+  const Placement placement = place(framing, {});
   const float column = frame * static_cast<float>(framing.columns) - placement.margin;
   const float share = column / placement.columns;
   return framing.right_to_left ? 1 - share : share;
@@ -234,7 +197,7 @@ inline float InkLine::sample(float x, float y) const {
 
 void InkLine::write_frames(const Framing& framing, const Distortion& distortion,
                            std::span<float> frames) const {
-  const auto [band, columns, margin] = place(framing);
+  const auto [band, columns, margin] = place(framing, distortion);
   const auto width = static_cast<float>(width_);
   const float pixel = 1 / static_cast<float>(framing.height);  // In text heights.
   std::vector<float> rightwards(framing.height);
@@ -248,13 +211,25 @@ void InkLine::write_frames(const Framing& framing, const Distortion& distortion,
     const float along = static_cast<float>(column) + 0.5F - margin;
     const float angle = 2 * std::numbers::pi_v<float> * along * pixel / distortion.wavelength;
     const float lift = distortion.shift + distortion.wave * std::sin(angle + distortion.phase);
-    const float from_start = along / distortion.stretch * (width / columns);
+    const float sway = distortion.sway * std::sin(angle * 1.3F) / pixel;
+    const float from_start = (along + sway) / distortion.stretch * (width / columns);
     const float x = framing.right_to_left ? width - from_start : from_start;
     const float y = band.middle + band.slope * (x - width / 2) + lift * band.height;
     for (int row = 0; row < framing.height; ++row) {
       frames[column * framing.height + row] = sample(x + rightwards[row], y + downwards[row]);
     }
+    // The line stands in for its neighbours, moved along so that other letters meet.
+    for (const float distance : {distortion.line_above, -distortion.line_below}) {
+      if (distance == 0) continue;
+      const float other_x = std::fmod(x + width * (1 + distance / 3), width);
+      const float other_y = y + band.slope * (other_x - x) + distance * band.height;
+      for (int row = 0; row < framing.height; ++row) {
+        float& ink = frames[column * framing.height + row];
+        ink = std::max(ink, sample(other_x + rightwards[row], other_y + downwards[row]));
+      }
+    }
   }
+  spread_ink(distortion.spread, framing.height, frames);
   roughen(distortion, frames);
 }
 

@@ -23,6 +23,11 @@ struct Distortion {
   float weight = 0;  ///< From -1, thin strokes, to 1, bold ones.
   float noise = 0;   ///< The largest change to a pixel, where full ink is 1.
   std::uint64_t noise_seed = 0;
+  float margin = 0;      ///< More blank paper at each end, in text heights, like the three below.
+  float line_above = 0;  ///< Unless 0, how far off another line is, of which a sliver shows.
+  float line_below = 0;
+  float sway = 0;    ///< How far letters wander along the line, which widens and narrows them.
+  float spread = 0;  ///< Pixels by which strokes grow on each side, from -1 to 1.
 
   /// About as much as one printing or scan differs from another.
   static Distortion light(Random& random);
@@ -36,13 +41,13 @@ class InkLine {
   InkLine(std::span<const std::uint8_t> grey, std::int64_t height);
 
   /// At least one.
-  std::int64_t frame_count(const Framing& framing, float stretch = 1) const;
+  std::int64_t frame_count(const Framing& framing, const Distortion& distortion = {}) const;
 
   /// Where an undistorted frame starts, as a share of the image's width from its left edge. The
   /// frame may be fractional. Those in the margins lie outside 0 to 1.
   float frame_start(const Framing& framing, float frame) const;
 
-  /// Writes [frame_count(framing, distortion.stretch)][columns][height] values.
+  /// Writes [frame_count(framing, distortion)][columns][height] values.
   void write_frames(const Framing& framing, const Distortion& distortion,
                     std::span<float> frames) const;
 
@@ -63,7 +68,7 @@ class InkLine {
   };
 
   std::int64_t row_start(std::int64_t y) const;
-  Placement place(const Framing& framing) const;
+  Placement place(const Framing& framing, const Distortion& distortion) const;
   Band whole_image() const;
   Band find_text() const;
   float fit_slope() const;

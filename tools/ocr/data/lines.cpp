@@ -4,7 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <utility>
 
+#include "ocr/data/mask.hpp"
+#include "ocr/data/neighbours.hpp"
 #include "ocr/model/label.hpp"
 #include "ocr/model/read_file.hpp"
 #include "terminal/text.hpp"
@@ -40,14 +44,27 @@ Dataset with_grey_images(const Dataset& lines) {
   return lines.map(replace_tiff_with_png).decode_image("image", {.channels = 1});
 }
 
-/// Notes the image's width before it is scaled.
-void measure_image(Element& line) {
-  const Shape shape = line["image"].shape();
-  line.set("ruler", Tensor(std::array<float, 3>{0, 0, static_cast<float>(shape[1])}));
-  if (shape[1] <= max_aspect_ratio * shape[0]) return;
+void check_aspect_ratio(const Cutout& image, const std::string& name) {
+  if (image.width() <= max_aspect_ratio * image.height()) return;
   throw DataError(fmt::format(
       "{} is {} pixels wide and {} high, and a line may be at most {} times as wide as it is high.",
-      line["name"].item<std::string>(), shape[1], shape[0], max_aspect_ratio));
+      name, image.width(), image.height(), max_aspect_ratio));
+}
+
+bool has_one_line(Cutout copy) { return isolate_line(copy); }
+
+/// Until the frames are made, the ruler holds the line's left edge and width, and the image's
+/// width.
+void cut_out_line(Element& line, const Framing& framing) {
+  Cutout image(std::move(line["image"]));
+  const auto whole_width = static_cast<float>(image.width());
+  remove_mask(image);
+  // At a fixed width, the network has learnt where the text lies in the whole image.
+  const bool is_line = framing.width == 0 ? isolate_line(image) : has_one_line(image);
+  check_aspect_ratio(image, line["name"].item<std::string>());
+  const float width = is_line ? static_cast<float>(image.width()) : 0;
+  line.set("ruler", Tensor(std::array{static_cast<float>(image.left()), width, whole_width}));
+  line.set("image", std::move(image).pixels());
 }
 
 /// Twice the frames' height keeps the text sharp even where margins take half of the image.
@@ -56,21 +73,45 @@ ResizeOptions working_size(const Framing& framing) {
   return {.height = std::int64_t{2} * framing.height};
 }
 
-void replace_image_with_frames(Element& line, const Framing& framing, Distortion distortion) {
+Tensor frames_of(Element& line, const Framing& framing, Distortion distortion) {
+  if (shows_several_lines(line)) return {DType::float32, {1, framing.features()}};
   const Tensor& image = line["image"];
   const InkLine ink(image.values<std::uint8_t>(), image.shape()[0]);
-  // Stretching never decides whether a line can be learnt.
-  if (ink.frame_count(framing, std::min(distortion.stretch, 1.0F)) <
+  // A distortion never decides whether a line can be learnt.
+  if (ink.frame_count(framing, {.stretch = std::min(distortion.stretch, 1.0F)}) <
       frames_needed(line["text"].values<std::int32_t>())) {
     distortion.stretch = 1;
+    distortion.margin = 0;
   }
-  Tensor frames(DType::float32, {ink.frame_count(framing, distortion.stretch), framing.features()});
+  Tensor frames(DType::float32, {ink.frame_count(framing, distortion), framing.features()});
   ink.write_frames(framing, distortion, frames.values<float>());
   const std::span<float> ruler = line["ruler"].values<float>();
-  ruler[0] = ruler[2] * ink.frame_start(framing, 0);
-  ruler[1] = ruler[2] * ink.frame_start(framing, 1) - ruler[0];
-  line.erase("image");
-  line.set("frames", std::move(frames));
+  const float start = ruler[1] * ink.frame_start(framing, 0);
+  ruler[0] += start;
+  ruler[1] = ruler[1] * ink.frame_start(framing, 1) - start;
+  return frames;
+}
+
+/// Stored checkpoints resume only these very ops, with this schema, so new work goes inside them.
+Dataset framed_after(const Dataset& lines, const Framing& framing,
+                     const std::function<Distortion(Element&, Random&)>& prepare) {
+  const auto frame = [=](Element& line, Random& random) {
+    Tensor frames = frames_of(line, framing, prepare(line, random));
+    line.erase("image");
+    line.set("frames", std::move(frames));
+  };
+  const Schema schema{{"name", DType::string},
+                      {"text", DType::int32, {Shape::varies}},
+                      {"ruler", DType::float32, {3}},
+                      {"frames", DType::float32, {Shape::varies, framing.features()}}};
+  return with_grey_images(lines)
+      .map([framing](Element& line) { cut_out_line(line, framing); })
+      .resize("image", working_size(framing))
+      .map(frame, {.schema = schema});
+}
+
+Tensor as_code_points(std::u32string_view text) {
+  return Tensor(std::vector<std::int32_t>(text.begin(), text.end()));
 }
 
 std::string name_of_record(const Element& line) {
@@ -126,28 +167,32 @@ Dataset image_records(const Dataset& records, const std::string& key) {
 }
 
 Dataset framed(const Dataset& lines, const Framing& framing, bool distort) {
-  const auto frame = [=](Element& line, Random& random) {
-    replace_image_with_frames(line, framing, distort ? Distortion::light(random) : Distortion());
-  };
-  const Schema schema{{"name", DType::string},
-                      {"text", DType::int32, {Shape::varies}},
-                      {"ruler", DType::float32, {3}},
-                      {"frames", DType::float32, {Shape::varies, framing.features()}}};
-  return with_grey_images(lines)
-      .map(measure_image)
-      .resize("image", working_size(framing))
-      .map(frame, {.schema = schema});
+  return framed_after(lines, framing, [distort](Element& /*line*/, Random& random) {
+    return distort ? Distortion::light(random) : Distortion();
+  });
+}
+
+bool shows_several_lines(const Element& line) { return line["ruler"].values<float>()[1] == 0; }
+
+Dataset refusing_pages(const Dataset& lines) {
+  return lines.map([](Element& line) {
+    if (shows_several_lines(line)) throw DataError(several_lines_reason);
+  });
 }
 
 Dataset training_batches(const Dataset& lines, const Model& model, std::int64_t shuffle_buffer,
                          std::int64_t batch_size, bool distort, const Rank& rank) {
-  const std::vector<std::int32_t> alphabet(model.alphabet.begin(), model.alphabet.end());
+  const auto prepare = [=](Element& line, Random& random) {
+    const std::u32string text = as_text(line["text"].values<std::int32_t>());
+    line.set("text", as_code_points(model.in_frame_order(text)));
+    return distort ? Distortion::light(random) : Distortion();
+  };
   // A lone rank shards too, so that its position suits any number of ranks.
   const Dataset own = lines.shuffle(shuffle_buffer)
                           .repeat()
                           .shard_by_rank(rank, Remainder::keep, {.global_batch_size = batch_size});
-  return framed(own, model.framing, distort)
-      .lookup("text", Tensor(alphabet))
+  return framed_after(own, model.framing, prepare)
+      .lookup("text", as_code_points(model.alphabet))
       .rename("text", "label")
       .select({"frames", "label"})
       .padded_batch(rank.share_of(batch_size, Remainder::keep))

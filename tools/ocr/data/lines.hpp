@@ -5,7 +5,7 @@
 //     name     string              its image's file name, or else its place in the records
 //     image    string              PNG, JPEG or TIFF bytes, or uint8[height, width, 1] pixels
 //     text     int32[length]       its transcription as code points, in NFC
-//     label    int64[length]       in training, the transcription as classes
+//     label    int64[length]       in training, the transcription as classes, in the frames' order
 //     frames   float32[count, features]   in place of the image, once it is framed
 //     ruler    float32[3]          with the frames: the members of a Ruler
 
@@ -41,6 +41,17 @@ Dataset image_records(const Dataset& records, const std::string& key);
 
 /// Replaces each image with its frames. A distorted line keeps enough frames for its text.
 Dataset framed(const Dataset& lines, const Framing& framing, bool distort = false);
+
+/// Whether a framed image is a page or a paragraph, in which no line stands out. It then has one
+/// blank frame.
+bool shows_several_lines(const Element& line);
+
+inline constexpr const char* several_lines_reason =
+    "the image shows several lines of text, and the recogniser reads one. Cut out each line, or "
+    "give `ocrtool predict` the page's PAGE or ALTO file.";
+
+/// Makes such an image a DataError.
+Dataset refusing_pages(const Dataset& lines);
 
 /// Endless shuffled batches of frames and labels. All of the text must be in the model's alphabet.
 /// Of each global batch of `batch_size`, they hold that rank's lines, and only those are decoded.

@@ -16,6 +16,7 @@ Survey survey_lines(const Dataset& lines, int threads,
     const auto& name = line["name"].item<std::string>();
     for (const std::int32_t character : line["text"].values<std::int32_t>())
       survey.characters[character].add(name);
+    survey.texts.add(as_text(line["text"].values<std::int32_t>()));
     survey.image_bytes += std::ssize(line["image"].item<std::string>());
     digest.text_checksum = checksum_of(line["text"], digest.text_checksum);
     digest.image_checksum = checksum_of(line["image"], digest.image_checksum);
@@ -32,7 +33,10 @@ std::vector<UnlearnableLine> unlearnable_lines(const Dataset& lines, const Frami
   for (const Element& line : framed(lines, framing).iterate({.threads = threads})) {
     const std::int64_t frames = line["frames"].shape()[0];
     const std::int64_t needed = frames_needed(line["text"].values<std::int32_t>());
-    if (frames < needed) found.push_back({line["name"].item<std::string>(), frames, needed});
+    if (frames < needed) {
+      found.push_back(
+          {line["name"].item<std::string>(), frames, needed, shows_several_lines(line)});
+    }
     on_line(++done);
   }
   return found;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ocr/data/frames.hpp"
+#include "ocr/data/text_sample.hpp"
 
 namespace headrace::ocr {
 
@@ -28,6 +29,7 @@ struct UnlearnableLine {
   std::string name{};
   std::int64_t frames = 0;
   std::int64_t frames_needed = 0;
+  bool several_lines = false;  ///< Its image shows a page or a paragraph.
 };
 
 /// Tells whether some lines are still the same, in the same order. Their names have no say.
@@ -44,6 +46,7 @@ struct Survey {
   Digest digest{};
   std::int64_t image_bytes = 0;  ///< As stored.
   CharacterCounts characters{};
+  TextSample texts{};
 
   /// The characters, in code point order.
   std::u32string alphabet() const;

@@ -21,6 +21,7 @@ class Prefixes {
     int first_child = none;
     int next_sibling = none;
     int place = none;  ///< In the beam.
+    LanguageModel::Context context{};
   };
 
   Node& operator[](int prefix) { return nodes_[prefix]; }
@@ -32,8 +33,11 @@ class Prefixes {
     return child;
   }
 
-  int add(int parent, int last) {
-    nodes_.push_back({.parent = parent, .last = last, .next_sibling = nodes_[parent].first_child});
+  int add(int parent, int last, const LanguageModel::Context& context) {
+    nodes_.push_back({.parent = parent,
+                      .last = last,
+                      .next_sibling = nodes_[parent].first_child,
+                      .context = context});
     return nodes_[parent].first_child = static_cast<int>(nodes_.size()) - 1;
   }
 
@@ -51,7 +55,13 @@ class Prefixes {
 /// Probabilities are kept as shares of the best text's, so a frame needs no logarithms of sums.
 class Search {
  public:
-  explicit Search(std::size_t width) : width_(width) { prefixes_[Prefixes::empty].place = 0; }
+  Search(std::size_t width, const Guide& guide)
+      : width_(width),
+        guide_(guide),
+        most_favour_(std::pow(LanguageModel::max_odds, guide.weight)) {
+    prefixes_[Prefixes::empty].place = 0;
+    prefixes_[Prefixes::empty].context = guide.language.start();
+  }
 
   void advance(std::span<const float> scores) {
     set_probabilities(scores);
@@ -62,7 +72,9 @@ class Search {
     settle();
   }
 
-  std::vector<Hypothesis> best(std::size_t count) const {
+  std::vector<Hypothesis> finish(std::size_t count) {
+    for (Entry& entry : beam_) entry.total *= favour(entry, Prefixes::none);
+    std::ranges::sort(beam_, likelier);
     std::vector<Hypothesis> found;
     for (const Entry& entry : std::span(beam_).first(std::min(count, beam_.size()))) {
       found.push_back({prefixes_.classes_of(entry.prefix), log_scale_ + std::log(entry.total)});
@@ -78,6 +90,7 @@ class Search {
     int prefix = Prefixes::empty;
     int parent = Prefixes::none;  // These two make the prefix, if it has no number yet.
     int last = Prefixes::none;
+    double favour = 1;  // The guide's, for its last class.
   };
 
   static constexpr auto likelier = [](const Entry& a, const Entry& b) { return a.total > b.total; };
@@ -92,6 +105,19 @@ class Search {
     log_scale_ -= std::log(std::accumulate(probabilities_.begin(), probabilities_.end(), 0.0));
   }
 
+  /// The guide's factor for going on with a class, or with none to the end.
+  double favour(const Entry& from, int next) const {
+    if (guide_.weight == 0) return 1;
+    const char32_t character = next == Prefixes::none ? LanguageModel::edge : guide_.alphabet[next];
+    return std::pow(guide_.language.odds(prefixes_[from.prefix].context, character), guide_.weight);
+  }
+
+  int add_prefix(const Entry& entry) {
+    LanguageModel::Context context = prefixes_[entry.parent].context;
+    if (guide_.weight != 0) context = guide_.language.after(context, guide_.alphabet[entry.last]);
+    return prefixes_.add(entry.parent, entry.last, context);
+  }
+
   /// The paths of `from` that can go on to a longer text. A repeat needs a blank before it.
   double through(const Entry& from, int next) const {
     return (next == from.last ? from.by_blank : from.total) * probabilities_[next];
@@ -102,7 +128,8 @@ class Search {
     if (entry.prefix != Prefixes::empty) {
       entry.by_last *= probabilities_[entry.last];
       const int place = prefixes_[entry.parent].place;
-      if (place != Prefixes::none) entry.by_last += through(beam_[place], entry.last);
+      if (place != Prefixes::none)
+        entry.by_last += through(beam_[place], entry.last) * entry.favour;
     }
     entry.total = entry.by_blank + entry.by_last;
     return entry;
@@ -115,19 +142,20 @@ class Search {
   void offer_extensions() {
     candidates_.clear();
     for (int next = 0; next + 1 < std::ssize(probabilities_); ++next) {
-      if (probabilities_[next] > bar()) candidates_.push_back(next);
+      if (probabilities_[next] * most_favour_ > bar()) candidates_.push_back(next);
     }
     std::ranges::sort(candidates_, std::greater(), [&](int next) { return probabilities_[next]; });
     for (const Entry& entry : beam_) {
       for (const int next : candidates_) {
-        if (entry.total * probabilities_[next] <= bar()) break;
+        if (entry.total * probabilities_[next] * most_favour_ <= bar()) break;
         offer(entry, next);
       }
     }
   }
 
   void offer(const Entry& from, int next) {
-    const double total = through(from, next);
+    const double favoured = favour(from, next);
+    const double total = through(from, next) * favoured;
     if (total <= bar()) return;
     const int known = prefixes_.find(from.prefix, next);
     if (known != Prefixes::none && prefixes_[known].place != Prefixes::none) return;  // Continued.
@@ -140,7 +168,8 @@ class Search {
                      .by_last = total,
                      .prefix = known,
                      .parent = from.prefix,
-                     .last = next});
+                     .last = next,
+                     .favour = favoured});
     std::ranges::push_heap(next_, likelier);
   }
 
@@ -152,7 +181,7 @@ class Search {
     const double scale = 1 / beam_.front().total;
     int place = 0;
     for (Entry& entry : beam_) {
-      if (entry.prefix == Prefixes::none) entry.prefix = prefixes_.add(entry.parent, entry.last);
+      if (entry.prefix == Prefixes::none) entry.prefix = add_prefix(entry);
       prefixes_[entry.prefix].place = place++;
       entry.total *= scale;
       entry.by_blank *= scale;
@@ -161,6 +190,8 @@ class Search {
   }
 
   std::size_t width_;
+  const Guide& guide_;
+  double most_favour_;
   Prefixes prefixes_;
   std::vector<Entry> beam_{1};  // Likeliest first.
   std::vector<Entry> next_;
@@ -171,12 +202,13 @@ class Search {
 
 }  // namespace
 
-std::vector<Hypothesis> beam_search(cpu::ConstView scores, std::size_t width, std::size_t count) {
-  Search search(width);
+std::vector<Hypothesis> beam_search(cpu::ConstView scores, std::size_t width, std::size_t count,
+                                    const Guide& guide) {
+  Search search(width, guide);
   for (std::size_t frame = 0; frame < scores.rows; ++frame) {
     search.advance({scores[frame], scores.columns});
   }
-  return search.best(count);
+  return search.finish(count);
 }
 
 }  // namespace headrace::ocr

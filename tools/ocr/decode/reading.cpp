@@ -38,6 +38,7 @@ class BatchReader {
     if (lines_.empty()) return;
     std::vector<Reading> readings = needs_scores_ ? read_from_scores() : read_greedily();
     for (std::size_t line = 0; line < readings.size(); ++line) {
+      if (shows_several_lines(lines_[line])) readings[line] = {.several_lines = true};
       readings[line].name = lines_[line]["name"].item<std::string>();
       readings[line].truth = as_text(lines_[line]["text"].values<std::int32_t>());
       use_(readings[line]);
@@ -96,7 +97,8 @@ void read_lines(Backend& backend, const Model& model, const Dataset& lines,
                 const ReadingOptions& options, const std::function<void(const Reading&)>& use) {
   Dataset frames = framed(lines, model.framing);
   if (options.on_error) {
-    frames = frames.ignore_errors({.max_errors = INT64_MAX, .on_error = options.on_error});
+    frames = refusing_pages(frames).ignore_errors(
+        {.max_errors = INT64_MAX, .on_error = options.on_error});
   }
   Pipeline run = frames.prefetch(most_batch_lines).iterate({.threads = options.threads});
   BatchReader reader(backend, model, options, use);

@@ -14,7 +14,8 @@ struct Reading {
   std::string name{};
   std::u32string text{};
   std::u32string truth{};
-  Transcript details{};  ///< With ReadingOptions::details.
+  Transcript details{};        ///< With ReadingOptions::details.
+  bool several_lines = false;  ///< The image shows a page or a paragraph, which is not read.
 };
 
 struct ReadingOptions {
@@ -22,6 +23,7 @@ struct ReadingOptions {
   bool details = false;
 
   /// If set, a bad line goes here, in its turn but on any thread, and the others are still read.
+  /// So does an image of several lines.
   std::function<void(const DataError&)> on_error{};
 };
 

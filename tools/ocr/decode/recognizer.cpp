@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <headrace/ocr.hpp>
 #include <mutex>
 
@@ -17,9 +18,15 @@ Model model_to_read_with(const std::filesystem::path& path, const RecognizerOpti
     throw Error(fmt::format("beam_width must be from 0 to {}, not {}.", Model::max_beam_width,
                             options.beam_width));
   }
+  const float weight = options.language_weight.value_or(0);
+  if (std::isnan(weight) || weight < 0 || weight > Model::max_language_weight) {
+    throw Error(fmt::format("language_weight must be from 0 to {}, not {}.",
+                            Model::max_language_weight, weight));
+  }
   try {
     Model model = load_model(path);
     if (options.beam_width > 0) model.beam_width = options.beam_width;
+    model.language_weight = options.language_weight.value_or(model.language_weight);
     return model;
   } catch (const std::runtime_error& error) {
     throw Error(error.what());
@@ -53,7 +60,9 @@ class Recognizer::State {
     Element line{{"name", "the image"}, {"text", Tensor(DType::int32, {0})}};
     line.set("image", std::move(image));
     Element frames;
-    framed(from_tensors(std::move(line)), model_.framing).iterate({.threads = 1}).next(frames);
+    refusing_pages(framed(from_tensors(std::move(line)), model_.framing))
+        .iterate({.threads = 1})
+        .next(frames);
 
     std::unique_ptr<Backend> backend = borrow();
     Transcript transcript = transcribe(model_, backend->logits(batch_of(frames)), ruler_of(frames));

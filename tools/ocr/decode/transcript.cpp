@@ -50,6 +50,12 @@ Path likeliest_path(cpu::ConstView scores, std::span<const std::int64_t> label) 
   return path;
 }
 
+Path chosen_path(const Model& model, cpu::ConstView scores) {
+  if (model.beam_width == 1) return likeliest_path(scores);
+  const Guide guide{model.language, model.alphabet, model.language_weight};
+  return likeliest_path(scores, beam_search(scores, model.beam_width, 1, guide).front().classes);
+}
+
 /// The frames in which a path spells one class.
 struct Sighting {
   std::int64_t id;
@@ -72,11 +78,11 @@ std::vector<Sighting> sightings_on(const Path& path, cpu::ConstView log_probabil
   return sightings;
 }
 
-Character character_at(const Sighting& sighting, const Model& model, const Ruler& ruler) {
+Character character_at(const Sighting& sighting, char32_t character, const Ruler& ruler) {
   const auto edge = [&](std::size_t frame) {
     return std::clamp(ruler.start + ruler.step * static_cast<float>(frame), 0.0F, ruler.width);
   };
-  return {.text = to_utf8(model.spell({&sighting.id, 1})),
+  return {.text = to_utf8({&character, 1}),
           .confidence = std::min(std::exp(sighting.log_probability), 1.0F),
           .left = std::min(edge(sighting.first), edge(sighting.end)),
           .right = std::max(edge(sighting.first), edge(sighting.end))};
@@ -106,15 +112,13 @@ Transcript transcribe(const Model& model, std::span<const float> scores, const R
   std::vector<float> values(scores.begin(), scores.end());
   const cpu::View view{values.data(), values.size() / classes, classes, classes};
   for (std::size_t frame = 0; frame < view.rows; ++frame) cpu::log_softmax({view[frame], classes});
-  const Path path = model.beam_width == 1
-                        ? likeliest_path(view)
-                        : likeliest_path(view, beam_search(view, model.beam_width).front().classes);
+  const std::vector<Sighting> sightings = sightings_on(chosen_path(model, view), view);
+  std::vector<std::int64_t> label(sightings.size());
+  std::ranges::transform(sightings, label.begin(), &Sighting::id);
 
   Transcript transcript;
-  std::vector<std::int64_t> label;
-  for (const Sighting& sighting : sightings_on(path, view)) {
-    label.push_back(sighting.id);
-    append_composed(transcript.characters, character_at(sighting, model, ruler));
+  for (const auto& [character, place] : model.in_reading_order(label)) {
+    append_composed(transcript.characters, character_at(sightings[place], character, ruler));
   }
   transcript.text = to_utf8(model.spell(label));
   transcript.confidence = std::min(std::exp(cpu::ctc_log_probability(view, label)), 1.0);

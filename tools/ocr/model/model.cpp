@@ -6,6 +6,13 @@
 #include "unicode/unicode.hpp"
 
 namespace headrace::ocr {
+namespace {
+
+Scan scan_of(const Model& model) {
+  return {.right_to_left = model.framing.right_to_left, .alphabet = model.alphabet};
+}
+
+}  // namespace
 
 Architecture Model::architecture() const {
   return {.features = framing.features(),
@@ -15,10 +22,18 @@ Architecture Model::architecture() const {
           .cell = cell};
 }
 
+std::u32string Model::in_frame_order(std::u32string_view text) const {
+  return bidirectional ? text_of(scan_of(*this).of_reading(text)) : std::u32string(text);
+}
+
+std::vector<Placed> Model::in_reading_order(std::span<const std::int64_t> classes) const {
+  std::vector<Placed> spelt;
+  for (const std::int64_t id : classes) spelt.push_back({alphabet.at(id), spelt.size()});
+  return bidirectional ? scan_of(*this).to_reading(text_of(spelt)) : spelt;
+}
+
 std::u32string Model::spell(std::span<const std::int64_t> classes) const {
-  std::u32string text;
-  for (const std::int64_t id : classes) text.push_back(alphabet.at(id));
-  return composed(text);
+  return composed(text_of(in_reading_order(classes)));
 }
 
 // From the usual small weights, CTC spends hundreds of steps answering "blank" before it looks at

@@ -18,7 +18,8 @@ namespace headrace::ocr {
 namespace {
 
 constexpr const char* format_name = "headrace-ocr";
-constexpr int format_version = 1;
+constexpr const char* ngrams_name = "language.ngrams";
+constexpr const char* counts_name = "language.counts";
 constexpr std::uintmax_t max_model_bytes = std::uintmax_t{2} << 30U;
 
 // What this release's InkLine does. A later one may add other values.
@@ -46,10 +47,11 @@ class Description {
     throw std::runtime_error(fmt::format("its metadata lacks \"{}\".", key));
   }
 
-  int number(const std::string& key, int lowest, int highest) const {
+  template <typename Number>
+  Number number(const std::string& key, Number lowest, Number highest) const {
     const std::string& digits = text(key);
     const char* end = digits.data() + digits.size();
-    int value = 0;
+    Number value = 0;
     const auto [stop, error] = std::from_chars(digits.data(), end, value);
     if (error == std::errc() && stop == end && value >= lowest && value <= highest) return value;
     throw std::runtime_error(fmt::format(R"(its "{}" is "{}", not a number from {} to {}.)", key,
@@ -82,12 +84,47 @@ class Description {
   const std::map<std::string, std::string>& metadata_;
 };
 
-Model model_from(const Safetensors& file) {
+/// Code points and counts are small enough to be exact in float32.
+void store_language(const LanguageModel& language, Safetensors& file) {
+  StoredTensor ngrams{.shape = {language.counts().size(), LanguageModel::order}};
+  StoredTensor counts{.shape = {language.counts().size()}};
+  for (const auto& [ngram, count] : language.counts()) {
+    ngrams.values.insert(ngrams.values.end(), ngram.begin(), ngram.end());
+    counts.values.push_back(static_cast<float>(count));
+  }
+  file.tensors[ngrams_name] = std::move(ngrams);
+  file.tensors[counts_name] = std::move(counts);
+}
+
+/// Takes its tensors out of the file.
+LanguageModel take_language(Safetensors& file) {
+  const StoredTensor ngrams = std::move(file.tensors[ngrams_name]);
+  const StoredTensor counts = std::move(file.tensors[counts_name]);
+  file.tensors.erase(ngrams_name);
+  file.tensors.erase(counts_name);
+  const auto all_within = [](const StoredTensor& tensor, float lowest, float highest) {
+    return std::ranges::all_of(tensor.values, [=](float x) { return x >= lowest && x <= highest; });
+  };
+  if (ngrams.shape != std::vector<std::uint64_t>{counts.values.size(), LanguageModel::order} ||
+      !all_within(ngrams, 0, 0x10ffff) || !all_within(counts, 1, LanguageModel::max_count)) {
+    throw std::runtime_error(
+        fmt::format(R"(its "{}" and "{}" are missing or damaged.)", ngrams_name, counts_name));
+  }
+  LanguageModel::Counts found;
+  for (std::size_t row = 0; row < counts.values.size(); ++row) {
+    LanguageModel::Ngram ngram;
+    std::copy_n(&ngrams.values[row * ngram.size()], ngram.size(), ngram.begin());
+    found.emplace_hint(found.end(), ngram, static_cast<std::int32_t>(counts.values[row]));
+  }
+  return LanguageModel(std::move(found));
+}
+
+Model model_from(Safetensors file) {
   if (!file.metadata.contains("format") || file.metadata.at("format") != format_name) {
     throw std::runtime_error("it is a safetensors file, but not a model from `ocrtool train`.");
   }
   const Description description(file.metadata);
-  description.one_of("version", {std::to_string(format_version)});
+  const std::string& version = description.one_of("version", {"1", "2"});
   const bool fixed_size =
       description.one_of("normalisation", {band_normalisation, fixed_normalisation}) ==
       fixed_normalisation;
@@ -102,6 +139,11 @@ Model model_from(const Safetensors& file) {
       .alphabet = description.alphabet()};
   if (file.metadata.contains("beam_width")) {
     model.beam_width = description.number("beam_width", 1, Model::max_beam_width);
+  }
+  if (version == "2") {
+    model.bidirectional = description.one_of("order", {"frames", "reading"}) == "frames";
+    model.language_weight = description.number("language_weight", 0.0F, Model::max_language_weight);
+    model.language = take_language(file);
   }
 
   const std::vector<NamedBlock> blocks = Layout(model.architecture()).blocks;
@@ -140,7 +182,7 @@ std::string serialize_model(const Model& model) {
         "The model was not saved: the weights are not finite. Lower the learning rate.");
   }
   Safetensors file{.metadata = {{"format", format_name},
-                                {"version", std::to_string(format_version)},
+                                {"version", "1"},
                                 {"cell", name_of(model.cell)},
                                 {"hidden", std::to_string(model.hidden)},
                                 {"layers", std::to_string(model.layers)},
@@ -154,6 +196,12 @@ std::string serialize_model(const Model& model) {
     file.metadata["width"] = std::to_string(model.framing.width);
   }
   if (model.beam_width != 1) file.metadata["beam_width"] = std::to_string(model.beam_width);
+  if (model.bidirectional || model.language_weight > 0 || !model.language.counts().empty()) {
+    file.metadata["version"] = "2";
+    file.metadata["order"] = model.bidirectional ? "frames" : "reading";
+    file.metadata["language_weight"] = fmt::to_string(model.language_weight);
+    store_language(model.language, file);
+  }
   for (const NamedBlock& named : Layout(model.architecture()).blocks) {
     const auto values = std::span(model.weights).subspan(named.block.offset, named.block.size());
     file.tensors[named.name] = {shape_of(named), {values.begin(), values.end()}};

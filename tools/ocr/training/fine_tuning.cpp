@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
 
 namespace headrace::ocr {
 namespace {
@@ -35,6 +36,18 @@ Model with_characters(const Model& model, std::u32string_view characters) {
   widen_rows(from.output, model.weights, to.output, grown.weights);
   widen_rows(from.output_bias, model.weights, to.output_bias, grown.weights);
   return grown;
+}
+
+void learn_language(Model& model, std::vector<std::u32string> lines) {
+  // A network that spells in reading order changes to that of the frames only if it can learn how.
+  const bool was_bidirectional = std::exchange(model.bidirectional, true);
+  bool any_reordered = false;
+  for (std::u32string& line : lines) {
+    const std::u32string read = std::exchange(line, model.in_frame_order(line));
+    any_reordered = any_reordered || line != read;
+  }
+  model.bidirectional = was_bidirectional || any_reordered;
+  model.language = (model.language.foretells(lines) ? model.language : LanguageModel()).with(lines);
 }
 
 }  // namespace headrace::ocr

@@ -3,6 +3,7 @@
 
 #include "ocr/model/model_file.hpp"
 #include "ocr/training/checkpoint.hpp"
+#include "png/writer.hpp"
 #include "tests/tools/ocr/cli/workshop.hpp"
 #include "tests/tools/ocr/data/toy_lines.hpp"
 
@@ -67,6 +68,70 @@ TEST_CASE("train composes accents, finds the direction, and takes other keys and
   const ocr::Model model = ocr::load_model(shop / "m");
   CHECK(model.alphabet == U"\u00e9\u05d0\u05d1");
   CHECK(model.framing.right_to_left);
+}
+
+/// Toy words in which "a" is a Hebrew letter and the other two are digits.
+std::vector<Example> numbered_hebrew(int count, std::uint64_t seed) {
+  std::vector<Example> lines;
+  for (const std::string& word : toy::texts(count, seed)) {
+    std::string text;
+    std::string shown;  // From the left. Each letter or number goes before those read so far.
+    std::ptrdiff_t digits = 0;
+    for (const char letter : word) {
+      text += letter == 'a' ? "\u05d0" : letter == 'b' ? "1" : "2";
+      shown.insert(shown.begin() + (letter == 'a' ? 0 : digits), letter);
+      digits = letter == 'a' ? 0 : digits + 1;
+    }
+    lines.push_back(toy::example(word, shown, text));
+  }
+  return lines;
+}
+
+TEST_CASE("Numbers in right-to-left lines are learnt, and fine-tuning keeps the direction") {
+  const Workshop shop;
+  shop.write_records("hebrew", numbered_hebrew(40, 1));
+  shop.write_records("valid", numbered_hebrew(20, 2));
+  shop.write_records("latin", toy_examples(4, 1));
+  const std::string first =
+      "train --train hebrew --valid valid --model-dir m --json --max-steps 200" + tiny_model;
+  const Outcome trained = shop.run(first);
+  REQUIRE_MESSAGE(trained.status == 0, trained.errors);
+  CHECK(nlohmann::json::parse(trained.output).at("valid_cer") < 0.03);
+  const ocr::Model model = ocr::load_model(shop / "m");
+  CHECK(model.bidirectional);
+  CHECK(!model.language.counts().empty());
+  shop.refuses(first + "--direction ltr", 1, "--direction was rtl, and is now ltr");
+
+  const std::string tune = "train --train latin --init-from m --max-steps 1 --device cpu ";
+  CHECK(shop.run(tune + "--model-dir kept").errors.c_str() ==
+        Contains("keeps reading from the right"));
+  CHECK(ocr::load_model(shop / "kept").framing.right_to_left);
+  CHECK(shop.run(tune + "--model-dir turned --direction ltr --language-weight 0").errors.c_str() ==
+        Contains("mirrored"));
+  const ocr::Model turned = ocr::load_model(shop / "turned");
+  CHECK(!turned.framing.right_to_left);
+  CHECK(turned.language.counts().empty());
+}
+
+TEST_CASE("A page is named by train, eval and predict, and is not read") {
+  const Workshop shop;
+  constexpr std::size_t side = 200;
+  std::vector<std::uint8_t> page(side * side);
+  for (std::size_t i = 0; i < page.size(); ++i) {
+    page[i] = i / side % 40 >= 10 && i / side % 40 < 30 && i % 10 >= 6 ? 0 : 255;
+  }
+  std::vector<Example> lines = toy_examples(3, 1);
+  lines.push_back(toy::example("page.png", "a", "abc")
+                      .set("image/encoded", encode_png(Tensor(page, {side, side, 1}))));
+  shop.write_records("lines", lines);
+  for (const auto& [command, status] :
+       {std::pair("train --train lines --model-dir m --max-steps 2" + tiny_model, 0),
+        {"eval --device cpu --model m lines", 0},
+        {"predict --device cpu --model m lines", 1}}) {
+    const Outcome outcome = shop.run(command);
+    CHECK(outcome.status == status);
+    CHECK(outcome.errors.c_str() == Contains("shows several lines of text"));
+  }
 }
 
 TEST_CASE("The classic preset sets model and recipe, and flags on either side override it") {
@@ -142,9 +207,9 @@ TEST_CASE("train refuses bad data before it makes a directory") {
 TEST_CASE("Bad usage ends with status 2, and each command's help has an example") {
   const Workshop shop;
   shop.refuses("train --train x", 2, "--model-dir");
-  for (const std::string flag :
-       {"--max-steps 0", "--max-seconds nan", "--device gpu", "--dropout 1", "--patience 3",
-        "--preset modern", "--seed -1", "--text-key image/encoded"}) {
+  for (const std::string flag : {"--max-steps 0", "--max-seconds nan", "--device gpu",
+                                 "--dropout 1", "--patience 3", "--preset modern", "--direction up",
+                                 "--language-weight 3", "--seed -1", "--text-key image/encoded"}) {
     shop.refuses("train --train x --model-dir m " + flag, 2,
                  flag.substr(0, flag.find(' ')).c_str());
   }

@@ -29,7 +29,7 @@ struct Page {
       }
     }
     const InkLine line(grey, height);
-    std::vector<float> values(line.frame_count(framing, distortion.stretch) * framing.features());
+    std::vector<float> values(line.frame_count(framing, distortion) * framing.features());
     line.write_frames(framing, distortion, values);
     return values;
   }
@@ -105,7 +105,13 @@ TEST_CASE("Each kind of distortion changes the frames") {
                                                               {.wave = 0.03F},
                                                               {.shear = 0.1F},
                                                               {.weight = 0.8F},
-                                                              {.noise = 0.1F}}) {
+                                                              {.noise = 0.1F},
+                                                              {.margin = 0.5F},
+                                                              {.line_above = 0.7F},
+                                                              {.line_below = 0.7F},
+                                                              {.sway = 0.05F},
+                                                              {.spread = 0.4F},
+                                                              {.spread = -0.4F}}) {
     CHECK(mean_difference(Page().frames({}, distortion), plain) > 0.005);
   }
 }

@@ -50,9 +50,21 @@ TEST_CASE("Beams match TensorFlow's" * testing::needs_outside_data()) {
   }
 }
 
+double favour_of(const Guide& guide, const Classes& text, bool ended) {
+  LanguageModel::Context context = guide.language.start();
+  double odds = 1;
+  for (const std::int64_t id : text) {
+    odds *= guide.language.odds(context, guide.alphabet[id]);
+    context = guide.language.after(context, guide.alphabet[id]);
+  }
+  if (ended) odds *= guide.language.odds(context, LanguageModel::edge);
+  return std::pow(odds, guide.weight);
+}
+
 /// Prefix search as textbooks give it: every extension is scored, and then the best are kept.
 std::multimap<double, Classes, std::greater<>> textbook_search(cpu::ConstView probabilities,
-                                                               std::size_t width) {
+                                                               std::size_t width,
+                                                               const Guide& guide) {
   struct Endings {
     double blank = 0;
     double last = 0;
@@ -74,10 +86,16 @@ std::multimap<double, Classes, std::greater<>> textbook_search(cpu::ConstView pr
       }
     }
     ranked.clear();
-    for (const auto& [text, paths] : next) ranked.emplace(paths.blank + paths.last, text);
+    for (const auto& [text, paths] : next) {
+      ranked.emplace((paths.blank + paths.last) * favour_of(guide, text, false), text);
+    }
     while (ranked.size() > width) ranked.erase(std::prev(ranked.end()));
     beam.clear();
     for (const auto& [total, text] : ranked) beam[text] = next[text];
+  }
+  ranked.clear();
+  for (const auto& [text, paths] : beam) {
+    ranked.emplace((paths.blank + paths.last) * favour_of(guide, text, true), text);
   }
   return ranked;
 }
@@ -85,6 +103,10 @@ std::multimap<double, Classes, std::greater<>> textbook_search(cpu::ConstView pr
 TEST_CASE("A beam of any width keeps the same texts as a search that takes no short cuts") {
   constexpr std::size_t frames = 14;
   constexpr std::size_t classes = 4;
+  Guide guide{LanguageModel().with(std::vector<std::u32string>{U"abcabca", U"abbc", U"cab"}),
+              U"abc"};
+  SUBCASE("alone") {}
+  SUBCASE("with a language model") { guide.weight = 0.7; }
   Random random(2);
   for (std::size_t width = 1; width <= 24; ++width) {
     CAPTURE(width);
@@ -96,8 +118,9 @@ TEST_CASE("A beam of any width keeps the same texts as a search that takes no sh
       const float sum = std::accumulate(row.begin(), row.end(), 0.0F);
       for (float& value : row) scores.push_back(std::log(value /= sum) + 7);
     }
-    const auto expected = textbook_search({probabilities.data(), frames, classes, classes}, width);
-    const auto found = beam_search({scores.data(), frames, classes, classes}, width, width);
+    const auto expected =
+        textbook_search({probabilities.data(), frames, classes, classes}, width, guide);
+    const auto found = beam_search({scores.data(), frames, classes, classes}, width, width, guide);
     REQUIRE(found.size() == expected.size());
     auto hypothesis = found.begin();
     for (const auto& [probability, text] : expected) {

@@ -46,5 +46,31 @@ TEST_CASE("Characters lie inside the image, in either direction, with their acce
   }
 }
 
+TEST_CASE("The language settles a doubt, and the confidence is still the network's") {
+  Model model{.beam_width = 4,
+              .alphabet = U"ab",
+              .language = LanguageModel().with(std::vector<std::u32string>{U"ab", U"ab", U"ab"})};
+  const std::vector<float> scores{0, -30, -30, -30, -30, 0, std::log(0.6F), std::log(0.4F), -30};
+  CHECK(transcribe(model, scores, {}).text == "aa");
+  model.language_weight = 0.5F;
+  const Transcript line = transcribe(model, scores, {});
+  CHECK(line.text == "ab");
+  CHECK(line.confidence == doctest::Approx(0.4));
+  CHECK(line.characters.at(1).confidence == doctest::Approx(0.4));
+}
+
+TEST_CASE("A number in a right-to-left line is turned round with its places, but by an old model") {
+  Model model{.framing = {.right_to_left = true}, .alphabet = U"\u05d021"};
+  const std::vector<float> scores{9, 0, 0, 0, 0, 9, 0, 0, 0, 0, 9, 0};
+  const Ruler ruler{.start = 30, .step = -10, .width = 30};
+  CHECK(transcribe(model, scores, ruler).text == "\u05d021");
+  model.bidirectional = true;
+  const Transcript line = transcribe(model, scores, ruler);
+  CHECK(line.text == "\u05d012");
+  CHECK(line.characters.at(1).text == "1");
+  CHECK(line.characters.at(1).left == 0);
+  CHECK(line.characters.at(2).left == 10);
+}
+
 }  // namespace
 }  // namespace headrace::ocr

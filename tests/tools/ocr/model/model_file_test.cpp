@@ -46,6 +46,26 @@ TEST_CASE("A model of format version 1 still loads, and is saved as the same byt
   CHECK(read_file(folder / "model") == read_file(fixture_path));
 }
 
+TEST_CASE("A model of format version 2 has an order and a language, which must be whole") {
+  Model model = tiny_model();
+  model.bidirectional = true;
+  model.language = LanguageModel().with(std::vector<std::u32string>{U"a\u017f \U0001d504", U"a"});
+  model.language_weight = 0.3F;
+  const std::string bytes = read_file(HEADRACE_FIXTURES "/model-v2.safetensors");
+  CHECK(parse_model(bytes) == model);
+  CHECK(serialize_model(model) == bytes);
+
+  for (const char* name : {"language.ngrams", "language.counts"}) {
+    for (const float value : {-1.0F, 1e9F, NAN}) {
+      Safetensors file = Safetensors::parse(bytes);
+      file.tensors[name].values[0] = value;
+      CHECK(why_not_loaded(file.serialize()).ends_with("missing or damaged."));
+      file.tensors.erase(name);
+      CHECK(why_not_loaded(file.serialize()).ends_with("missing or damaged."));
+    }
+  }
+}
+
 TEST_CASE("A Grid2LSTM model keeps its cell, its beam and the names of its tensors") {
   Model model = tiny_model();
   model.cell = Cell::grid2lstm;
@@ -115,7 +135,7 @@ TEST_CASE("Files that are not our models are refused with the reason") {
     file.metadata[key] = value;
     return file.serialize();
   };
-  check(described("version", "2"), "A newer Headrace");
+  check(described("version", "3"), "A newer Headrace");
   check(described("cell", "gru"), R"("cell" is "gru")");
   check(described("hidden", "99999999"), "not a number from 1 to 1024");
   check(described("hidden", "2"), R"(lacks a tensor "layers.0.forward.input" of shape [8, 8])");

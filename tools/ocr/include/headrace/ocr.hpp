@@ -8,6 +8,7 @@
 #include <headrace/error.hpp>
 #include <headrace/export.hpp>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,7 +28,7 @@ struct Character {
 
 struct Transcript {
   std::string text{};                   ///< UTF-8, in NFC.
-  double confidence = 0;                ///< The model's probability for exactly this text.
+  double confidence = 0;                ///< The network's probability for exactly this text.
   std::vector<Character> characters{};  ///< In reading order.
 };
 
@@ -41,6 +42,9 @@ struct GreyImage {
 
 struct RecognizerOptions {
   int beam_width = 0;  ///< 1 decodes greedily, and 0 as the model was trained to be read.
+
+  /// How far the training text sways a beam search, from 0 to 2. By default, as the model says.
+  std::optional<float> language_weight{};
 };
 
 /// A model on the CPU. Any number of threads may read with one at once, each on its own core. All
