@@ -21,6 +21,8 @@ class Place:
     """Of that epoch, that lie before it."""
     save: Callable[[], bytes] | None = None
     """Gives its position. Without one, it is reached by reading from the epoch's start."""
+    next_epoch: int | None = None
+    """What follows this epoch, if set_epoch() has said so."""
 
 
 class Transfer:

@@ -39,7 +39,7 @@ class Loop:
         self._loader = loader
         self._reader: EpochReader | None = None
         self._loads = -1
-        self._has_taken_epoch = False
+        self._number = 0  # Among the loader's loops, once it has taken up its epoch.
         self._has_ended = False
         self.start = Place(0)
 
@@ -55,7 +55,7 @@ class Loop:
         self._reader = None  # Its buffers go before the next are filled.
         self.start, self._reader = self._loader._open_next_epoch()
         self._loads = self._loader._loads
-        self._has_taken_epoch = False
+        self._number = 0
 
     def fetch(self) -> tuple[Element, Place]:
         if self._has_ended:
@@ -63,6 +63,11 @@ class Loop:
         if self._reader is None or self._loads != self._loader._loads:
             self.begin()
         assert self._reader is not None
+        if 0 < self._number < self._loader._saved_loop:
+            raise Error(
+                "Loader: a state was saved after a second loop had read from this loader, so it "
+                "would resume that loop and not this one. Give the second a Loader of its own."
+            )
         try:
             return next(self._reader)
         except StopIteration:
@@ -73,12 +78,15 @@ class Loop:
     def note(self, place: Place | None) -> None:
         """The loop has come so far, or with None to its end."""
         loader = self._loader
-        if not self._has_taken_epoch:
-            self._has_taken_epoch = True
-            loader._next = Place(self.start.epoch + 1)
+        if not self._number:
+            self._number = loader._loops = loader._loops + 1
             loader._skipped = 0
             loader._seed = loader._seed_of_latest_run()
-        loader._last = place or loader._next
+        if loader._latest_loop != self._number:  # Loops within this one use up no epochs.
+            loader._latest_loop = self._number
+            following = self.start.next_epoch
+            loader._next = Place(self.start.epoch + 1 if following is None else following)
+        loader._last = replace(place, next_epoch=loader._next.epoch) if place else loader._next
 
 
 class BaseLoader:
@@ -108,6 +116,9 @@ class BaseLoader:
         self._last = self._next  # What state_dict() describes.
         self._skipped = 0
         self._loads = 0
+        self._loops = 0
+        self._latest_loop = 0  # The number of the one that delivered last.
+        self._saved_loop = 0  # And of the one that the latest state describes.
         self._run: Pipeline | None = None  # The latest.
         self._run_waits_at: Place | None = None  # If no loop has read from it yet.
 
@@ -161,7 +172,7 @@ class BaseLoader:
 
         After a loop has ended, or after set_epoch(), it is the start of the next loop.
         """
-        place = self._last
+        place, self._saved_loop = self._last, self._latest_loop
         may_be_replayed = place.batches > 0 and (place.save is None or self._has_own_position())
         if place.batches > 0 and (reason := self._why_it_cannot_resume()):
             # To raise here would lose the model's checkpoint too.
@@ -171,6 +182,7 @@ class BaseLoader:
             "seed": self._seed,
             "epoch": place.epoch,
             "batches": place.batches,
+            "next_epoch": place.next_epoch,
             "position": place.save().hex() if place.save else "",
             "rank": self._properties["rank"][0],
             "plan": self._plan if may_be_replayed else "",
@@ -199,6 +211,12 @@ class BaseLoader:
         self._seed = self._seed if seed is None else seed
         self._next = self._last = place
         self._loads += 1
+
+    def _copy_at(self, epoch: int) -> Self:
+        """One whose loops this loader and the other ranks know nothing of."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), _next=Place(epoch), _skipped=0, _must_check_ranks=False)
+        return copy
 
     def _job(self) -> Job | None:
         """None unless there are several processes."""
@@ -259,7 +277,9 @@ def read_state(state: Mapping[str, Any]) -> tuple[int | None, Place, int, str]:
             whole_number(op, name, state[name]) for name in ("epoch", "batches", "rank")
         )
         position = bytes.fromhex(state["position"])
-        place = Place(epoch, batches, partial(bytes, position) if position else None)
+        following = state["next_epoch"]
+        following = None if following is None else whole_number(op, "next_epoch", following)
+        place = Place(epoch, batches, partial(bytes, position) if position else None, following)
         return seed, place, rank, state["plan"]
     except (KeyError, TypeError, ValueError):
         raise Error(f"{op}: this is not what a Loader's state_dict() gave.") from None

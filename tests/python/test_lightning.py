@@ -11,9 +11,15 @@ import headrace as hr
 lightning = pytest.importorskip("lightning")
 
 import torch  # noqa: E402
-from lightning.pytorch.callbacks import ModelCheckpoint  # noqa: E402
+from lightning.pytorch.callbacks import (  # noqa: E402
+    LambdaCallback,
+    LearningRateFinder,
+    ModelCheckpoint,
+)
+from torch.utils.data import DataLoader  # noqa: E402
+from torchdata.stateful_dataloader import StatefulDataLoader  # noqa: E402
 
-from headrace.torch import Loader  # noqa: E402
+from headrace.torch import IterableDataset, Loader  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::FutureWarning")
 logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
@@ -55,14 +61,14 @@ class ValidatedModel(Model):
         self.validated += batch["0"].tolist()
 
 
-def fit(model, checkpoint=None, saver=None, loader=None, **options):
+def fit(model, checkpoint=None, saver=None, loader=None, hooks=(), **options):
     trainer = lightning.Trainer(
         accelerator="cpu",
         logger=False,
         enable_progress_bar=False,
         enable_model_summary=False,
         enable_checkpointing=saver is not None,
-        callbacks=saver,
+        callbacks=[*hooks, *filter(None, [saver])],
         **options,
     )
     trainer.fit(model, loader, ckpt_path=checkpoint, weights_only=True)
@@ -121,7 +127,7 @@ def test_stopping_at_max_steps_again_and_again(batches, kind, stride, tmp_path):
     seen, path = [], None
     for stop in [*range(stride, STEPS, stride), STEPS]:
         model = kind(batches)
-        trainer = fit(model, path, max_steps=stop)
+        trainer = fit(model, path, max_steps=stop, max_epochs=EPOCHS)
         trainer.save_checkpoint(path := tmp_path / "last.ckpt")
         seen += model.seen
     assert seen == UNBROKEN
@@ -153,6 +159,125 @@ def test_epochs_that_lightning_cuts_short(batches, limit, tmp_path):
         model = Model(batches)
         fit(model, path, **options)
         assert model.seen == whole.seen[step:], step
+
+
+class Reading(Model):
+    """Its batches are a function that returns the loader."""
+
+    def train_dataloader(self):
+        return self.batches()
+
+
+def check_resumes(make_model, folder, steps=(3, 4, 6), **options):
+    """From the end of an epoch, and from these steps. Each resumed run is resumed again."""
+
+    def run(name, path=None, done=0, **when):
+        model = make_model()
+        fit(model, path, saver_in(folder / name, **when), **{"max_epochs": EPOCHS} | options)
+        assert model.seen == UNBROKEN[done:], (name, done)
+        return {step: path for path, step in checkpoints(folder / name)}
+
+    run("from an end", run("epochs")[4], 4)
+    saved = run("steps", every_n_train_steps=1)
+    for step in steps:
+        again = run(f"from {step}", saved[step], step, every_n_train_steps=1)
+        run(f"again from {step}", again[step + 1], step + 1)
+
+
+def peek(trainer, *_):
+    next(iter(trainer.train_dataloader))
+
+
+@with_and_without_length
+@pytest.mark.parametrize("kind", [Loader, DataLoader, StatefulDataLoader])
+def test_hooks_may_look_at_batches(batches, kind, tmp_path):
+    def make():
+        if kind is Loader:
+            return Loader(batches, seed=7, threads=1)
+        return kind(IterableDataset(batches, seed=7, threads=1), None)
+
+    hooks = LambdaCallback(on_train_start=peek, on_train_epoch_start=peek, on_train_batch_end=peek)
+    check_resumes(lambda: Reading(make), tmp_path, hooks=[hooks])
+
+
+def test_a_hook_may_not_move_persistent_workers():
+    adapted = IterableDataset(DATASETS["length"], seed=7)
+    model = Reading(lambda: DataLoader(adapted, None, num_workers=1, persistent_workers=True))
+    with pytest.raises(hr.Error, match="a DataLoader of its own"):
+        fit(model, hooks=[LambdaCallback(on_train_start=peek)], max_epochs=1)
+
+
+@with_and_without_length
+def test_reloading_the_same_loader(batches, tmp_path):
+    def make_model():
+        loader = Loader(batches, seed=7, threads=1)
+        return Reading(lambda: loader)
+
+    check_resumes(make_model, tmp_path, reload_dataloaders_every_n_epochs=1)
+
+
+@with_and_without_length
+def test_a_loader_that_is_set_up_before_the_checkpoint_is_loaded(batches, tmp_path):
+    class Scheduled(Model):
+        def configure_optimizers(self):
+            assert self.trainer.estimated_stepping_batches
+            return super().configure_optimizers()
+
+    check_resumes(lambda: Scheduled(batches), tmp_path, max_steps=STEPS)
+
+
+def test_data_that_end_before_the_limit(tmp_path):
+    options = {"limit_train_batches": 9, "max_steps": STEPS}
+    check_resumes(lambda: Model(DATASETS["no length"]), tmp_path, [4], **options)
+
+
+@with_and_without_length
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        (StatefulDataLoader, {}),
+        (DataLoader, {"num_workers": 2, "persistent_workers": True}),
+        (StatefulDataLoader, {"num_workers": 2, "persistent_workers": True}),
+    ],
+    ids=["stateful", "workers", "stateful workers"],
+)
+def test_a_data_loader_resumes(batches, kind, options, tmp_path):
+    def make():
+        return kind(IterableDataset(batches, seed=7, threads=1), batch_size=None, **options)
+
+    check_resumes(lambda: Reading(make), tmp_path, [4])
+
+
+def test_one_of_several_data_loaders_cannot_resume_within_an_epoch(tmp_path):
+    class Pair(Model):
+        def train_dataloader(self):
+            return [DataLoader(IterableDataset(self.batches, seed=7), None) for _ in range(2)]
+
+        def training_step(self, batch):
+            return super().training_step(batch[0])
+
+    fit(Pair(DATASETS["length"]), saver=saver_in(tmp_path, every_n_train_steps=2), max_steps=2)
+    with pytest.raises(hr.Error, match="Use a Loader"):
+        fit(Pair(DATASETS["length"]), checkpoints(tmp_path)[0][0], max_steps=4)
+
+
+def test_a_search_for_a_learning_rate_uses_up_no_batches(tmp_path):
+    model = Model(DATASETS["length"])
+    finder = LearningRateFinder(num_training_steps=3, update_attr=False)
+    fit(model, hooks=[finder], max_epochs=EPOCHS, default_root_dir=tmp_path)
+    assert model.seen == UNBROKEN[:3] + UNBROKEN
+
+
+def test_after_a_trainer_loops_are_plain_again():
+    loader = Loader(DATASETS["no length"], seed=7)
+    fit(Reading(lambda: loader), max_epochs=1)
+    for done, batch in enumerate(loader, 1):
+        assert batch["0"].tolist() == UNBROKEN[3 + done]
+        assert loader.state_dict()["batches"] == done
+
+    adapted = DataLoader(IterableDataset(DATASETS["length"], seed=7), None)
+    fit(Reading(lambda: adapted), max_epochs=1)
+    assert [batch["0"].tolist() for _ in range(2) for batch in adapted] == UNBROKEN[4:]
 
 
 def test_the_manuals_example(records, monkeypatch):

@@ -86,6 +86,32 @@ def test_loading_within_a_loop_rolls_it_back():
     assert [values(loop), values(loader)] == [epoch(0)[1:], epoch(1)]
 
 
+@pytest.mark.parametrize(
+    ("disturb", "following"),
+    [(lambda loader: next(iter(loader)), 1), (values, 1), (lambda loader: loader.set_epoch(5), 5)],
+    ids=["a look", "a whole loop", "set_epoch"],
+)
+def test_a_resumed_loop_is_followed_by_the_same_epoch(disturb, following):
+    loader, resumed = Loader(BATCHES, seed=7), Loader(BATCHES)
+    loop = iter(loader)
+    next(loop)
+    disturb(loader)
+    next(loop)
+    resumed.load_state_dict(stored(loader.state_dict()))
+    assert values(loop) == values(resumed) == epoch(0)[2:]
+    assert values(loader) == values(resumed) == epoch(following)
+
+
+def test_a_state_that_describes_an_inner_loop_stops_the_outer():
+    loader = Loader(BATCHES, seed=7)
+    loop = iter(loader)
+    next(loop)
+    next(iter(loader))
+    loader.state_dict()
+    with pytest.raises(hr.Error, match="a Loader of its own"):
+        next(loop)
+
+
 def test_a_state_that_does_not_fit_changes_nothing():
     def state_of(dataset, seed):
         other = Loader(dataset, seed=seed)

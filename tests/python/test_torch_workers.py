@@ -65,6 +65,17 @@ def test_records_are_read_in_order_and_each_is_mapped_once(records, tmp_path):
     assert [len(calls.read_text()) for calls in tmp_path.iterdir()] == [500, 500]
 
 
+@pytest.mark.parametrize(("rows", "size", "workers"), [(22, 5, 2), (21, 7, 2), (2, 5, 3)])
+@pytest.mark.parametrize("drop_last", [False, True])
+def test_a_data_loaders_length_is_true_or_unknown(rows, size, workers, drop_last):
+    adapted = IterableDataset(hr.range(rows), seed=7)
+    options = {"num_workers": workers, "drop_last": drop_last, "multiprocessing_context": "fork"}
+    loader = DataLoader(adapted, size, **options)
+    assert len(loader) == sum(1 for _ in loader) and len(adapted) == rows
+    with pytest.raises(TypeError, match="no length"):
+        len(DataLoader(adapted + adapted, size, **options))
+
+
 @pytest.mark.parametrize("context", ["fork", "spawn"])
 def test_set_epoch_reaches_persistent_workers(context):
     dataset = ROWS.map(dict)

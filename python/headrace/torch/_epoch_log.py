@@ -19,7 +19,8 @@ import torch
 
 # The process that runs the loops; a loop's seed and number of workers; a worker or an epoch.
 ENTRY = struct.Struct("4q")
-SETS_EPOCH = -1  # In the place of the number of workers.
+SETS_EPOCH, HOLDS_EPOCH = -1, -2  # In the place of the number of workers.
+NO_EPOCH = -1
 
 
 def process_of_loops() -> int:
@@ -40,6 +41,7 @@ class EpochLog:
         self._first_epoch = first_epoch
         self._bytes_read = 0
         self._next_epochs: dict[int, int] = {}
+        self._held_epochs: dict[int, int] = {}
         self._begun: Counter[tuple[int, ...]] = Counter()
         self._epochs: dict[tuple[int, ...], int] = {}
 
@@ -53,6 +55,11 @@ class EpochLog:
     def set_next(self, epoch: int) -> None:
         self._first_epoch = epoch  # For ranks that are started later.
         os.write(self._descriptor, ENTRY.pack(process_of_loops(), 0, SETS_EPOCH, epoch))
+
+    def hold(self, epoch: int | None) -> None:
+        """Makes every loop this epoch, however many begin, until it is given None."""
+        number = NO_EPOCH if epoch is None else epoch
+        os.write(self._descriptor, ENTRY.pack(process_of_loops(), 0, HOLDS_EPOCH, number))
 
     def begin_loop(self) -> int:
         """Returns its epoch. All workers of a loop have the same base seed, but so may the next."""
@@ -77,7 +84,12 @@ class EpochLog:
             if workers == SETS_EPOCH:
                 self._next_epochs[process] = number
                 continue
+            if workers == HOLDS_EPOCH:
+                self._held_epochs[process] = number
+                continue
             self._begun[entry] += 1
             if (loop := self._latest_loop_of(entry)) not in self._epochs:
-                self._epochs[loop] = self._next_epochs.get(process, self._first_epoch)
+                held = self._held_epochs.get(process, NO_EPOCH)
+                following = self._next_epochs.get(process, self._first_epoch)
+                self._epochs[loop] = following if held == NO_EPOCH else held
                 self._next_epochs[process] = self._epochs[loop] + 1

@@ -11,7 +11,7 @@ from headrace._agreement import Job
 from headrace._dataset import Dataset
 from headrace._loader import BaseLoader, Loop
 from headrace.torch._job import current_job
-from headrace.torch._lightning import EpochSampler, TrainerLoop, TrainerView
+from headrace.torch._lightning import EpochSampler, begin_loop, note_length_asked
 from headrace.torch._transfers import transfer_to
 
 
@@ -47,13 +47,12 @@ class Loader(BaseLoader):
         super().__init__(
             dataset, transfer, seed, threads, read_ahead_bytes, allow_changes, check_ranks
         )
-        self._trainer = TrainerView()
 
     @property
     def batch_sampler(self) -> SimpleNamespace:
         """Where Lightning looks for something to tell its epoch to. It samples nothing."""
         # Its DeepSpeed strategy logs the size, and assumes 1 if there is no sampler.
-        return SimpleNamespace(sampler=EpochSampler(self, self._trainer), batch_size=1)
+        return SimpleNamespace(sampler=EpochSampler(self), batch_size=1)
 
     @property
     def dataset(self) -> NoReturn:
@@ -64,7 +63,11 @@ class Loader(BaseLoader):
         )
 
     def __iter__(self) -> Loop:
-        return TrainerLoop(self, self._trainer)
+        return begin_loop(self)
+
+    def __len__(self) -> int:
+        note_length_asked(self)
+        return super().__len__()
 
     def __getitem__(self, index: object) -> NoReturn:
         raise TypeError(

@@ -18,8 +18,10 @@ from headrace._loader import whole_number
 from headrace._pipeline import Pipeline
 from headrace._rank import Rank
 from headrace._values import Element
+from headrace.torch._callers import find_caller
 from headrace.torch._epoch_log import EpochLog
 from headrace.torch._job import current_job
+from headrace.torch._lightning import note_length_asked
 from headrace.torch._transfers import to_tensors
 
 if TYPE_CHECKING:
@@ -54,6 +56,13 @@ def share_of_worker(dataset: Dataset, worker: Rank) -> Dataset:
     for call in reversed(later_calls):
         dataset = Dataset._make(call, [dataset])
     return dataset
+
+
+def count_batches(elements: int, loader: torch.utils.data.DataLoader[Any]) -> int:
+    """Each worker batches for itself, so each may have a short batch, or drop one."""
+    workers, size = loader.num_workers, loader.batch_size or 1
+    shares = (len(range(worker, elements, workers)) for worker in range(workers))
+    return sum((share + (0 if loader.drop_last else size - 1)) // size for share in shares)
 
 
 class WorkerLoop:
@@ -118,10 +127,21 @@ class IterableDataset(torch.utils.data.IterableDataset):  # type: ignore[misc]
         return WorkerLoop(self, worker, self._threads or (0 if info is None else 1))
 
     def __len__(self) -> int:
-        """The elements in an epoch. Where that is not known it raises TypeError."""
+        """The elements in an epoch. Where that is not known it raises TypeError.
+
+        A DataLoader divides this by its batch size, as if it had one worker. So one with several
+        is told the number from which that gives its true length.
+        """
+        loader = find_caller("dataloader", "__len__")
+        if is_for_loader := isinstance(loader, torch.utils.data.DataLoader):
+            note_length_asked(loader, self._log)
         if self._length is None:
             raise TypeError("this dataset has no length: it is endless, or must be read for that.")
-        return self._length
+        if not is_for_loader or loader.num_workers < 2 or loader.batch_size in (None, 1):
+            return self._length
+        if loader.dataset is not self:
+            raise TypeError("this DataLoader has no length: each worker has its own last batch.")
+        return count_batches(self._length, loader) * int(loader.batch_size)
 
     def __bool__(self) -> bool:
         return True

@@ -1,5 +1,6 @@
 foreach name : [
   '__init__.py',
+  '_callers.py',
   '_epoch_log.py',
   '_job.py',
   '_lightning.py',
