@@ -164,7 +164,8 @@ class Check:
         tests = BUNDLE / "test_torch_cuda.py"
         output = self.with_wheel("-m", "pytest", "-v", "-p", "no:cacheprovider", tests)
         summary = output.splitlines()[-1].strip("= ")
-        if self.device == "cuda" and "passed" not in summary:
+        if "passed" not in summary:
+            self.require_gpu()
             raise Failed(f"no test ran: {summary}")
         return summary
 

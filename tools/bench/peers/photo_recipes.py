@@ -67,6 +67,6 @@ def with_pillow(workload: str, jpeg: bytes, rng: np.random.Generator) -> Any:
     if workload.endswith("_reduced"):
         image.draft("RGB", (width * SIDE // across, height * SIDE // down))
     scale = image.width / width
-    box = [side * scale for side in (left, top, left + across, top + down)]
+    box = (left * scale, top * scale, (left + across) * scale, (top + down) * scale)
     pixels = np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR, box))
     return finished(workload, pixels[:, ::-1] if rng.random() < 0.5 else pixels)
