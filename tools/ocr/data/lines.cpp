@@ -9,6 +9,7 @@
 
 #include "ocr/data/mask.hpp"
 #include "ocr/data/neighbours.hpp"
+#include "ocr/data/transparency.hpp"
 #include "ocr/model/label.hpp"
 #include "ocr/model/read_file.hpp"
 #include "terminal/text.hpp"
@@ -29,19 +30,20 @@ void refuse_unknown_format(std::string_view bytes) {
       fmt::format("the image is not PNG, JPEG or TIFF: it starts with {}.", in_quotes(bytes, 12)));
 }
 
-void replace_tiff_with_png(Element& line) {
-  const auto& bytes = line["image"].item<std::string>();
+void prepare_to_decode(Element& line) {
+  std::string& bytes = line["image"].values<std::string>().front();
   refuse_unknown_format(bytes);
   try {
-    if (tiff::is_tiff(bytes)) line.set("image", tiff::to_png(bytes));
+    if (tiff::is_tiff(bytes)) bytes = tiff::to_png(bytes);
   } catch (const Error& error) {
     throw DataError(error.reason());
   }
+  if (auto darkened = with_light_letters_darkened(bytes)) bytes = std::move(*darkened);
 }
 
 Dataset with_grey_images(const Dataset& lines) {
   if (lines.schema().known() && lines.schema()["image"].dtype != DType::string) return lines;
-  return lines.map(replace_tiff_with_png).decode_image("image", {.channels = 1});
+  return lines.map(prepare_to_decode).decode_image("image", {.channels = 1});
 }
 
 void check_aspect_ratio(const Cutout& image, const std::string& name) {

@@ -5,10 +5,9 @@
 #include <cstdlib>
 #include <numeric>
 #include <set>
-#include <span>
-#include <vector>
 
 #include "ocr/data/ink.hpp"
+#include "ocr/data/mask_edge.hpp"
 
 namespace headrace::ocr {
 namespace {
@@ -16,41 +15,6 @@ namespace {
 constexpr int flat_tolerance = 8;   // Levels, which lossy compression leaves in a flat area.
 constexpr int least_contrast = 16;  // A mask that is nearer to the paper does no harm.
 constexpr int least_thickness = 8;  // Rows, in fewer of which there is no text.
-
-/// For each column, how many pixels of a level there are from the top, or from the bottom.
-using Depths = std::vector<int>;
-
-Depths depths_of(const Cutout& image, int level, int tolerance, bool from_top) {
-  Depths depths(image.width());
-  for (int depth = 0; depth < image.height(); ++depth) {
-    const auto row = image.row(from_top ? depth : image.height() - 1 - depth);
-    for (std::size_t x = 0; x < row.size(); ++x) {
-      depths[x] += static_cast<int>(depths[x] == depth) &
-                   static_cast<int>(std::abs(row[x] - level) <= tolerance);
-    }
-  }
-  return depths;
-}
-
-/// Without the inroads that are narrower than `width`, such as a stroke that touches the mask.
-/// Shallow ones stay, as they are more likely its corners.
-Depths without_inroads(const Depths& exact, int width) {
-  Depths depths = exact;
-  const auto size = static_cast<int>(depths.size());
-  const auto filter = [&](auto pick) {
-    const Depths old = depths;
-    for (int x = 0; x < size; ++x) {
-      const int first = std::max(x - width / 2, 0);
-      depths[x] = pick(std::span(old).subspan(first, std::min(x + width / 2 + 1, size) - first));
-    }
-  };
-  filter(std::ranges::min);
-  filter(std::ranges::max);
-  for (int x = 0; x < size; ++x) {
-    if (exact[x] - depths[x] <= std::min(width / 5, 4)) depths[x] = exact[x];
-  }
-  return depths;
-}
 
 /// Where the pixels of one level that reach in from above and below end.
 struct Outline {
@@ -81,10 +45,10 @@ struct Outline {
     return mean([&](int x) { return thickness_at(x) == 0; });
   }
 
-  Outline smoothed(int width) const {
-    Outline smooth = *this;
-    for (Depths& side : smooth.sides) side = without_inroads(side, width);
-    return smooth;
+  Outline adjusted(Depths (*adjust)(const Depths&, int), int size) const {
+    Outline result = *this;
+    for (Depths& side : result.sides) side = adjust(side, size);
+    return result;
   }
 
   int height;
@@ -95,7 +59,8 @@ struct Outline {
 
 /// What an outline encloses.
 struct Contents {
-  Contents(const Cutout& image, const Outline& outline, int level) {
+  /// `darker_share` of the pixels lie below the paper's level.
+  Contents(const Cutout& image, const Outline& outline, int level, double darker_share) {
     std::array<double, 256> counts{};
     for (int y = 0; y < image.height(); ++y) {
       const auto row = image.row(y);
@@ -103,7 +68,7 @@ struct Contents {
         if (y >= outline.sides[0][x] && y < image.height() - outline.sides[1][x]) ++counts[row[x]];
       }
     }
-    paper = static_cast<int>(quantile(counts, 0.5));
+    paper = static_cast<int>(quantile(counts, darker_share));
     darkest = static_cast<int>(quantile(counts, 0.02));
     lightest = static_cast<int>(quantile(counts, 0.98));
     for (int near = 0; near < 256; ++near) {
@@ -140,12 +105,30 @@ bool is_smooth(const Outline& outline) {
   return outline.mean(jumps) * thickness < 1.5;
 }
 
+/// Whether both edges run level for long stretches, as those of words' boxes do and letters do not.
+bool is_boxed_words(const Outline& outline) {
+  const int thickness = outline.thickness();
+  if (outline.right - outline.left < 4 * thickness || 5 * thickness < 2 * outline.height) {
+    return false;
+  }
+  const int stretch = thickness / 4;
+  return std::ranges::all_of(outline.sides, [&](const Depths& side) {
+    const auto runs_level = [&](int x) {
+      return x >= stretch && side[x] == side[x - stretch] && side[x] > 0 &&
+             outline.thickness_at(x) > 0;
+    };
+    return outline.mean(runs_level) > 0.33;
+  });
+}
+
 /// With three levels, the mask is the one that the text lacks. With two, the paper around heavy
 /// letters looks like a mask, and only the outline tells. In doubt, the text is dark on light.
 bool is_mask(int level, const Contents& inside, const Outline& exact, const Outline& smooth) {
   const bool like_paper = std::abs(level - inside.paper) <= least_contrast;
   const bool has_text = inside.lightest - inside.darkest > 2 * least_contrast;
-  if (like_paper || !has_text || inside.share_of_level > 0.45) return false;
+  if (like_paper || !has_text) return false;
+  if (level < inside.paper && is_boxed_words(exact)) return true;
+  if (inside.share_of_level > 0.45) return false;
   const bool dark_on_light =
       inside.paper > 80 && inside.darkest < inside.paper - 2 * least_contrast;
   const int length = exact.right - exact.left;
@@ -184,8 +167,10 @@ bool remove_mask_of(Cutout& image, int level) {
   const Outline exact(image, level, is_extreme ? flat_tolerance : 0);
   const int thickness = exact.thickness();
   if (thickness < least_thickness || exact.gaps() > 0.08) return false;
-  const Outline smooth = exact.smoothed(thickness);
-  const Contents inside(image, smooth, level);
+  const Outline smooth = exact.adjusted(without_inroads, thickness);
+  // Heavy print can fill more than half of its words' boxes.
+  const bool may_be_crowded = level <= flat_tolerance && is_boxed_words(exact);
+  const Contents inside(image, smooth, level, may_be_crowded ? 0.7 : 0.5);
   if (!is_mask(level, inside, exact, smooth)) return false;
 
   const bool polygon = is_polygon(smooth, inside);
@@ -200,8 +185,10 @@ bool remove_mask_of(Cutout& image, int level) {
   const bool fades =
       level > inside.paper && blurred.thickness() < 0.85 * thickness && !is_box(exact);
   if (fades || blurred.thickness() < least_thickness) return false;
-  if (polygon) {
-    paint_outside(image, blurred.smoothed(thickness / 3), inside.paper);
+  if (polygon && inside.has_level() && !is_smooth(exact)) {
+    paint_outside(image, blurred.adjusted(without_hidden_strokes, thickness), inside.paper);
+  } else if (polygon) {
+    paint_outside(image, blurred.adjusted(without_inroads, thickness / 3), inside.paper);
     if (!inside.has_level()) paint_outside(image, exact, inside.paper);
   }
   image.crop(blurred.left, blurred.margin(0), blurred.right, image.height() - blurred.margin(1));

@@ -102,6 +102,22 @@ TEST_CASE("A polygon's mask becomes paper") {
   }
 }
 
+TEST_CASE("A black mask that hugs black letters leaves their ascenders") {
+  // Each ascender borders the mask on its left, and has paper up to its top on its right.
+  const Sketch bare = Sketch(line_width, line_height, 255).write(0, 0, 0);
+  Sketch masked = bare;
+  masked.box(0, 31, line_width, 9, 0);
+  for (int ascender = 19; ascender < line_width + 60; ascender += 60) {
+    masked.box(ascender - 42, 0, 42, 9, 0);
+  }
+  const Cutout result(unmasked(masked));
+  REQUIRE(result.width() == line_width);
+  for (int ascender = 79; ascender < line_width; ascender += 60) {
+    CHECK(result.row(2)[ascender + 3] == 0);
+    CHECK(result.row(2)[ascender - 20] == 255);
+  }
+}
+
 TEST_CASE("Paper, a headline and a lone stroke are no mask") {
   for (const auto& [paper, ink] : {std::pair<std::uint8_t, std::uint8_t>(255, 0), {0, 255}}) {
     Sketch headline = Sketch(line_width, 30, paper).write(0, -10, ink);
@@ -163,6 +179,19 @@ Element framed_line(const Tensor& image) {
   Element result;
   refusing_pages(framed(from_tensors(line), {})).iterate({.threads = 1}).next(result);
   return result;
+}
+
+TEST_CASE("Letters on a transparent ground give the same frames, whether light or dark") {
+  const Sketch letters = Sketch(line_width, line_height, 0).write(0, 0, 255);
+  const Element expected = framed_line(Sketch(line_width, line_height, 255).write(0, 0, 0).pixels);
+  for (const std::uint8_t ink : {0, 255}) {
+    Tensor image(DType::uint8, {line_height, line_width, 4});
+    const std::span values = image.values<std::uint8_t>();
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      values[i] = i % 4 == 3 ? letters.pixels.values<std::uint8_t>()[i / 4] : ink;
+    }
+    CHECK(framed_line(image)["frames"] == expected["frames"]);
+  }
 }
 
 TEST_CASE("A transparent margin changes no frame, and positions are still in the whole image") {
