@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -26,9 +27,16 @@ class Bytes {
 
   /// Takes a size below 4 GiB, with any contents.
   std::span<char> reset(std::size_t size) {
-    if (capacity_for(size) != capacity_) exchange_memory(capacity_for(size));
+    if (!fits(size)) exchange_memory(capacity_for(size));
     size_ = static_cast<std::uint32_t>(size);
     return {data_, size_};
+  }
+
+  /// Starts to fetch the memory, which this or another row of the thread will soon write to.
+  void prepare_to_write() const {
+    constexpr std::uint32_t cache_line = 64;
+    const std::uint32_t size = std::min(capacity_, 8 * cache_line);
+    for (std::uint32_t at = 0; at < size; at += cache_line) __builtin_prefetch(data_ + at, 1);
   }
 
   void clear() { size_ = 0; }
@@ -40,9 +48,18 @@ class Bytes {
   }
 
  private:
+  /// Above this, memory comes from the allocator's slow bins, so it is worth some slack to keep it.
+  static constexpr std::size_t largest_exact_fit = 2040;
+
   /// The sizes that glibc's allocator gives anyway.
   static std::uint32_t capacity_for(std::size_t size) {
+    if (size > largest_exact_fit) size += std::min<std::size_t>(size / 16, 4096);
     return static_cast<std::uint32_t>((size + 7) / 16 * 16 + 8);
+  }
+
+  bool fits(std::size_t size) const {
+    if (size <= largest_exact_fit) return capacity_ == capacity_for(size);
+    return size <= capacity_ && capacity_ <= size + size / 8;
   }
 
   void exchange_memory(std::uint32_t capacity);

@@ -8,6 +8,12 @@ namespace headrace {
 
 Row& RowJob::spare_row() {
   if (size == std::ssize(rows)) rows.emplace_back();
+  // Other cores last used these rows and their memory, and a write would wait to get them back.
+  constexpr std::int64_t ahead = 4;
+  if (size + 2 * ahead < std::ssize(rows)) {
+    __builtin_prefetch(&rows[size + 2 * ahead], 1);
+    rows[size + ahead].bytes().prepare_to_write();
+  }
   return rows[size];
 }
 

@@ -67,6 +67,7 @@ class ShuffleIterator final : public RowIterator {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       slots_[i] = slot_of(first + static_cast<std::int64_t>(i));
       reservoir_.prefetch(slots_[i]);
+      if (slots_[i] < std::ssize(tickets_)) __builtin_prefetch(&tickets_[slots_[i]], 1);
     }
     for (std::size_t i = 0; i < rows.size(); ++i) admit(slots_[i], rows[i]);
   }

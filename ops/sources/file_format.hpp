@@ -77,7 +77,7 @@ class FileFormat : public RowSource {
 
   void make(const Row& row, Element& out) const final;
 
-  void write(std::string_view bytes, const Origin& origin, Row& row) const {
+  [[gnu::always_inline]] void write(std::string_view bytes, const Origin& origin, Row& row) const {
     if (bytes.size() >= large_row) return refill(large_string(origin, row), bytes);
     row.refer(*this, origin.file, origin.record, origin.offset);
     std::copy(bytes.begin(), bytes.end(), row.bytes().reset(bytes.size()).begin());

@@ -17,12 +17,10 @@ std::string_view read_briefly(const File& file, std::int64_t offset, std::size_t
   return {buffer.data(), file.read(offset, std::span(buffer).first(size))};
 }
 
-/// Of the frame whose header starts `bytes`, if that is sound and the frame fits in `room`.
-std::optional<std::int64_t> frame_size(std::string_view bytes, std::int64_t room) {
-  const std::optional<std::uint64_t> length = parse_header(bytes);
-  if (!length || *length > max_record_size) return {};
-  const std::int64_t size = static_cast<std::int64_t>(*length) + frame_overhead;
-  return size <= room ? std::optional(size) : std::nullopt;
+/// Of the frame whose header starts `bytes`. 0 unless that is sound and the frame fits in `room`.
+std::int64_t frame_size(std::string_view bytes, std::int64_t room) {
+  const std::int64_t size = frame_size_in(bytes);
+  return size <= room ? size : 0;
 }
 
 /// No length within the limit has anything in its upper half, which spares most checksums. Data
@@ -45,7 +43,7 @@ std::size_t find_header(std::string_view bytes) {
 }  // namespace
 
 bool take_frame(const FileFormat& format, std::string_view frame, const Origin& origin, Row& row) {
-  if (frame_size(frame, std::ssize(frame)) != std::ssize(frame)) return false;
+  if (frame.empty() || frame_size_in(frame) != std::ssize(frame)) return false;
   const std::optional<std::string_view> payload = parse_payload(frame);
   if (payload) format.write(*payload, origin, row);
   return payload.has_value();
@@ -78,9 +76,9 @@ bool find_large_frames(const File& file, std::int64_t begin, std::int64_t end,
     const std::int64_t at = offsets.back();
     const std::int64_t count = std::ssize(offsets) - 1;
     if (count >= fewest_to_tell && at - begin < count * smallest_mean_size) return false;
-    const auto size = frame_size(read_briefly(file, at, header_size), file.size() - at);
-    if (!size) return count > 0;
-    offsets.push_back(at + *size);
+    const std::int64_t size = frame_size(read_briefly(file, at, header_size), file.size() - at);
+    if (size == 0) return count > 0;
+    offsets.push_back(at + size);
   }
   return true;
 }
@@ -92,19 +90,19 @@ std::int64_t read_frames_in(const FileFormat& format, const File& file, std::str
   std::int64_t at = begin + static_cast<std::int64_t>(find_header(bytes));
   while (at < end) {
     const std::string_view rest = bytes.substr(at - begin);
-    const std::optional<std::int64_t> size = frame_size(rest, file.size() - at);
-    if (!size) break;
+    const std::int64_t size = frame_size(rest, file.size() - at);
+    if (size == 0) break;
     const Origin origin{.file = name, .offset = at};
-    if (*size > std::ssize(rest)) {
+    if (size > std::ssize(rest)) {
       // This overwrites `bytes`, but no other record starts in the range.
-      if (!read_frame(format, file, origin, *size, job.spare_row())) break;
-    } else if (const auto payload = parse_payload(rest.substr(0, *size))) {
+      if (!read_frame(format, file, origin, size, job.spare_row())) break;
+    } else if (const auto payload = parse_payload(rest.substr(0, size))) {
       format.write(*payload, origin, job.spare_row());
     } else {
       break;
     }
     ++job.size;
-    at += *size;
+    at += size;
   }
   return at;
 }

@@ -28,14 +28,24 @@ inline std::uint32_t masked_crc(std::string_view bytes) {
 }
 
 /// The payload's length, if `bytes` starts with a whole header that passes its checksum.
-inline std::optional<std::uint64_t> parse_header(std::string_view bytes) {
+/// Where g++ does not inline it, the result goes through memory in a way that waits for all earlier
+/// writes, which took a fifth of the time for small records.
+[[gnu::always_inline]] inline std::optional<std::uint64_t> parse_header(std::string_view bytes) {
   if (bytes.size() < header_size) return {};
   if (load<std::uint32_t>(&bytes[8]) != masked_crc(bytes.substr(0, 8))) return {};
   return load<std::uint64_t>(bytes.data());
 }
 
+/// Of the frame that starts with these bytes. 0 if they are no header to go by.
+inline std::int64_t frame_size_in(std::string_view header) {
+  const std::uint64_t length = parse_header(header).value_or(UINT64_MAX);
+  if (length > max_record_size) return 0;
+  return static_cast<std::int64_t>(header_size + length + footer_size);
+}
+
 /// The payload of a whole frame, if it passes its checksum.
-inline std::optional<std::string_view> parse_payload(std::string_view frame) {
+[[gnu::always_inline]] inline std::optional<std::string_view> parse_payload(
+    std::string_view frame) {
   const std::string_view payload =
       frame.substr(header_size, frame.size() - header_size - footer_size);
   if (load<std::uint32_t>(payload.data() + payload.size()) != masked_crc(payload)) return {};

@@ -41,13 +41,6 @@ std::string problem_of(FaultKind kind, std::string_view detail) {
   return fmt::format("{}{}{}", text_of(kind).reason, detail.empty() ? "" : ": ", detail);
 }
 
-/// Of the frame that starts with these bytes. 0 if they are no header to go by.
-std::int64_t frame_size_in(std::string_view header) {
-  const std::uint64_t length = parse_header(header).value_or(UINT64_MAX);
-  if (length > max_record_size) return 0;
-  return static_cast<std::int64_t>(header_size + length + footer_size);
-}
-
 /// Whether one half of a damaged header, the length or its checksum, still fits such a frame.
 bool half_fits(std::string_view header, std::int64_t frame_size) {
   constexpr std::int64_t overhead = header_size + footer_size;
@@ -116,7 +109,7 @@ std::optional<std::string_view> RecordReader::next() {
   if (!payload) fail_payload(frame_size);
   stream_.advance(frame_size);
   ++next_record_;
-  return payload;
+  return *payload;
 }
 
 std::size_t RecordReader::skip_record() {
