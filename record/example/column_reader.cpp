@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "lib/core/values.hpp"
@@ -51,7 +52,7 @@ void ColumnReader::begin(std::size_t rows, Tensor* out) {
   if (out == nullptr) {
     kind_ = Kind::unused;
   } else if (has_open_length(feature_)) {
-    kind_ = Kind::open;
+    kind_ = dtype_ == DType::int64 ? Kind::open_integers : Kind::open;
     lengths_.assign(rows, 0);
   } else {
     kind_ = Kind::fixed;
@@ -70,7 +71,7 @@ void ColumnReader::fill_with_default() const {
 }
 
 // All is inlined into a loop for each kind, in which branches are easy to guess.
-[[gnu::flatten]] bool ColumnReader::read(std::span<const std::string_view> messages) {
+[[gnu::flatten]] bool ColumnReader::read(std::span<std::string_view> messages) {
   const std::size_t first = std::exchange(next_row_, next_row_ + messages.size());
   const auto read_each = [&](auto read_row) {
     std::size_t present = 0;
@@ -91,6 +92,8 @@ void ColumnReader::fill_with_default() const {
       return read_each([this](auto... feature) { return read_fixed(feature...); });
     case Kind::open:
       return read_each([this](auto... feature) { return read_list(feature...); });
+    case Kind::open_integers:
+      return read_integer_lists(first, messages);
     case Kind::unused:
       break;
   }
@@ -119,6 +122,27 @@ bool ColumnReader::read_list(std::size_t row, std::string_view message) {
   return count == lengths_[row] * row_size_;
 }
 
+/// Lists of ids are short, so one call decodes those of all the rows.
+bool ColumnReader::read_integer_lists(std::size_t first_row, std::span<std::string_view> messages) {
+  std::size_t bytes = 0;
+  for (std::string_view& run : messages) {
+    if (run.empty()) continue;
+    if (!unwrap_run(run, DType::int64)) return false;
+    if (!run.empty() && !wire::ends_varint(run.back())) return false;
+    bytes += run.size();
+  }
+  const std::span lengths = std::span(lengths_).subspan(first_row, messages.size());
+  wire::decode_runs_of_features(messages, room_in(integers_, count_, bytes + 8).data(),
+                                lengths.data());
+  count_ = std::accumulate(lengths.begin(), lengths.end(), count_);
+  if (row_size_ == 1) return true;
+  for (std::uint32_t& length : lengths) {
+    if (length % row_size_ != 0) return false;
+    length /= row_size_;
+  }
+  return true;
+}
+
 bool ColumnReader::read_fixed(std::size_t row, std::string_view message) {
   if (count_usual_values(message, dtype_) != row_size_) return false;
   if (dtype_ == DType::int64) {
@@ -137,15 +161,9 @@ bool ColumnReader::append(std::string_view message) {
   }
   if (!unwrap_run(message, dtype_)) return false;
   if (message.empty()) return true;
-  if (dtype_ == DType::int64) {
-    if (!wire::ends_varint(message.back())) return false;
-    count_ +=
-        wire::decode_varints_of_feature(message, room_in(integers_, count_, message.size() + 8));
-  } else {
-    const std::size_t count = count_in_run(dtype_, message);
-    std::memcpy(room_in(floats_, count_, count).data(), message.data(), message.size());
-    count_ += count;
-  }
+  const std::size_t count = count_in_run(dtype_, message);
+  std::memcpy(room_in(floats_, count_, count).data(), message.data(), message.size());
+  count_ += count;
   return true;
 }
 

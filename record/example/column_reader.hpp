@@ -22,25 +22,27 @@ class ColumnReader {
   void begin(std::size_t rows, Tensor* out);
 
   /// Takes the next rows' Feature messages, which lie within their records. An empty one is absent.
-  bool read(std::span<const std::string_view> messages);
+  /// It may change the views.
+  bool read(std::span<std::string_view> messages);
 
   /// Whether every row has had the feature, or can do without.
   bool is_complete() const;
 
   /// Whether it has yet to write its values, which are lists of any length.
-  bool holds_lists() const { return kind_ == Kind::open; }
+  bool holds_lists() const { return kind_ == Kind::open || kind_ == Kind::open_integers; }
 
   /// Writes those end to end, or else each padded as `plan` says.
   void write_ragged(Tensor& offsets) const;
   bool write_padded(const Stacker::Column& plan, bool may_pad, Tensor* lengths) const;
 
  private:
-  enum class Kind : std::uint8_t { one_float, one_integer, fixed, open, unused };
+  enum class Kind : std::uint8_t { one_float, one_integer, fixed, open, open_integers, unused };
 
   bool read_one_float(std::size_t row, std::string_view message);
   bool read_one_integer(std::size_t row, std::string_view message);
   bool read_fixed(std::size_t row, std::string_view message);
   bool read_list(std::size_t row, std::string_view message);
+  bool read_integer_lists(std::size_t first_row, std::span<std::string_view> messages);
   bool append(std::string_view message);
   bool is_sound(std::string_view message) const;
   void fill_with_default() const;

@@ -4,8 +4,8 @@
 
 #include "record/example/varints.hpp"
 
+#include <algorithm>
 #include <array>
-#include <bit>
 
 #include "lib/base/bytes.hpp"
 #include "record/example/wire.hpp"
@@ -64,29 +64,38 @@ std::size_t decode_varints_here(std::string_view run, std::span<std::int64_t> ro
   return decode_one_by_one(run, room.data());
 }
 
+void decode_runs_here(std::span<const std::string_view> runs, std::int64_t* out,
+                      std::uint32_t* counts) {
+  for (const std::string_view run : runs) out += * counts++ = decode_one_by_one(run, out);
+}
+
 #else
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Writes four values, from the 7-bit groups in `word` that half a Shuffle picks.
-HWY_INLINE void decode_four(std::uint64_t word, const std::uint8_t* shuffle, std::int64_t* out) {
-  const hn::Full128<std::uint8_t> bytes;
-  const hn::Full128<std::uint32_t> lanes;
-  const hn::Full128<std::int64_t> values;
-  const auto groups = hn::BitCast(bytes, hn::Set(values, static_cast<std::int64_t>(word)));
-  auto v = hn::BitCast(lanes, hn::TableLookupBytesOr0(groups, hn::Load(bytes, shuffle)));
-  // This closes the gap in each pair of bytes, and then the one between the pairs.
-  v = hn::Sub(v, hn::ShiftRight<1>(hn::And(v, hn::Set(lanes, 0x7f007f00))));
-  v = hn::Or(hn::And(v, hn::Set(lanes, 0x3fff)), hn::ShiftLeft<14>(hn::ShiftRight<16>(v)));
-  hn::StoreU(hn::BitCast(values, hn::InterleaveLower(lanes, v, hn::Zero(lanes))), values, out);
-  hn::StoreU(hn::BitCast(values, hn::InterleaveUpper(lanes, v, hn::Zero(lanes))), values, out + 2);
+/// Writes eight values, from the 7-bit groups in `word` that a Shuffle picks.
+HWY_INLINE void spread(std::uint64_t word, const Shuffle& shuffle, std::int64_t* out) {
+  const hn::CappedTag<std::uint8_t, sizeof shuffle> bytes;
+  const hn::Repartition<std::uint32_t, decltype(bytes)> lanes;
+  const hn::Repartition<std::uint64_t, decltype(bytes)> values;
+  const hn::Half<decltype(lanes)> half;
+  const auto groups = hn::BitCast(bytes, hn::Set(values, word));
+  for (std::size_t i = 0; i < 8; i += hn::Lanes(lanes)) {
+    auto v = hn::BitCast(lanes, hn::TableLookupBytesOr0(groups, hn::Load(bytes, &shuffle[4 * i])));
+    // This closes the gap in each pair of bytes, and then the one between the pairs.
+    v = hn::Sub(v, hn::ShiftRight<1>(hn::And(v, hn::Set(lanes, 0x7f007f00))));
+    v = hn::Or(hn::And(v, hn::Set(lanes, 0x3fff)), hn::ShiftLeft<14>(hn::ShiftRight<16>(v)));
+    auto* const to = reinterpret_cast<std::uint64_t*>(out + i);
+    hn::StoreU(hn::PromoteTo(values, hn::LowerHalf(half, v)), values, to);
+    hn::StoreU(hn::PromoteTo(values, hn::UpperHalf(half, v)), values, to + hn::Lanes(values));
+  }
 }
 
 /// Decodes the varints that end within the next eight bytes, and moves past them. It does nothing
 /// and returns false near a long one. Eight bytes must lie before `end`, and `out` have room for
 /// eight.
 HWY_INLINE bool decode_eight_bytes(const char*& at, const char* end, std::int64_t*& out) {
-  const char* const start = end - at < 8 ? end - 8 : at;
+  const char* const start = std::min(at, end - 8);
   const std::uint64_t loaded = load<std::uint64_t>(start);
   const std::uint64_t word = loaded >> 8 * (at - start);
   const std::uint64_t ends = (~loaded & high_bits) >> 8 * (at - start);
@@ -94,11 +103,9 @@ HWY_INLINE bool decode_eight_bytes(const char*& at, const char* end, std::int64_
   if ((more & more >> 8U & more >> 16U & more >> 24U) != 0) return false;
 
   constexpr std::uint64_t gather = 0x0002040810204081;  // Moves the high bits to the top byte.
-  const Shuffle& shuffle = shuffles[(ends * gather) >> 56U];
-  decode_four(word ^ more, shuffle.data(), out);
-  decode_four(word ^ more, shuffle.data() + 16, out + 4);
+  spread(word ^ more, shuffles[(ends * gather) >> 56U], out);
   out += hwy::PopCount(ends);
-  at += std::bit_width(ends) / 8;
+  at += 8 - hwy::Num0BitsAboveMS1Bit_Nonzero64(ends) / 8;
   return true;
 }
 
@@ -112,6 +119,19 @@ std::size_t decode_varints_here(std::string_view run, std::span<std::int64_t> ro
   return out - room.data();
 }
 
+void decode_runs_here(std::span<const std::string_view> runs, std::int64_t* out,
+                      std::uint32_t* counts) {
+  for (const std::string_view run : runs) {
+    const std::int64_t* const first = out;
+    const char* const end = run.data() + run.size();
+    for (const char* at = run.data(); at != end;) {
+      if (HWY_LIKELY(decode_eight_bytes(at, end, out))) continue;
+      *out++ = static_cast<std::int64_t>(read_varint(at, end, 10));
+    }
+    *counts++ = static_cast<std::uint32_t>(out - first);
+  }
+}
+
 #endif
 
 }  // namespace
@@ -122,6 +142,7 @@ HWY_AFTER_NAMESPACE();
 namespace headrace::wire {
 
 HWY_EXPORT(decode_varints_here);
+HWY_EXPORT(decode_runs_here);
 
 std::size_t count_varints(std::string_view run) {
   if (!run.empty() && !ends_varint(run.back())) throw Malformed();
@@ -145,11 +166,12 @@ std::size_t count_varints(std::string_view run) {
 
 std::size_t decode_varints(std::string_view run, std::span<std::int64_t> room) {
   if (run.size() < 8) return decode_one_by_one(run, room.data());
-  return decode_varints_of_feature(run, room);
+  return HWY_DYNAMIC_DISPATCH(decode_varints_here)(run, room);
 }
 
-std::size_t decode_varints_of_feature(std::string_view run, std::span<std::int64_t> room) {
-  return HWY_DYNAMIC_DISPATCH(decode_varints_here)(run, room);
+void decode_runs_of_features(std::span<const std::string_view> runs, std::int64_t* out,
+                             std::uint32_t* counts) {
+  HWY_DYNAMIC_DISPATCH(decode_runs_here)(runs, out, counts);
 }
 
 }  // namespace headrace::wire

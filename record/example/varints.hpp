@@ -21,9 +21,11 @@ std::size_t count_varints(std::string_view run);
 /// last.
 std::size_t decode_varints(std::string_view run, std::span<std::int64_t> room);
 
-/// The same with no branch on a short run. It reads the seven bytes before the run, which an
-/// Example always has.
-std::size_t decode_varints_of_feature(std::string_view run, std::span<std::int64_t> room);
+/// Decodes such runs end to end, and writes the count of each. `out` must have room for eight more
+/// values than they have bytes. So as not to branch on a short run, it reads the seven bytes before
+/// each that is not empty, which an Example always has.
+void decode_runs_of_features(std::span<const std::string_view> runs, std::int64_t* out,
+                             std::uint32_t* counts);
 
 /// False unless the run is one varint. It reads those bytes too, and so needs no branch on a length
 /// that ids mix at random.
