@@ -22,6 +22,8 @@ def shards_of(workspace: Workspace, workload: str) -> list[Path]:
 
 def at_size(workspace: Workspace, workload: str, copies: int) -> Result:
     """One pass over links to the shards, which share their page cache."""
+    if not WORKLOADS[workload].files and copies == 10:
+        return headrace(f"{workload}_ten_times", workspace.data, "--once", "--resume")
     with tempfile.TemporaryDirectory(dir=workspace.folder) as folder:
         for number, shard in enumerate(shards_of(workspace, workload) * copies):
             name = re.sub(r"-\d+-of-\d+", f"-{number:05}", shard.name)
@@ -41,7 +43,7 @@ def growth_table(workspace: Workspace, workloads: list[str]) -> str:
         return [f"`{workload}`", *(" → ".join(cell) for cell in cells)]
 
     header = ["Workload", "A second", "Peak MB", "First batch, ms", "Resuming, ms"]
-    return table(header, (row(name) for name in workloads if WORKLOADS[name].files))
+    return table(header, map(row, workloads))
 
 
 def evict(shards: list[Path]) -> None:

@@ -62,8 +62,8 @@ def peers_table(comparisons: Sequence[Comparison]) -> str:
         return ", ".join(f"{name} {rounded(rate)}" for rate, name in sorted(rates, reverse=True))
 
     contested = (row for row in comparisons if len(row.peers) > 1)
-    rows = ([f"`{row.workload}`", slower_peers(row)] for row in contested)
-    return table(["Workload", "Slower peers, a second"], rows)
+    rows = [[f"`{row.workload}`", slower_peers(row)] for row in contested]
+    return table(["Workload", "Slower peers, a second"], rows) if rows else ""
 
 
 def chart(comparisons: Sequence[Comparison]) -> str:

@@ -3,9 +3,10 @@
 namespace headrace::bench {
 namespace {
 
+template <std::int64_t Rows>
 Dataset slices(const std::string& /*folder*/) {
-  Tensor x(DType::float64, {100'000, 2});
-  Tensor y(DType::float64, {100'000});
+  Tensor x(DType::float64, {Rows, 2});
+  Tensor y(DType::float64, {Rows});
   Random random(0);
   for (double& value : x.values<double>()) value = random.uniform();
   for (double& value : y.values<double>()) value = random.uniform();
@@ -145,7 +146,8 @@ Dataset episodes(const std::string& folder) {
 
 const std::map<std::string, Workload>& workloads() {
   static const std::map<std::string, Workload> all{
-      {"slices", slices},
+      {"slices", slices<100'000>},
+      {"slices_ten_times", slices<1'000'000>},
       {"scan", scan},
       {"tokens", tokens},
       {"tokens_three_ops", tokens_three_ops},
