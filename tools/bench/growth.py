@@ -33,6 +33,7 @@ def at_size(workspace: Workspace, workload: str, copies: int) -> Result:
 
 def growth_table(workspace: Workspace, workloads: list[str]) -> str:
     def row(workload: str) -> list[str]:
+        seconds_to_read(shards_of(workspace, workload))  # Into the page cache.
         both = [at_size(workspace, workload, copies) for copies in (1, 10)]
         cells = [
             [rounded(result["elements_per_s"]) for result in both],
