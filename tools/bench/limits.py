@@ -76,7 +76,8 @@ if len(sys.argv) > 2:
     name, data = sys.argv[2:]
     print(json.dumps({"case": name, **CASES[name][0](Path(data))}))
 else:
-    slow = {"LD_PRELOAD": str(Path(sys.argv[1], "tools/bench/libslow_reads.so").resolve())}
+    library = Path(sys.argv[1], "tools/bench/libslow_reads.so")
+    slow = {"LD_PRELOAD": str(library.resolve(strict=True))}  # The loader would go on without it.
     for name, (_, sizes) in CASES.items():
         with tempfile.TemporaryDirectory(dir=sys.argv[1]) as data:
             write(Path(data), *sizes)
