@@ -43,6 +43,9 @@ class Loop:
         self._has_ended = False
         self.start = Place(0)
 
+    def __del__(self) -> None:
+        self._loader._dropped_loop = self._number or self._loader._dropped_loop
+
     def __iter__(self) -> Self:
         return self
 
@@ -78,6 +81,10 @@ class Loop:
     def note(self, place: Place | None) -> None:
         """The loop has come so far, or with None to its end."""
         loader = self._loader
+        is_first_batch = place is not None and not self._number
+        loader._looks = loader._looks + 1 if is_first_batch else 0
+        if loader._looks == 1:
+            loader._before_looks = self.start
         if not self._number:
             self._number = loader._loops = loader._loops + 1
             loader._skipped = 0
@@ -119,6 +126,10 @@ class BaseLoader:
         self._loops = 0
         self._latest_loop = 0  # The number of the one that delivered last.
         self._saved_loop = 0  # And of the one that the latest state describes.
+        self._dropped_loop = 0
+        # A look is a loop that has given just one batch, as next(iter(loader)) does.
+        self._looks = 0  # In a row.
+        self._before_looks = self._next
         self._run: Pipeline | None = None  # The latest.
         self._run_waits_at: Place | None = None  # If no loop has read from it yet.
 
@@ -147,14 +158,17 @@ class BaseLoader:
 
     @property
     def epoch(self) -> int:
-        """The epoch that state_dict() is in: the running loop's, or else the next loop's."""
-        return self._last.epoch
+        """That of an unfinished loop, or else of the next. Looks at one batch leave it as it is."""
+        return (self._before_looks if self._looks else self._last).epoch
 
     def set_epoch(self, epoch: int) -> None:
         """Makes the next loop this epoch. If a loaded state is in it, that still holds."""
-        if whole_number("set_epoch", "epoch", epoch) != self._next.epoch:
-            self._next = Place(operator.index(epoch))
-        self._last = self._next
+        epoch = whole_number("set_epoch", "epoch", epoch)
+        if self._looks and epoch == self._before_looks.epoch:
+            self._next = self._before_looks
+        elif epoch != self._next.epoch:
+            self._next = Place(epoch)
+        self._last, self._looks = self._next, 0
 
     def skip(self, batches: int) -> Self:
         """Makes the next loop read past its epoch's first batches, as some frameworks resume."""
@@ -210,12 +224,15 @@ class BaseLoader:
         self._run_waits_at = place if place.save else None
         self._seed = self._seed if seed is None else seed
         self._next = self._last = place
+        self._looks = 0
         self._loads += 1
 
     def _copy_at(self, epoch: int) -> Self:
         """One whose loops this loader and the other ranks know nothing of."""
         copy = object.__new__(type(self))
-        vars(copy).update(vars(self), _next=Place(epoch), _skipped=0, _must_check_ranks=False)
+        vars(copy).update(
+            vars(self), _next=Place(epoch), _skipped=0, _looks=0, _must_check_ranks=False
+        )
         return copy
 
     def _job(self) -> Job | None:
@@ -255,8 +272,15 @@ class BaseLoader:
             warn_if_undivided(self._dataset, job)
         self._must_check_ranks = False
 
+    def _has_only_been_looked_at(self) -> bool:
+        """Look after look, or one whose state was saved, is a way to train and must move on."""
+        is_over = self._dropped_loop == self._loops != self._saved_loop
+        return self._looks == 1 and is_over
+
     def _open_next_epoch(self) -> tuple[Place, EpochReader]:
         self._check_ranks()
+        if self._has_only_been_looked_at():
+            self._next = self._before_looks
         start = self._last = self._next
         if self._skipped not in (0, start.batches):
             start = Place(start.epoch, self._skipped)

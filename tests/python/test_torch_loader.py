@@ -38,11 +38,35 @@ def test_each_loop_is_the_next_epoch():
     iter(loader)  # Frameworks do this just to see that they can.
     assert [values(loader), values(loader)] == [epoch(0), epoch(1)]
     assert epoch(0) != epoch(1)
-    next(iter(loader))
+    list(itertools.islice(loader, 2))
     assert loader.epoch == 2 and values(loader) == epoch(3) and loader.epoch == 4
     loader.set_epoch(1)
     assert [values(loader), values(loader)] == [epoch(1), epoch(2)]
     assert loader.stats().stages[0].rows == 4
+
+
+@pytest.mark.parametrize("delivered", [0, 1, 3])
+@pytest.mark.parametrize("looks", [1, 3])
+def test_a_look_at_a_batch_costs_a_run_nothing(delivered, looks):
+    first, loader = Loader(BATCHES, seed=7), Loader(BATCHES, seed=7)
+    list(itertools.islice(first, delivered))
+    loader.load_state_dict(first.state_dict())
+    start = loader.epoch
+    for _ in range(looks):
+        next(iter(loader))
+    assert loader.epoch == start
+    if looks > 1:
+        loader.set_epoch(loader.epoch)
+    assert [values(loader), values(loader)] == [epoch(0)[delivered:], epoch(1)]
+
+
+def test_look_after_look_moves_on_and_so_do_loops_side_by_side():
+    loader = Loader(BATCHES, seed=7)
+    looks = values(next(iter(loader)) for _ in range(4))
+    assert looks == [epoch(number)[0] for number in (0, 0, 1, 2)]
+    loader.set_epoch(0)
+    one, other = zip(*zip(loader, loader, strict=True), strict=True)
+    assert [values(one), values(other)] == [epoch(0), epoch(1)]
 
 
 def test_without_a_seed_one_is_drawn_and_kept():
