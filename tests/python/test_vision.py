@@ -161,6 +161,8 @@ def test_a_sheet_draws_a_padded_or_ragged_batchs_boxes_as_its_rows_have_them():
     assert hr.sheet({"image": image, "boxes": np.resize([*boxes, [0] * 4], (2, 2, 4))}) == rows
     padded = {"image": image, "label": np.array([[1, 2], [3, 0]]), "label_length": np.array([2, 1])}
     assert hr.sheet(padded) == hr.sheet({"image": image, "label": [[1, 2], [3]]})
+    unlabelled = padded | {"label_length": np.array([0, 0])}
+    assert hr.sheet(unlabelled) == hr.sheet({"image": image})
 
 
 def test_a_sheet_passes_over_fields_that_are_only_like_images_boxes_or_masks():

@@ -86,6 +86,7 @@ std::string find_label(const Element& row, const Options& options) {
   const std::string name = find_field(
       row, {"class/text", "text", "transcription", "caption", "instruction", "label", "class"},
       [&](const std::string& candidate, const Tensor& tensor) {
+        if (candidate.ends_with("_length")) return false;  // As padded_batch() adds for labels.
         return tensor.shape().rank() < 2 && !caption_of(row, candidate, options).empty();
       });
   return name.empty() ? "" : caption_of(row, name, options);
