@@ -117,9 +117,9 @@ void read_from_parts(std::span<const std::int64_t> indices, std::span<Row> out,
 }
 
 std::int64_t Dataset::count() const {
-  if (node_->properties.count_is_drawn) refuse_without_seed("count");
   if (cardinality() == infinite) throw Error("count", "the dataset is endless.");
   check_has_random_access(*this, "count");
+  if (node_->properties.count_is_drawn) refuse_without_seed("count");
   return cardinality() >= 0 ? cardinality() : Lookup(*this, "count")->count();
 }
 
