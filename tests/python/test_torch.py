@@ -55,15 +55,16 @@ def test_the_readmes_example(records, monkeypatch):
 def test_the_recommender_recipe_gives_each_row_its_own_bags(tmp_path, monkeypatch):
     """A row is a click just if it has the tag "new", which only its own bag can tell."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "clicks").mkdir()
-    with hr.RecordWriter("clicks/data.tfrecord") as writer:
+    writing, recipe = python_blocks("docs/recommenders.md")
+    names = {}
+    exec(writing, names)
+    assert hr.tfrecord("clicks").count() == 1000
+    with hr.RecordWriter("clicks/data@2.tfrecord", overwrite=True) as writer:
         for i in range(4096):
             row = {"click": i % 2, "age": i % 7 / 7, "history": [i % 11] * (1 + i % 131)}
             row["tags"] = ["old"] * (i % 3) + ["new"] * (i % 2)
             writer.write(hr.Example({name: value for name, value in row.items() if value != []}))
-    [recipe] = python_blocks("docs/recommenders.md")
     torch.manual_seed(0)
-    names = {}
     exec(recipe, names)
     assert names["loss"] < 0.1
     assert names["batch"]["history_offsets"].diff().max() == 100
