@@ -105,19 +105,22 @@ bool is_smooth(const Outline& outline) {
   return outline.mean(jumps) * thickness < 1.5;
 }
 
-/// Whether both edges run level for long stretches, as those of words' boxes do and letters do not.
-bool is_boxed_words(const Outline& outline) {
-  const int thickness = outline.thickness();
-  if (outline.right - outline.left < 4 * thickness || 5 * thickness < 2 * outline.height) {
-    return false;
-  }
+/// Whether both edges run level for long stretches, as those of words' boxes do. So do the serifs
+/// of light letters on dark, but capitals have theirs at the margins, and small letters are open
+/// between them.
+bool is_boxed_words(const Outline& exact, const Outline& smooth) {
+  const int thickness = exact.thickness();
+  if (exact.right - exact.left < 4 * thickness || 5 * thickness < 2 * exact.height) return false;
+  const int thin = smooth.thickness() / 4;
+  if (exact.mean([&](int x) { return exact.thickness_at(x) < thin; }) > 0.13) return false;
   const int stretch = thickness / 4;
-  return std::ranges::all_of(outline.sides, [&](const Depths& side) {
+  return std::ranges::all_of(exact.sides, [&](const Depths& side) {
+    const int margin = std::ranges::min(side);
     const auto runs_level = [&](int x) {
-      return x >= stretch && side[x] == side[x - stretch] && side[x] > 0 &&
-             outline.thickness_at(x) > 0;
+      return x >= stretch && side[x] == side[x - stretch] && side[x] > margin &&
+             exact.thickness_at(x) > 0;
     };
-    return outline.mean(runs_level) > 0.33;
+    return exact.mean(runs_level) > 0.33;
   });
 }
 
@@ -127,7 +130,7 @@ bool is_mask(int level, const Contents& inside, const Outline& exact, const Outl
   const bool like_paper = std::abs(level - inside.paper) <= least_contrast;
   const bool has_text = inside.lightest - inside.darkest > 2 * least_contrast;
   if (like_paper || !has_text) return false;
-  if (level < inside.paper && is_boxed_words(exact)) return true;
+  if (level < inside.paper && is_boxed_words(exact, smooth)) return true;
   if (inside.share_of_level > 0.45) return false;
   const bool dark_on_light =
       inside.paper > 80 && inside.darkest < inside.paper - 2 * least_contrast;
@@ -169,7 +172,7 @@ bool remove_mask_of(Cutout& image, int level) {
   if (thickness < least_thickness || exact.gaps() > 0.08) return false;
   const Outline smooth = exact.adjusted(without_inroads, thickness);
   // Heavy print can fill more than half of its words' boxes.
-  const bool may_be_crowded = level <= flat_tolerance && is_boxed_words(exact);
+  const bool may_be_crowded = level <= flat_tolerance && is_boxed_words(exact, smooth);
   const Contents inside(image, smooth, level, may_be_crowded ? 0.7 : 0.5);
   if (!is_mask(level, inside, exact, smooth)) return false;
 

@@ -106,7 +106,9 @@ TEST_CASE("A black mask that hugs black letters leaves their ascenders") {
   // Each ascender borders the mask on its left, and has paper up to its top on its right.
   const Sketch bare = Sketch(line_width, line_height, 255).write(0, 0, 0);
   Sketch masked = bare;
-  masked.box(0, 31, line_width, 9, 0);
+  for (int descender = 49; descender < line_width + 105; descender += 105) {
+    masked.box(descender - 90, 31, 90, 9, 0);
+  }
   for (int ascender = 19; ascender < line_width + 60; ascender += 60) {
     masked.box(ascender - 42, 0, 42, 9, 0);
   }
@@ -122,8 +124,18 @@ TEST_CASE("Paper, a headline and a lone stroke are no mask") {
   for (const auto& [paper, ink] : {std::pair<std::uint8_t, std::uint8_t>(255, 0), {0, 255}}) {
     Sketch headline = Sketch(line_width, 30, paper).write(0, -10, ink);
     for (int word = 0; word < 4; ++word) headline.box(160 * word, 0, 145, 4, ink);
+    Sketch capitals(line_width, 46, paper);  // As in III, with serifs that nearly touch.
+    for (int x = 0; x < line_width; x += 20) {
+      capitals.box(x, 3, 19, 3, ink).box(x + 6, 3, 7, 40, ink).box(x, 40, 19, 3, ink);
+    }
+    Sketch arches(line_width, 44, paper);  // As in "pnnl", with such serifs.
+    for (int x = 0; x < line_width; x += 24) {
+      arches.box(x, 8, 23, 3, ink).box(x + 2, 8, 6, 28, ink).box(x + 15, 8, 6, 28, ink);
+      arches.box(x, 33, 9, 3, ink).box(x + 14, 33, 9, 3, ink);
+    }
+    arches.box(2, 8, 6, 36, ink).box(line_width - 9, 0, 6, 36, ink);
     for (const Sketch& sketch :
-         {Sketch(line_width + 20, 60, paper).write(10, 10, ink), headline,
+         {Sketch(line_width + 20, 60, paper).write(10, 10, ink), headline, capitals, arches,
           Sketch(20, 50, paper).box(5, 5, 10, 40, ink),
           Sketch(90, 20, paper).box(5, 5, 80, 10, ink), Sketch(1, 1, paper)}) {
       CHECK(unmasked(sketch) == sketch.pixels);
