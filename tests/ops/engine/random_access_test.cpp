@@ -48,7 +48,11 @@ TEST_CASE("a random op before a global shuffle draws for each row as it would wi
   CHECK(bag_of(read_rows(drawn.global_shuffle().repeat(2))) == bag_of(read_rows(drawn.repeat(2))));
   CHECK(drawn.count() == 20);
   CHECK_CONTAINS(error_of([&] { drawn.at(0); }), "depends on a pipeline's seed");
-  CHECK_CONTAINS(error_of([&] { drawn.split(0.1).first.count(); }), "which split");
+}
+
+TEST_CASE("count() names the op that stands in its way, also after a shuffle") {
+  const Dataset part = range(20).global_shuffle().split(0.1).first;
+  CHECK_CONTAINS(error_of([&] { part.count(); }), "which split");
 }
 
 TEST_CASE("many small records come by index as they do in order, but for a damaged one") {
