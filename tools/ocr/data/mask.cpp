@@ -155,6 +155,22 @@ bool is_polygon(const Outline& smooth, const Contents& inside) {
   return inside.has_level() ? reaches_in(0) && reaches_in(1) : reaches_in(0) || reaches_in(1);
 }
 
+/// Light letters that touch each other enclose an area, as paper in a dark mask does. But paper has
+/// stretches that are longer than the line is thick.
+bool has_stretches_above(const Cutout& image, int level, int thickness) {
+  std::int64_t all = 0;
+  std::int64_t in_stretches = 0;
+  for (int y = 0; y < image.height(); ++y) {
+    int run = 0;
+    for (const std::uint8_t pixel : image.row(y)) {
+      run = pixel > level ? run + 1 : 0;
+      if (run > 0) ++all;
+      if (run > thickness) in_stretches += run == thickness + 1 ? run : 1;
+    }
+  }
+  return 20 * in_stretches > all;
+}
+
 void paint_outside(Cutout& image, const Outline& outline, int paper) {
   for (int y = 0; y < image.height(); ++y) {
     const auto row = image.row(y);
@@ -175,6 +191,10 @@ bool remove_mask_of(Cutout& image, int level) {
   const bool may_be_crowded = level <= flat_tolerance && is_boxed_words(exact, smooth);
   const Contents inside(image, smooth, level, may_be_crowded ? 0.7 : 0.5);
   if (!is_mask(level, inside, exact, smooth)) return false;
+  const bool may_be_letters = level < inside.paper && inside.has_level() && !is_box(exact);
+  if (may_be_letters && !has_stretches_above(image, (level + inside.lightest) / 2, thickness)) {
+    return false;
+  }
 
   const bool polygon = is_polygon(smooth, inside);
   // A thin margin at just one end may be the first or last letter's stem.

@@ -134,8 +134,13 @@ TEST_CASE("Paper, a headline and a lone stroke are no mask") {
       arches.box(x, 33, 9, 3, ink).box(x + 14, 33, 9, 3, ink);
     }
     arches.box(2, 8, 6, 36, ink).box(line_width - 9, 0, 6, 36, ink);
+    Sketch bold(line_width, 44, paper);  // As in a heavy word whose letters all but touch.
+    for (int x = 0; x < line_width; x += 24) {
+      bold.box(x, 8, 23, 28, ink).box(x + 8, 14, 7, 16, paper);
+    }
+    bold.box(0, 8, 8, 36, ink).box(line_width - 9, 0, 8, 36, ink);
     for (const Sketch& sketch :
-         {Sketch(line_width + 20, 60, paper).write(10, 10, ink), headline, capitals, arches,
+         {Sketch(line_width + 20, 60, paper).write(10, 10, ink), headline, capitals, arches, bold,
           Sketch(20, 50, paper).box(5, 5, 10, 40, ink),
           Sketch(90, 20, paper).box(5, 5, 80, 10, ink), Sketch(1, 1, paper)}) {
       CHECK(unmasked(sketch) == sketch.pixels);
