@@ -51,7 +51,10 @@ def save() -> None:
     unfinished.replace(options.checkpoint)
 
 
-while loader.epoch < EPOCHS and step != options.stop_at:
+for epoch in range(loader.epoch, EPOCHS):
+    if step == options.stop_at:
+        break
+    loader.set_epoch(epoch)
     for batch in loader:  # After a resume, the rest of that epoch.
         loss = torch.nn.functional.cross_entropy(model(batch["tokens"]), batch["label"])
         optimizer.zero_grad()

@@ -59,7 +59,10 @@ def save() -> None:
 
 torch.distributed.init_process_group("gloo")
 replica = torch.nn.parallel.DistributedDataParallel(model)
-while loader.epoch < EPOCHS and step != options.stop_at:
+for epoch in range(loader.epoch, EPOCHS):
+    if step == options.stop_at:
+        break
+    loader.set_epoch(epoch)
     for batch in loader:
         is_real = ~batch["is_padding"]
         scores = replica(batch["dense"][is_real])
